@@ -1,0 +1,34 @@
+// Values that a forward sweep saves for its return sweep.
+
+def Dxir_Tape : TypeDef<Dxir_Dialect, "Tape"> {
+  let mnemonic = "tape";
+  let summary = "a stack of scalars";
+  let parameters = (ins AnyTypeOf<[I1, Dxir_Int, Dxir_Float, Dxir_ScalarTangent]>:$element);
+  let assemblyFormat = "`<` $element `>`";
+}
+
+class Dxir_Holds<string value>
+    : TypesMatchWith<"the tape holds values of this type", "tape", value,
+                     "::llvm::cast<::dxir::TapeType>($_self).getElement()">;
+
+def Dxir_TapeOp : Dxir_Op<"tape"> {
+  let summary = "a new, empty tape";
+  let description = [{ A tape is used only by `dxir.push` and `dxir.pop`. }];
+  let results = (outs Res<Dxir_Tape, "", [MemAlloc]>:$result);
+  let assemblyFormat = "attr-dict `:` type($result)";
+  let hasVerifier = 1;
+}
+
+def Dxir_PushOp : Dxir_Op<"push", [Dxir_Holds<"value">]> {
+  let summary = "saves a value";
+  let arguments = (ins AnyType:$value, Arg<Dxir_Tape, "", [MemRead, MemWrite]>:$tape);
+  let assemblyFormat = "$value `onto` $tape attr-dict `:` type($tape)";
+}
+
+def Dxir_PopOp : Dxir_Op<"pop", [Dxir_Holds<"result">]> {
+  let summary = "takes back the value that was saved last";
+  let description = [{ Popping an empty tape is undefined. }];
+  let arguments = (ins Arg<Dxir_Tape, "", [MemRead, MemWrite]>:$tape);
+  let results = (outs AnyType:$result);
+  let assemblyFormat = "$tape attr-dict `:` type($tape)";
+}

@@ -1,0 +1,111 @@
+//! Arrays, which are tensors of one axis, and tapes.
+
+use crate::{Builder, IntCmp, Kind, Loop, Op, Scalar, Type, Value};
+
+impl Builder {
+    /// The length of an array or a buffer.
+    pub fn length(self, array: Value) -> Value {
+        let array = array.length_source();
+        if let Some(length) = array.ty().length() {
+            return self.index(length);
+        }
+        match array.def().filter(|op| matches!(op.kind(), Kind::Empty | Kind::Splat)) {
+            Some(op) => op.operand(op.operand_count() - 1),
+            None => {
+                let kind = if array.ty().is_buffer() { Kind::MemDim } else { Kind::Dim };
+                self.op(kind, &[array, self.index(0)]).value(self.ty(Scalar::Index))
+            }
+        }
+    }
+
+    /// The length of an array whose type does not fix it.
+    pub fn dynamic_length(self, array: Value) -> Option<Value> {
+        (array.ty().is_tensor() && array.ty().length().is_none()).then(|| self.length(array))
+    }
+
+    /// An array whose elements are yet to be written. `length` is for a type that lacks it.
+    pub fn empty(self, ty: Type, length: Option<Value>) -> Value {
+        self.op(Kind::Empty, length.as_slice()).value(ty)
+    }
+
+    /// An array of one repeated element. `length` is for a type that lacks it.
+    pub fn splat(self, ty: Type, element: Value, length: Option<Value>) -> Value {
+        self.op(Kind::Splat, &[&[element], length.as_slice()].concat()).value(ty)
+    }
+
+    /// An array of these elements.
+    pub fn array(self, element: Type, elements: &[Value]) -> Value {
+        self.op(Kind::FromElements, elements).value(element.tensor(&[Some(elements.len())]))
+    }
+
+    /// Panics as Rust does unless `index < length`.
+    pub fn check_index(self, index: Value, length: Value) {
+        let message = "index out of bounds: the len is {} but the index is {}";
+        self.assert(self.cmpi(IntCmp::Ult, index, length), message, &[length, index]);
+    }
+
+    /// `array[index]`, unchecked. The op must stay behind whatever checks its index.
+    pub fn extract(self, array: Value, index: Value) -> Value {
+        self.op(Kind::Extract, &[array, index]).value(array.ty().element())
+    }
+
+    /// The array after `array[index] = element`, unchecked.
+    pub fn insert(self, element: Value, array: Value, index: Value) -> Value {
+        self.op(Kind::Insert, &[element, array, index]).value(array.ty())
+    }
+
+    /// The array after `array[index] += addend`, unchecked.
+    pub fn accumulate(self, addend: Value, array: Value, index: Value) -> Value {
+        self.op(Kind::Accumulate, &[addend, array, index]).value(array.ty())
+    }
+
+    /// A new tape for values of type `element`.
+    pub fn tape(self, element: Type) -> Value {
+        self.op(Kind::Tape, &[]).value(element.tape())
+    }
+
+    /// Saves a value.
+    pub fn push(self, value: Value, tape: Value) {
+        self.op(Kind::Push, &[value, tape]).build(&[]);
+    }
+
+    /// Takes back the value saved last.
+    pub fn pop(self, tape: Value) -> Value {
+        self.op(Kind::Pop, &[tape]).value(tape.ty().taped().expect("a tape"))
+    }
+}
+
+impl Value {
+    /// The earliest array that this one is an update of, and so has the length of.
+    pub fn length_source(self) -> Value {
+        self.earlier_version(None)
+    }
+
+    /// Follows updates back, but not out of `scope` or past the start of one of its passes.
+    fn earlier_version(self, scope: Option<Op>) -> Value {
+        let mut array = self;
+        while scope.is_none_or(|scope| array.is_inside(scope)) {
+            let owner = array.def().or_else(|| array.block().parent());
+            let Some(owner) = owner.filter(|&owner| Some(owner) != scope) else { break };
+            let within = |value: Value| value.earlier_version(Some(owner));
+            array = match owner.kind() {
+                Kind::Insert | Kind::Accumulate => owner.operand(1),
+                Kind::For => {
+                    let position = array.number() - usize::from(array.def().is_none());
+                    if within(Loop(owner).yields()[position]) != Loop(owner).args()[position] {
+                        break;
+                    }
+                    Loop(owner).inits()[position]
+                }
+                Kind::If => {
+                    match [0, 1].map(|arm| within(owner.blocks()[arm].yields()[array.number()])) {
+                        [first, second] if first == second => first,
+                        _ => break,
+                    }
+                }
+                _ => break,
+            };
+        }
+        array
+    }
+}

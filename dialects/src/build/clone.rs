@@ -1,0 +1,73 @@
+//! Copying ops under a substitution of values.
+
+use crate::ir::ffi;
+use crate::{Block, Builder, Op, Value};
+use std::collections::HashMap;
+
+/// A substitution. A value that it does not mention stands for itself.
+#[derive(Clone, Debug, Default)]
+pub struct Mapping(HashMap<Value, Value>);
+
+impl Mapping {
+    /// The substitution of each of `to` for the same of `from`.
+    pub fn of(from: &[Value], to: &[Value]) -> Self {
+        let mut mapping = Self::default();
+        mapping.set_all(from, to);
+        mapping
+    }
+
+    /// What stands for `value`.
+    pub fn get(&self, value: Value) -> Value {
+        self.0.get(&value).copied().unwrap_or(value)
+    }
+
+    /// What stands for each of `values`.
+    pub fn get_all(&self, values: &[Value]) -> Vec<Value> {
+        values.iter().map(|&value| self.get(value)).collect()
+    }
+
+    /// Whether the substitution mentions `value`.
+    pub fn has(&self, value: Value) -> bool {
+        self.0.contains_key(&value)
+    }
+
+    /// Lets `to` stand for `from`.
+    pub fn set(&mut self, from: Value, to: Value) {
+        self.0.insert(from, to);
+    }
+
+    /// Lets each of `to` stand for the same of `from`.
+    pub fn set_all(&mut self, from: &[Value], to: &[Value]) {
+        assert_eq!(from.len(), to.len());
+        self.0.extend(from.iter().copied().zip(to.iter().copied()));
+    }
+}
+
+impl Builder {
+    /// Copies `op`, with all inside it, and adds its results to `mapping`.
+    pub fn copy(self, op: Op, mapping: &mut Mapping) -> Op {
+        let copy = Op(ffi!(mlirOperationClone(op.0)));
+        self.place(copy);
+        for inner in copy.walk() {
+            inner.set_operands(&mapping.get_all(&inner.operands()));
+        }
+        mapping.set_all(&op.results(), &copy.results());
+        copy
+    }
+
+    /// Copies the ops of `block` but for its terminator, and gives what that yields.
+    pub fn copy_body(self, block: Block, mapping: &mut Mapping) -> Vec<Value> {
+        for op in block.body() {
+            self.copy(op, mapping);
+        }
+        mapping.get_all(&block.yields())
+    }
+
+    /// Copies an op of one result, onto other operands and with another type.
+    pub fn copy_as(self, op: Op, operands: &[Value], ty: crate::Type) -> Value {
+        let copy = self.copy(op, &mut Mapping::default());
+        copy.set_operands(operands);
+        ffi!(mlirValueSetType(copy.value().0, ty.0));
+        copy.value()
+    }
+}

@@ -1,0 +1,18 @@
+//! The DXIR dialect of MLIR, and the means to read, build and rewrite IR from Rust.
+//!
+//! The dialect is defined in `ods/`. This crate is the only one that holds raw MLIR handles.
+
+mod build;
+mod error;
+mod ir;
+mod module;
+mod pass;
+mod verify;
+
+pub use build::{Arithmetic, Builder, FloatCmp, IntCmp, Mapping, NewOp, Sign};
+pub use error::{Error, Result};
+pub use ir::{
+    Attr, Block, Branch, Func, Kind, Loc, Loop, Op, Position, Request, Scalar, Type, Use, Value,
+};
+pub use module::Module;
+pub use pass::{Pass, Pipeline, Runner, opt_main};

@@ -1,0 +1,166 @@
+//! Passes written in Rust, as MLIR's pass manager and command line see them.
+
+use crate::ir::{ffi, text};
+use crate::{Error, Op, Result, verify};
+use melior::dialect::{DialectHandle, DialectRegistry};
+use melior::ir::{OperationRef, r#type::TypeId};
+use melior::pass::{ExternalPass, create_external};
+use melior::utility;
+use mlir_sys::{MlirDialectHandle, MlirDialectRegistry, MlirPass, MlirPassManager, MlirStringRef};
+use std::ffi::{CString, c_char, c_int, c_void};
+use std::os::unix::ffi::OsStringExt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+unsafe extern "C" {
+    safe fn mlirGetDialectHandle__dxir__() -> MlirDialectHandle;
+    fn dxirRegisterPass(
+        create: unsafe extern "C" fn(*const c_void) -> MlirPass,
+        definition: *const c_void,
+    );
+    fn dxirRegisterPipeline(name: MlirStringRef, summary: MlirStringRef, passes: MlirStringRef);
+    fn dxirOptMain(argc: c_int, argv: *const *const c_char, registry: MlirDialectRegistry) -> bool;
+}
+
+/// The dialects that DXIR's passes may create ops of, besides those that these load.
+pub(crate) fn dialects() -> [DialectHandle; 6] {
+    // SAFETY: the bridge and MLIR return the addresses of static handles.
+    let [dxir, vector] = unsafe {
+        [mlirGetDialectHandle__dxir__(), mlir_sys::mlirGetDialectHandle__vector__()]
+            .map(|handle| DialectHandle::from_raw(handle))
+    };
+    [
+        dxir,
+        vector,
+        DialectHandle::cf(),
+        DialectHandle::linalg(),
+        DialectHandle::llvm(),
+        DialectHandle::memref(),
+    ]
+}
+
+/// DXIR and all of upstream's dialects.
+pub(crate) fn dialect_registry() -> DialectRegistry {
+    let registry = DialectRegistry::new();
+    utility::register_all_dialects(&registry);
+    dialects()[0].insert_dialect(&registry);
+    registry
+}
+
+/// A pass over a module.
+pub struct Pass {
+    /// Its name in a pipeline, and its flag in `dxir-opt`.
+    pub name: &'static str,
+    /// One line for `--help`.
+    pub summary: &'static str,
+    /// The pass itself, given the `builtin.module`.
+    pub run: fn(Op) -> Result,
+}
+
+impl Pass {
+    /// Adds the pass to MLIR's global registry. Call this once for each pass.
+    pub fn register(&'static self) {
+        unsafe extern "C" fn create(definition: *const c_void) -> MlirPass {
+            // SAFETY: `definition` is the static pass that was registered below.
+            let pass = unsafe { &*definition.cast::<Pass>() };
+            let run = |module: OperationRef, handle: ExternalPass| {
+                if !pass.run_and_report(Op(module.to_raw())) {
+                    handle.signal_failure();
+                }
+            };
+            let Pass { name, summary, .. } = pass;
+            create_external(
+                run,
+                TypeId::create(pass),
+                name,
+                name,
+                summary,
+                "builtin.module",
+                &dialects(),
+            )
+            .to_raw()
+        }
+        utility::register_all_passes();
+        // SAFETY: `create` reads the pointer as what it is, and it lives for ever.
+        unsafe { dxirRegisterPass(create, std::ptr::from_ref(self).cast()) }
+    }
+
+    /// Runs the pass and says whether it succeeded. A panic must not unwind into C++.
+    fn run_and_report(&self, module: Op) -> bool {
+        let error = match catch_unwind(AssertUnwindSafe(|| (self.run)(module))) {
+            Ok(Ok(())) => return true,
+            Ok(Err(error)) => error,
+            Err(_) => module.error(format!("internal error: the pass `{}` panicked", self.name)),
+        };
+        let loc = match &error {
+            Error::Diagnostic { position: Some(position), .. } => module.loc().at(position),
+            _ => module.loc(),
+        };
+        verify::emit(loc, &error.to_string());
+        false
+    }
+}
+
+/// A named sequence of passes.
+pub struct Pipeline {
+    /// Its name in other pipelines, and its flag in `dxir-opt`.
+    pub name: &'static str,
+    /// One line for `--help`.
+    pub summary: &'static str,
+    /// The passes, as `--pass-pipeline` takes them.
+    pub passes: &'static str,
+}
+
+impl Pipeline {
+    /// Adds the pipeline to MLIR's global registry. Call this once for each pipeline.
+    pub fn register(&self) {
+        // SAFETY: the strings are static.
+        unsafe {
+            dxirRegisterPipeline(
+                text::lend(self.name),
+                text::lend(self.summary),
+                text::lend(self.passes),
+            )
+        }
+    }
+}
+
+/// Registered passes, ready to run on one op any number of times.
+pub struct Runner {
+    manager: MlirPassManager,
+    op: Op,
+}
+
+impl Runner {
+    /// Prepares `passes`, named as in `--pass-pipeline`, to run on `op`.
+    pub fn new(op: Op, passes: &str) -> Result<Self> {
+        let manager = ffi!(mlirPassManagerCreate(op.loc().context()));
+        let runner = Self { manager, op };
+        let (passes, list) = (text::lend(passes), ffi!(mlirPassManagerGetAsOpPassManager(manager)));
+        let mut parsed = false;
+        let complaint = text::printed(|callback, data| {
+            parsed = ffi!(mlirOpPassManagerAddPipeline(list, passes, callback, data)).value != 0;
+        });
+        if parsed { Ok(runner) } else { Err(Error::Pipeline(complaint)) }
+    }
+
+    /// Runs the passes. What went wrong goes to the context's diagnostic handlers.
+    pub fn run(&self) -> Result {
+        let succeeded = ffi!(mlirPassManagerRunOnOp(self.manager, self.op.0)).value != 0;
+        if succeeded { Ok(()) } else { Err(self.op.error("a nested pass failed")) }
+    }
+}
+
+impl Drop for Runner {
+    fn drop(&mut self) {
+        ffi!(mlirPassManagerDestroy(self.manager));
+    }
+}
+
+/// Behaves as `mlir-opt` does, with DXIR and all registered passes, and says whether it succeeded.
+pub fn opt_main() -> bool {
+    let args: Vec<_> =
+        std::env::args_os().filter_map(|arg| CString::new(arg.into_vec()).ok()).collect();
+    let argv: Vec<_> = args.iter().map(|arg| arg.as_ptr()).chain([std::ptr::null()]).collect();
+    // SAFETY: `argv` holds `args.len()` C strings, which like the registry outlive the call.
+    unsafe { dxirOptMain(args.len() as c_int, argv.as_ptr(), dialect_registry().to_raw()) }
+}

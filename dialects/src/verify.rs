@@ -1,0 +1,79 @@
+//! The checks of DXIR's ops that their definitions in `ods/` cannot state.
+
+use crate::ir::ffi;
+use crate::{Attr, Func, Kind, Op, Request, Type, Value};
+
+/// Reports what is wrong with `op` as a diagnostic, and says whether it is valid.
+#[unsafe(no_mangle)]
+extern "C" fn dxirVerify(op: Op) -> bool {
+    let checked = match op.kind() {
+        Kind::Absent => absent(op),
+        Kind::Assert => assert(op),
+        Kind::Tape => tape(op),
+        _ => request(Request(op)),
+    };
+    checked.map_err(|problem| emit(op.loc(), &format!("'{}' op {problem}", op.name()))).is_ok()
+}
+
+/// Sends an error to the context's diagnostic handlers.
+pub(crate) fn emit(loc: crate::Loc, message: &str) {
+    let message = std::ffi::CString::new(message.replace('\0', "\\0")).unwrap_or_default();
+    ffi!(mlirEmitError(loc.0, message.as_ptr()));
+}
+
+fn require(holds: bool, problem: &str) -> Result<(), String> {
+    if holds { Ok(()) } else { Err(problem.to_owned()) }
+}
+
+fn absent(op: Op) -> Result<(), String> {
+    let dynamic =
+        op.value().ty().primal().is_some_and(|ty| ty.is_tensor() && ty.length().is_none());
+    require(dynamic == (op.operand_count() == 1), "takes a length exactly when its type lacks one")
+}
+
+fn assert(op: Op) -> Result<(), String> {
+    let details = op.operand_count() - 1;
+    let holes =
+        op.attr("message").and_then(Attr::string).map_or(0, |text| text.matches("{}").count());
+    require(details <= 2, "takes at most two details")?;
+    require(details == 0 || holes == details, "needs one `{}` in its message for each detail")
+}
+
+fn tape(op: Op) -> Result<(), String> {
+    let mut users = op.value().uses().into_iter().map(|at| at.op.kind());
+    require(
+        users.all(|kind| matches!(kind, Kind::Push | Kind::Pop)),
+        "may only be pushed to and popped from",
+    )
+}
+
+fn request(request: Request) -> Result<(), String> {
+    let callee = Func::called_by(request.0).ok_or("must name a function that has a body")?;
+    let (inputs, results) = callee.signature();
+    expect("arguments", &request.args(), &inputs)?;
+
+    let wrt = request.wrt();
+    require(wrt.is_sorted_by(|a, b| a < b), "needs the positions in `wrt` in rising order")?;
+    let differentiated = (wrt.iter())
+        .map(|&at| inputs.get(at).copied().filter(|ty| ty.holds_floats()))
+        .collect::<Option<Vec<_>>>()
+        .ok_or("can only differentiate by arguments that hold floats")?;
+    let float_results: Vec<_> = results.iter().copied().filter(|ty| ty.holds_floats()).collect();
+    let supported = |ty: &Type| ty.scalar().is_some() || ty.is_tensor() && ty.rank() == Some(1);
+    require(
+        differentiated.iter().chain(&float_results).all(supported),
+        "takes only scalars and tensors of one axis",
+    )?;
+
+    let (seeds, derivatives) = match request.0.kind() {
+        Kind::Vjp => (float_results, differentiated),
+        _ => (differentiated, float_results),
+    };
+    expect("seeds", &request.seeds(), &seeds)?;
+    expect("results", &request.0.results(), &[results, derivatives].concat())
+}
+
+fn expect(what: &str, values: &[Value], types: &[Type]) -> Result<(), String> {
+    let found: Vec<_> = values.iter().map(|value| value.ty()).collect();
+    require(found == types, &format!("expects {what} of types {types:?}, not {found:?}"))
+}
