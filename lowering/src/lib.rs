@@ -5,4 +5,7 @@ pub mod native;
 pub mod rust;
 
 /// Adds this crate's passes and pipelines to MLIR's registry.
-pub fn register() {}
+pub fn register() {
+    static ONCE: std::sync::Once = std::sync::Once::new();
+    ONCE.call_once(|| elementary::PASS.register());
+}

@@ -88,6 +88,7 @@ kinds! {
     LlvmLoad = "llvm.load", LlvmStore = "llvm.store", LlvmAlloca = "llvm.alloca",
     LlvmGep = "llvm.getelementptr", LlvmCall = "llvm.call", LlvmIntrinsic = "llvm.call_intrinsic",
     LlvmExtract = "llvm.extractvalue", LlvmInsert = "llvm.insertvalue", LlvmZero = "llvm.mlir.zero",
+    LlvmExpect = "llvm.intr.expect",
     UnrealizedCast = "builtin.unrealized_conversion_cast",
 }
 

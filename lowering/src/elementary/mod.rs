@@ -1,9 +1,55 @@
-//! Elementary functions on vectors, as straight arithmetic.
+//! Elementary functions as plain arithmetic, with no tables, for vectors and scalars alike.
+//!
+//! A lane's result depends on that lane's input alone. The arithmetic must keep its order, so no
+//! later pass may reassociate it. `docs/elementary-functions.md` states the errors.
 
-use dxir_dialects::{Builder, Kind, Value};
+mod exponential;
+mod format;
+mod lanes;
+mod logarithm;
+mod trigonometric;
 
-/// Builds `kind(x)` for a vector of `f32` or `f64`, if there is a vector form of it. `fma` says
-/// whether the target has a fused multiply-add.
-pub fn expand(_b: Builder, _kind: Kind, _x: Value, _fma: bool) -> Option<Value> {
-    None
+use dxir_dialects::{Builder, Func, Kind, Op, Pass, Result, Value};
+use lanes::Float;
+
+/// Expands each op on vectors that [`expand`] knows. A function whose `dxir.level` is absent or
+/// `"baseline"` gets no fused multiply-add.
+pub static PASS: Pass = Pass {
+    name: "dxir-expand-elementary",
+    summary: "Expand elementary functions of vectors into arithmetic",
+    run,
+};
+
+fn run(module: Op) -> Result {
+    for Func(func) in Func::all(module) {
+        let level = func.attr("dxir.level").and_then(|level| level.string());
+        let fma = level.is_some_and(|level| level != "baseline");
+        for op in func.walk() {
+            if op.kind().is_math()
+                && op.operand(0).ty().is_vector()
+                && let Some(value) = expand(Builder::before(op), op.kind(), op.operand(0), fma)
+            {
+                op.replace_with(&[value]);
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Builds `kind(x)` for `f32` or `f64`, or a vector of them with one axis, if there is an
+/// expansion of it. `fma` says whether the target has a fused multiply-add.
+///
+/// The sine and the cosine leave huge arguments to the scalar op, on a rarely taken branch.
+pub fn expand(b: Builder, kind: Kind, x: Value, fma: bool) -> Option<Value> {
+    let function = match kind {
+        Kind::Exp => exponential::exp,
+        Kind::ExpM1 => exponential::exp_m1,
+        Kind::Tanh => exponential::tanh,
+        Kind::Ln => logarithm::ln,
+        Kind::Ln1p => logarithm::ln_1p,
+        Kind::Sin => trigonometric::sin,
+        Kind::Cos => trigonometric::cos,
+        _ => return None,
+    };
+    Some(function(Float::new(b, x, fma)?).value)
 }
