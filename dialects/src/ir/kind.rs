@@ -71,6 +71,7 @@ kinds! {
 
     Empty = "tensor.empty", Splat = "tensor.splat", FromElements = "tensor.from_elements",
     Extract = "tensor.extract", Insert = "tensor.insert", Dim = "tensor.dim",
+    TensorCast = "tensor.cast",
     ExtractSlice = "tensor.extract_slice", InsertSlice = "tensor.insert_slice",
 
     Generic = "linalg.generic", Fill = "linalg.fill", LinalgIndex = "linalg.index",
