@@ -26,6 +26,7 @@ impl Printer<'_> {
         let contents = match op.kind() {
             Kind::Insert | Kind::Accumulate => {
                 self.take_or_copy(array, Use { op, operand: 1 });
+                self.allowed.extend((!array.is_used()).then_some("unused_assignments"));
                 let element = self.operand(operands[0], prim, false);
                 let place = self.element(array, operands[2], true);
                 let operator = if op.kind() == Kind::Insert { "=" } else { "+=" };

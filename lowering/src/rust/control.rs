@@ -36,6 +36,8 @@ impl Printer<'_> {
                 self.bind(arg, None, Storage::Owned, &start);
             }
             self.store(op.result(at), arg);
+            let is_dead = !arg.is_used() && !op.result(at).is_used();
+            self.allowed.extend(is_dead.then_some("unused_assignments"));
         }
         let (counter, mut pattern) = (repeat.counter(), String::new());
         let loops_around = op.ancestors().skip(1).filter_map(Loop::of).count();

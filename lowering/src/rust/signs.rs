@@ -53,7 +53,7 @@ fn alike(op: Op) -> Vec<Vec<Value>> {
         (0..results.len()).map(|at| rows.iter().map(|row| row[at]).collect()).collect()
     };
     match op.kind() {
-        For => columns(vec![Loop(op).inits(), Loop(op).args(), Loop(op).yields(), op.results()]),
+        For => columns(vec![Loop(op).args(), Loop(op).inits(), Loop(op).yields()]),
         If => columns(op.blocks().iter().map(|arm| arm.yields()).chain([op.results()]).collect()),
         Select => vec![vec![results[0], operands[1], operands[2]]],
         Insert | Accumulate => vec![vec![results[0], operands[1], operands[0]]],
@@ -73,6 +73,10 @@ impl Signs {
         let chosen = func.block().args().into_iter().zip(params.iter().copied()).collect();
         let mut signs = Self { chosen, ..Self::default() };
         let ops = func.0.walk();
+        // A loop's result stays in the variable of its argument.
+        for repeat in ops.iter().copied().filter_map(Loop::of) {
+            signs.parents.extend(repeat.0.results().into_iter().zip(repeat.args()));
+        }
         // Arrays go first, because no cast can mend a disagreement between two of them.
         for arrays in [true, false] {
             for &op in &ops {
@@ -80,8 +84,8 @@ impl Signs {
                     set.retain(|value| {
                         value.ty().is_tensor() || !arrays && value.constant().is_none()
                     });
-                    for pair in set.windows(2) {
-                        if !signs.join(pair[0], pair[1]) && arrays {
+                    for &other in set.iter().skip(1) {
+                        if !signs.join(set[0], other) && arrays {
                             return Err(op.error("cannot print a choice between unlike arrays"));
                         }
                     }
