@@ -34,7 +34,7 @@ def Dxir_AbsentOp : Dxir_Op<"absent", [Pure]> {
   let description = [{ An array whose size is not in its type takes its length. }];
   let arguments = (ins Optional<Index>:$length);
   let results = (outs Dxir_Tangent:$result);
-  let assemblyFormat = "(`[` $length^ `]`)? attr-dict `:` type($result)";
+  let assemblyFormat = "(`[` $length^ `]`)? attr-dict `:` qualified(type($result))";
   let hasVerifier = 1;
 }
 
@@ -42,35 +42,35 @@ def Dxir_SeedOp : Dxir_Op<"seed", [Pure, Dxir_PrimalOf<"result", "value">]> {
   let summary = "a tangent that is present everywhere";
   let arguments = (ins Dxir_Differentiable:$value);
   let results = (outs Dxir_Tangent:$result);
-  let assemblyFormat = "$value attr-dict `:` type($result)";
+  let assemblyFormat = "$value attr-dict `:` qualified(type($result))";
 }
 
 def Dxir_MaterializeOp : Dxir_Op<"materialize", [Pure, Dxir_PrimalOf<"tangent", "result">]> {
   let summary = "a tangent as plain floats, with zero where it is absent";
   let arguments = (ins Dxir_Tangent:$tangent);
   let results = (outs Dxir_Differentiable:$result);
-  let assemblyFormat = "$tangent attr-dict `:` type($tangent)";
+  let assemblyFormat = "$tangent attr-dict `:` qualified(type($tangent))";
 }
 
 def Dxir_IsPresentOp : Dxir_Op<"is_present", [Pure]> {
   let summary = "whether a tangent is present";
   let arguments = (ins Dxir_ScalarTangent:$tangent);
   let results = (outs I1:$result);
-  let assemblyFormat = "$tangent attr-dict `:` type($tangent)";
+  let assemblyFormat = "$tangent attr-dict `:` qualified(type($tangent))";
 }
 
 def Dxir_AddOp : Dxir_Op<"add", [Pure, SameOperandsAndResultType]> {
   let summary = "the sum of two tangents, absent where both are";
   let arguments = (ins Dxir_ScalarTangent:$lhs, Dxir_ScalarTangent:$rhs);
   let results = (outs Dxir_ScalarTangent:$result);
-  let assemblyFormat = "$lhs `,` $rhs attr-dict `:` type($result)";
+  let assemblyFormat = "$lhs `,` $rhs attr-dict `:` qualified(type($result))";
 }
 
 def Dxir_NegateOp : Dxir_Op<"negate", [Pure, SameOperandsAndResultType]> {
   let summary = "the negative of a tangent";
   let arguments = (ins Dxir_ScalarTangent:$tangent);
   let results = (outs Dxir_ScalarTangent:$result);
-  let assemblyFormat = "$tangent attr-dict `:` type($result)";
+  let assemblyFormat = "$tangent attr-dict `:` qualified(type($result))";
 }
 
 class Dxir_ScalingOp<string mnemonic> : Dxir_Op<mnemonic, [
@@ -78,7 +78,7 @@ class Dxir_ScalingOp<string mnemonic> : Dxir_Op<mnemonic, [
 ]> {
   let arguments = (ins Dxir_ScalarTangent:$tangent, Dxir_Float:$factor);
   let results = (outs Dxir_ScalarTangent:$result);
-  let assemblyFormat = "$tangent `by` $factor attr-dict `:` type($tangent)";
+  let assemblyFormat = "$tangent `by` $factor attr-dict `:` qualified(type($tangent))";
 }
 
 def Dxir_ScaleOp : Dxir_ScalingOp<"scale"> {
@@ -93,14 +93,14 @@ def Dxir_ConvertOp : Dxir_Op<"convert", [Pure]> {
   let summary = "a tangent in another precision";
   let arguments = (ins Dxir_ScalarTangent:$tangent);
   let results = (outs Dxir_ScalarTangent:$result);
-  let assemblyFormat = "$tangent attr-dict `:` type($tangent) `to` type($result)";
+  let assemblyFormat = "$tangent attr-dict `:` qualified(type($tangent)) `to` qualified(type($result))";
 }
 
 def Dxir_ReadOp : Dxir_Op<"read", [Pure, Dxir_ElementOf<"array", "result">]> {
   let summary = "one element of an array's tangent";
   let arguments = (ins Dxir_ArrayTangent:$array, Index:$index);
   let results = (outs Dxir_ScalarTangent:$result);
-  let assemblyFormat = "$array `[` $index `]` attr-dict `:` type($array)";
+  let assemblyFormat = "$array `[` $index `]` attr-dict `:` qualified(type($array))";
 }
 
 class Dxir_UpdateOp<string mnemonic> : Dxir_Op<mnemonic, [
@@ -108,7 +108,7 @@ class Dxir_UpdateOp<string mnemonic> : Dxir_Op<mnemonic, [
 ]> {
   let arguments = (ins Dxir_ScalarTangent:$element, Dxir_ArrayTangent:$array, Index:$index);
   let results = (outs Dxir_ArrayTangent:$result);
-  let assemblyFormat = "$element `into` $array `[` $index `]` attr-dict `:` type($array)";
+  let assemblyFormat = "$element `into` $array `[` $index `]` attr-dict `:` qualified(type($array))";
 }
 
 def Dxir_WriteOp : Dxir_UpdateOp<"write"> {

@@ -15,14 +15,14 @@ def Dxir_TapeOp : Dxir_Op<"tape"> {
   let summary = "a new, empty tape";
   let description = [{ A tape is used only by `dxir.push` and `dxir.pop`. }];
   let results = (outs Res<Dxir_Tape, "", [MemAlloc]>:$result);
-  let assemblyFormat = "attr-dict `:` type($result)";
+  let assemblyFormat = "attr-dict `:` qualified(type($result))";
   let hasVerifier = 1;
 }
 
 def Dxir_PushOp : Dxir_Op<"push", [Dxir_Holds<"value">]> {
   let summary = "saves a value";
   let arguments = (ins AnyType:$value, Arg<Dxir_Tape, "", [MemRead, MemWrite]>:$tape);
-  let assemblyFormat = "$value `onto` $tape attr-dict `:` type($tape)";
+  let assemblyFormat = "$value `onto` $tape attr-dict `:` qualified(type($tape))";
 }
 
 def Dxir_PopOp : Dxir_Op<"pop", [Dxir_Holds<"result">]> {
@@ -30,5 +30,5 @@ def Dxir_PopOp : Dxir_Op<"pop", [Dxir_Holds<"result">]> {
   let description = [{ Popping an empty tape is undefined. }];
   let arguments = (ins Arg<Dxir_Tape, "", [MemRead, MemWrite]>:$tape);
   let results = (outs AnyType:$result);
-  let assemblyFormat = "$tape attr-dict `:` type($tape)";
+  let assemblyFormat = "$tape attr-dict `:` qualified(type($tape))";
 }

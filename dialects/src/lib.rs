@@ -2,6 +2,7 @@
 //!
 //! The dialect is defined in `ods/`. This crate is the only one that holds raw MLIR handles.
 
+pub mod analysis;
 mod build;
 mod error;
 mod ir;

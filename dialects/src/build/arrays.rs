@@ -81,6 +81,19 @@ impl Value {
         self.earlier_version(None)
     }
 
+    /// Whether this is an array that is known to have `length` elements.
+    pub fn has_length(self, length: Value) -> bool {
+        let source = self.length_source();
+        match source.def().filter(|op| matches!(op.kind(), Kind::Empty | Kind::Splat)) {
+            _ if !self.ty().is_tensor() => false,
+            _ if self.ty().length().is_some() => {
+                self.ty().length().map(|fixed| fixed as i64) == length.as_int()
+            }
+            Some(op) => op.operands().last() == Some(&length),
+            None => length.def_of(Kind::Dim).is_some_and(|dim| dim.operand(0) == source),
+        }
+    }
+
     /// Follows updates back, but not out of `scope` or past the start of one of its passes.
     fn earlier_version(self, scope: Option<Op>) -> Value {
         let mut array = self;

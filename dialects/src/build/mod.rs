@@ -6,6 +6,7 @@ mod attrs;
 mod clone;
 mod control;
 mod linear;
+mod structured;
 
 pub use arith::{Arithmetic, FloatCmp, IntCmp, Sign};
 pub use clone::Mapping;

@@ -1,0 +1,43 @@
+//! What an op does besides giving its results.
+
+use crate::{Kind, Op};
+
+impl Kind {
+    /// Whether an op of this kind does nothing but give its results, apart from any ops inside it.
+    pub fn is_pure(self) -> bool {
+        use Kind::*;
+        self.is_elementwise()
+            || matches!(self, For | If | Yield | Surrogate | Accumulate)
+            || matches!(self, Empty | Splat | FromElements | Extract | Insert | Dim)
+            || matches!(self, Absent | Seed | Materialize | IsPresent | Read | Write | AddAt)
+            || matches!(self, Add | Negate | Scale | Divide | Convert)
+    }
+}
+
+impl Op {
+    /// Whether this op and all inside it do nothing but give their results.
+    pub fn is_pure(self) -> bool {
+        self.walk().into_iter().all(|op| op.kind().is_pure())
+    }
+
+    /// Whether the op may run where the program would not have run it: it is pure, and neither
+    /// traps nor reads an array whatever its operands are.
+    pub fn is_speculatable(self) -> bool {
+        match self.kind() {
+            Kind::Dim => true,
+            kind if kind.is_integer_division() => self.operand(1).as_int().is_some_and(|by| by > 0),
+            kind => kind.is_elementwise() && self.value().ty().scalar().is_some(),
+        }
+    }
+
+    /// Whether the op takes tens of instructions, and may round differently in vector code.
+    pub fn is_elementary(self) -> bool {
+        let kind = self.kind();
+        kind.is_elementary() && !(kind == Kind::PowI && self.operand(1).as_int().is_some())
+    }
+
+    /// Whether an op of this kind is inside this one.
+    pub fn holds(self, kind: Kind) -> bool {
+        self.walk()[1..].iter().any(|op| op.kind() == kind)
+    }
+}

@@ -1,0 +1,8 @@
+//! Facts about IR that both the passes and the lowerings need.
+
+mod carried;
+mod effects;
+mod slice;
+
+pub use carried::{Access, Mode, accesses, are_independent, is_order_free, reduction, stride};
+pub use slice::{recompute, slice};

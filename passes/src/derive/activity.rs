@@ -1,0 +1,59 @@
+//! Which values need a tangent.
+
+use dxir_dialects::{Func, Kind, Loop, Op, Value};
+use std::collections::{HashMap, HashSet};
+
+/// The values of `func` that both depend on the arguments at `wrt` and reach a result, through
+/// floats alone.
+pub(super) fn active_values(func: Func, wrt: &[usize]) -> HashSet<Value> {
+    let (mut forward, mut backward) = (Graph::new(), Graph::new());
+    let carries_floats = |value: Value| value.ty().taped().unwrap_or(value.ty()).holds_floats();
+    for (from, to) in func.0.walk().into_iter().flat_map(flows) {
+        if carries_floats(from) && carries_floats(to) {
+            forward.entry(from).or_default().push(to);
+            backward.entry(to).or_default().push(from);
+        }
+    }
+    let varied = reachable(&forward, wrt.iter().map(|&at| func.block().arg(at)).collect());
+    let useful = reachable(&backward, func.block().yields());
+    &varied & &useful
+}
+
+type Graph = HashMap<Value, Vec<Value>>;
+
+/// The pairs of values between which `op` may pass a derivative.
+fn flows(op: Op) -> Vec<(Value, Value)> {
+    let pairs = |from: Vec<Value>, to: Vec<Value>| from.into_iter().zip(to);
+    match op.kind() {
+        Kind::Func | Kind::Return | Kind::Yield => Vec::new(),
+        Kind::Floor | Kind::Ceil | Kind::Trunc | Kind::Round | Kind::RoundEven => Vec::new(),
+        Kind::CopySign => vec![(op.operand(0), op.value())],
+        Kind::Surrogate => vec![(op.operand(1), op.value())],
+        Kind::Push => vec![(op.operand(0), op.operand(1))],
+        Kind::If => {
+            op.blocks().into_iter().flat_map(|arm| pairs(arm.yields(), op.results())).collect()
+        }
+        Kind::For => {
+            let looped = Loop(op);
+            (pairs(looped.inits(), looped.args()))
+                .chain(pairs(looped.yields(), looped.args()))
+                .chain(pairs(looped.args(), op.results()))
+                .collect()
+        }
+        _ => op
+            .inputs()
+            .into_iter()
+            .flat_map(|from| op.results().into_iter().map(move |to| (from, to)))
+            .collect(),
+    }
+}
+
+fn reachable(graph: &Graph, mut pending: Vec<Value>) -> HashSet<Value> {
+    let mut reached = HashSet::new();
+    while let Some(value) = pending.pop() {
+        if reached.insert(value) {
+            pending.extend(graph.get(&value).into_iter().flatten());
+        }
+    }
+    reached
+}

@@ -1,0 +1,102 @@
+//! Answers derivative requests.
+//!
+//! Forward mode is [`linearize`]. Reverse mode linearizes too, then [`split`]s the result into a
+//! primal and a linear part, and [`transpose`]s the linear one, after Radul et al., "You Only
+//! Linearize Once" (POPL 2023). Both leave linear ops, which [`lower_tangents`] makes arithmetic.
+
+mod activity;
+mod algebra;
+mod extremum;
+mod linearize;
+mod masks;
+mod rules;
+mod split;
+mod sweep;
+mod transpose;
+
+pub(crate) use masks::lower_tangents;
+
+use crate::{inline, loops, simplify};
+use dxir_dialects::{Builder, Func, Kind, Mapping, Request, Result, Value};
+use linearize::Linearizer;
+
+/// Replaces each request of this kind in `func` by the code that it asks for.
+pub(crate) fn answer(func: Func, kind: Kind) -> Result {
+    answer_all(func, &[kind], &[func])
+}
+
+fn answer_all(func: Func, kinds: &[Kind], callers: &[Func]) -> Result {
+    let requests: Vec<_> =
+        func.0.walk().into_iter().filter(|op| kinds.contains(&op.kind())).collect();
+    for &op in &requests {
+        let callee = Func::called_by(op).ok_or_else(|| op.error("the callee has no body"))?;
+        let callers = inline::entered(op, callee, callers)?;
+        let primal =
+            Scratch(Func(Builder::before(callee.0).copy(callee.0, &mut Mapping::default())));
+        primal.0.0.set_attr("sym_name", Builder::before(op).string_attr(""));
+        prepare(primal.0, &callers)?;
+        let derive = if op.kind() == Kind::Jvp { forward } else { reverse };
+        op.replace_with(&derive(Request(op), primal.0)?);
+    }
+    if requests.is_empty() { Ok(()) } else { lower_tangents(func) }
+}
+
+/// A function that is in the module only while a request is being answered.
+struct Scratch(Func);
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        self.0.0.erase();
+    }
+}
+
+/// Makes a copy of a callee fit to differentiate: it is left with no calls and no requests.
+fn prepare(func: Func, callers: &[Func]) -> Result {
+    inline::inline_calls(func)?;
+    if func.0.holds(Kind::Jvp) || func.0.holds(Kind::Vjp) {
+        answer_all(func, &[Kind::Jvp, Kind::Vjp], callers)?;
+        simplify::simplify(func)?;
+        loops::hoist(func)?;
+        loops::fuse(func)?;
+    }
+    lower_tangents(func)?;
+    extremum::expose(func);
+    Ok(())
+}
+
+fn forward(request: Request, primal: Func) -> Result<Vec<Value>> {
+    let b = Builder::before(request.0);
+    let seeds: Vec<_> = request.seeds().into_iter().map(|seed| b.seed(seed)).collect();
+    let (results, tangents) =
+        Linearizer::new(primal, &request.wrt()).run(b, &request.args(), &seeds)?;
+    Ok(results
+        .into_iter()
+        .chain(tangents.into_iter().map(|tangent| b.materialize(tangent)))
+        .collect())
+}
+
+fn reverse(request: Request, primal: Func) -> Result<Vec<Value>> {
+    let (b, wrt) = (Builder::before(request.0), request.wrt());
+
+    // The linearized function takes the arguments and then their tangents.
+    let linear = Scratch(Builder::before(primal.0).func("", false, b.detached().return_(&[])));
+    let body = linear.0.block();
+    let args: Vec<_> =
+        primal.block().args().iter().map(|arg| body.add_arg(arg.ty(), arg.loc())).collect();
+    let inputs: Vec<_> =
+        wrt.iter().map(|&at| body.add_arg(args[at].ty().tangent(), args[at].loc())).collect();
+    let mut linearizer = Linearizer::new(primal, &wrt);
+    let (results, outputs) = linearizer.run(Builder::before(body.terminator()), &args, &inputs)?;
+
+    let plan = split::Plan::new(body, linearizer.lengths);
+    let mut sweeper = sweep::Sweeper::new(&plan, Mapping::of(&args, &request.args()));
+    sweeper.sweep_function(b, body);
+    let results = sweeper.primals.get_all(&results);
+
+    let seeds: Vec<_> = request.seeds().into_iter().map(|seed| b.seed(seed)).collect();
+    let gradients = transpose::transpose(b, sweeper, body, &outputs, &seeds, &inputs);
+    Ok(results
+        .into_iter()
+        .chain(gradients.into_iter().map(|gradient| b.materialize(gradient)))
+        .collect())
+}

@@ -1,0 +1,176 @@
+//! Decides how the return sweep gets each primal value that the linear ops use.
+//!
+//! Values at the top level of the function are simply there. The body of a loop or a branch is
+//! *replayed* before it is transposed. What a replay cannot compute is saved, one scalar at a time:
+//! carried scalars, and elements read from an array that has been overwritten since. So a sum saves
+//! nothing, and no array is ever saved whole.
+//!
+//! An inner loop that can itself be replayed fills its tapes during that replay. A nest then holds
+//! the tapes of one pass at each level, not of all passes.
+
+use dxir_dialects::analysis::slice;
+use dxir_dialects::{Block, Kind, Op, Value};
+use std::collections::{HashMap, HashSet};
+
+pub(super) struct Plan {
+    root: Block,
+    /// The length of each tangent array whose type lacks it.
+    pub lengths: HashMap<Value, Value>,
+    /// The linear ops, and the loops and branches that hold any.
+    linear: HashSet<Op>,
+    /// The ops whose arrays are still there when their block is replayed.
+    replayable: HashSet<Op>,
+    /// The values that depend on one that cannot be replayed.
+    stateful: HashSet<Value>,
+    needed: HashSet<Value>,
+    saved: HashSet<Value>,
+    replayed: HashSet<Op>,
+}
+
+impl Plan {
+    /// Plans the return sweep of the linearized function whose body is `root`.
+    pub fn new(root: Block, lengths: HashMap<Value, Value>) -> Self {
+        let mut plan = Self {
+            root,
+            lengths,
+            linear: HashSet::new(),
+            replayable: HashSet::new(),
+            stateful: HashSet::new(),
+            needed: HashSet::new(),
+            saved: HashSet::new(),
+            replayed: HashSet::new(),
+        };
+        root.body().into_iter().flat_map(Op::walk).for_each(|op| plan.survey(op));
+        plan.plan_block(root);
+        plan
+    }
+
+    pub fn is_linear(&self, op: Op) -> bool {
+        self.linear.contains(&op)
+    }
+
+    pub fn is_replayable(&self, op: Op) -> bool {
+        self.replayable.contains(&op)
+    }
+
+    pub fn is_replayed(&self, op: Op) -> bool {
+        self.replayed.contains(&op)
+    }
+
+    pub fn is_saved(&self, value: Value) -> bool {
+        self.saved.contains(&value)
+    }
+
+    /// The values that a forward sweep of `op` saves.
+    pub fn saves(&self, op: Op) -> Vec<Value> {
+        let mut saves = Vec::new();
+        for block in op.blocks() {
+            saves.extend(defined_in(block).filter(|&value| self.is_saved(value)));
+            let swept_along = block.body().into_iter().filter(|&op| !self.is_replayable(op));
+            saves.extend(swept_along.flat_map(|op| self.saves(op)));
+        }
+        saves
+    }
+
+    fn survey(&mut self, op: Op) {
+        if op.operands().iter().chain(&op.results()).any(|value| value.ty().is_linear()) {
+            self.linear.extend(op.ancestors());
+        }
+        let inputs = primal_inputs(op);
+        if inputs
+            .iter()
+            .all(|&input| input.ty().scalar().is_some() || self.is_kept(input, op.block()))
+        {
+            self.replayable.insert(op);
+        }
+        if op.block() != self.root
+            && (!self.is_replayable(op) || inputs.iter().any(|input| self.stateful.contains(input)))
+        {
+            self.stateful.extend(op.results());
+        }
+        if op.kind() == Kind::For {
+            self.stateful.extend(&op.blocks()[0].args()[1..]);
+        }
+    }
+
+    /// Whether a replay of `block` can have `array` without a copy being kept for it.
+    fn is_kept(&self, array: Value, block: Block) -> bool {
+        let is_only_read =
+            || array.uses().iter().all(|at| matches!(at.op.kind(), Kind::Extract | Kind::Dim));
+        match array.def() {
+            _ if !array.ty().is_tensor() => false,
+            None => array.block() == self.root,
+            Some(op) if matches!(op.kind(), Kind::Constant | Kind::Splat | Kind::Empty) => true,
+            Some(_) if array.block() == self.root => is_only_read(),
+            Some(op) => self.is_replayable(op) && (array.block() == block || is_only_read()),
+        }
+    }
+
+    /// Goes from the last op to the first, so that each is reached after all that may need it.
+    fn plan_block(&mut self, block: Block) {
+        self.needed.extend(defined_in(block).filter_map(|value| self.lengths.get(&value)));
+        for op in block.body().into_iter().rev() {
+            if self.is_linear(op) && op.blocks().is_empty() {
+                self.needed.extend(primal_inputs(op));
+            } else if self.is_linear(op) {
+                op.blocks().into_iter().for_each(|inner| self.plan_block(inner));
+                self.needed.insert(control(op));
+            }
+            if block != self.root {
+                self.plan_op(op);
+            }
+        }
+        if block != self.root {
+            self.saved
+                .extend(block.args().into_iter().skip(1).filter(|arg| self.needed.contains(arg)));
+        }
+    }
+
+    fn plan_op(&mut self, op: Op) {
+        let wanted: Vec<_> = op
+            .results()
+            .into_iter()
+            .filter(|result| self.needed.contains(result) && !self.is_saved(*result))
+            .collect();
+        let has_tapes = !self.saves(op).is_empty();
+        // Where a loop saves values anyway, saving a costly one beats computing it twice.
+        let is_costly = op.is_elementary() && self.stateful.contains(&op.value());
+
+        if !self.is_replayable(op) || is_costly {
+            self.saved.extend(wanted);
+            // The return sweep must pop exactly what was pushed, so it must take the same path.
+            if has_tapes && !is_repeatable(control(op), |value| value.block() != self.root) {
+                self.saved.insert(control(op));
+            }
+        } else if !wanted.is_empty() || has_tapes || guards_memory(op) {
+            self.replayed.insert(op);
+            self.needed.extend(primal_inputs(op));
+        }
+    }
+}
+
+/// Whether each copy of the code that computes `value` gives the same bits. Sums and elementary
+/// functions round differently once they are vectorised. The search stays within `follow`.
+pub(super) fn is_repeatable(value: Value, follow: impl Fn(Value) -> bool) -> bool {
+    let rounds = |op: Op| op.is_elementary() || op.kind() == Kind::For;
+    !slice(&[value], follow).into_iter().flat_map(Op::walk).any(rounds)
+}
+
+/// Whether `op` is a check that a replay keeps. A replayed index may differ from the first one by
+/// rounding; overflow alone cannot reach memory.
+fn guards_memory(op: Op) -> bool {
+    op.kind() == Kind::Assert && op.operand(0).def_of(Kind::Fits).is_none()
+}
+
+/// A branch's condition or a loop's count.
+fn control(op: Op) -> Value {
+    op.operand(usize::from(op.kind() == Kind::For))
+}
+
+fn primal_inputs(op: Op) -> Vec<Value> {
+    op.inputs().into_iter().filter(|input| !input.ty().is_linear()).collect()
+}
+
+fn defined_in(block: Block) -> impl Iterator<Item = Value> {
+    block.args().into_iter().chain(block.body().into_iter().flat_map(Op::results))
+}

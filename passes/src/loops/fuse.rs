@@ -1,0 +1,201 @@
+//! Merges loops whose passes may run in any order.
+//!
+//! The return sweep of a sum then shares one loop with its forward sweep, and common subexpressions
+//! do the rest: the data is read once, and nothing is computed twice.
+
+use crate::simplify::simplify;
+use dxir_dialects::analysis::{accesses, is_order_free};
+use dxir_dialects::{Block, Builder, Func, Kind, Loop, Mapping, Op, Result, Value};
+use std::collections::HashSet;
+
+/// A round fuses one level of nesting, and simplifying then shows the next.
+const MAX_ROUNDS: usize = 8;
+
+/// How many later loops of the same count are tried for each loop.
+const MAX_PARTNERS: usize = 8;
+
+/// The most ops that two loops may hold together. More would only spill registers.
+const MAX_FUSED: usize = 2000;
+
+pub(crate) fn fuse(func: Func) -> Result {
+    for _ in 0..MAX_ROUNDS {
+        let mut changed = false;
+        for looped in Loop::innermost_first(func.0) {
+            changed |= turn_upwards(looped) || absorb_fills(looped);
+        }
+        // Turning a loop round leaves indices to fold before they can be compared.
+        if !(changed || fuse_in(func.block())) {
+            break;
+        }
+        simplify(func)?;
+    }
+    Ok(())
+}
+
+/// Runs a loop over `n - 1 - k` over `k` instead, if its order is free.
+fn turn_upwards(looped: Loop) -> bool {
+    let (counter, count) = (looped.counter(), looped.count());
+    let [only] = counter.uses()[..] else { return false };
+    let is_last = |last: Value| match last.def_of(Kind::SubI) {
+        Some(op) => op.operand(0) == count && op.operand(1).as_int() == Some(1),
+        None => last.as_int().is_some_and(|last| Some(last.wrapping_add(1)) == count.as_int()),
+    };
+    if only.op.kind() != Kind::SubI
+        || only.operand != 1
+        || !is_last(only.op.operand(0))
+        || !is_order_free(looped)
+    {
+        return false;
+    }
+    only.op.loc().name().inspect(|name| counter.set_name(name));
+    only.op.replace_with(&[counter]);
+    true
+}
+
+/// Whether each pass of `looped` touches the array at `position` only at its counter.
+fn is_pointwise(looped: Loop, position: usize) -> bool {
+    accesses(looped, position)
+        .is_some_and(|all| all.iter().all(|access| access.index == looped.counter()))
+}
+
+/// Where a loop visits every element of a freshly filled array, fills each in its own pass.
+fn absorb_fills(looped: Loop) -> bool {
+    let mut changed = false;
+    for (position, (init, arg)) in looped.inits().into_iter().zip(looped.args()).enumerate() {
+        let is_fill = init.def_of(Kind::Splat).is_some()
+            || init.constant().is_some_and(|all| all.splat().is_some());
+        if !is_fill || !init.has_length(looped.count()) || !is_pointwise(looped, position) {
+            continue;
+        }
+        let (outside, inside) = (
+            Builder::before(looped.0),
+            Builder::at_start(looped.block(), looped.0.loc().unnamed()),
+        );
+        let uses = arg.uses();
+        let filled = inside.insert(outside.extract(init, outside.index(0)), arg, looped.counter());
+        uses.into_iter().for_each(|at| at.op.set_operand(at.operand, filled));
+        looped.set_init(position, outside.empty(init.ty(), outside.dynamic_length(init)));
+        changed = true;
+    }
+    changed
+}
+
+/// Fuses the loops of `block`, or else those further in.
+fn fuse_in(block: Block) -> bool {
+    let mut changed = false;
+    let mut loops: Vec<_> = block
+        .body()
+        .into_iter()
+        .filter_map(Loop::of)
+        .filter(|&looped| is_order_free(looped))
+        .collect();
+    for at in 0..loops.len() {
+        let first = loops[at];
+        let partners = (at + 1..loops.len()).filter(|&later| loops[later].count() == first.count());
+        let found = partners
+            .take(MAX_PARTNERS)
+            .find_map(|later| Some((later, followers(first, loops[later])?)));
+        if let Some((later, followers)) = found {
+            followers.into_iter().rev().for_each(|op| op.move_after(loops[later].0));
+            loops[later] = merge(first, loops[later]);
+            changed = true;
+        }
+    }
+    changed
+        || block
+            .body()
+            .into_iter()
+            .flat_map(Op::blocks)
+            .fold(false, |any, inner| fuse_in(inner) | any)
+}
+
+/// If `first` may move down into `second`: the ops between them that must then follow both.
+fn followers(first: Loop, second: Loop) -> Option<Vec<Op>> {
+    if first.0.holds(Kind::For) != second.0.holds(Kind::For)
+        || first.0.walk().len() + second.0.walk().len() > MAX_FUSED
+    {
+        return None;
+    }
+    let read: HashSet<_> =
+        first.0.inputs().into_iter().filter(|input| input.ty().is_tensor()).collect();
+    let mut late: HashSet<_> = first.0.results().into_iter().collect();
+    let mut followers = Vec::new();
+    let mut op = first.0;
+    while op != second.0 {
+        op = op.next()?;
+        // Reading an array after an op that overwrites it would take a copy.
+        let overwrites = |op: Op| {
+            !matches!(op.kind(), Kind::Extract | Kind::Dim)
+                && op
+                    .operands()
+                    .iter()
+                    .any(|array| read.contains(array) && !is_cheap_to_remake(*array))
+        };
+        if op.walk().into_iter().any(overwrites) {
+            return None;
+        }
+        if op != second.0 && op.inputs().iter().any(|input| late.contains(input)) {
+            op.is_pure().then_some(())?;
+            late.extend(op.results());
+            followers.push(op);
+        }
+    }
+    let mut shared = second.0.inputs().into_iter().filter(|input| late.contains(input));
+    shared.all(|input| flows_pointwise(first, second, input)).then_some(followers)
+}
+
+fn is_cheap_to_remake(array: Value) -> bool {
+    array.def().is_some_and(|op| matches!(op.kind(), Kind::Splat | Kind::Empty | Kind::Constant))
+}
+
+/// Whether `value` is an array of which a pass of `second` needs only what the same pass of `first` left.
+fn flows_pointwise(first: Loop, second: Loop, value: Value) -> bool {
+    let is_read_at_counter =
+        |op: Op| op.kind() == Kind::Extract && op.operand(1) == second.counter();
+    value.def() == Some(first.0)
+        && value.ty().is_tensor()
+        && is_pointwise(first, value.number())
+        && match value.uses()[..] {
+            [only] if only.op == second.0 => is_pointwise(second, only.operand - 3),
+            ref uses => {
+                uses.iter().all(|at| !second.0.contains(at.op) || is_read_at_counter(at.op))
+            }
+        }
+}
+
+/// Builds one loop for both, in the place of `second`.
+fn merge(first: Loop, second: Loop) -> Loop {
+    let b = Builder::before(second.0);
+    let body = b.detached();
+    let add_arg = |old: Value| body.block().add_arg(old.ty(), old.loc());
+    let old_args = first.block().args();
+    let mut mapping =
+        Mapping::of(&old_args, &old_args.iter().copied().map(add_arg).collect::<Vec<_>>());
+    let mut inits = first.inits();
+    let mut yields = body.copy_body(first.block(), &mut mapping);
+    mapping.set_all(&first.0.results(), &yields);
+    mapping.set(second.counter(), body.block().arg(0));
+
+    // An array that `second` takes over from `first` keeps its place.
+    let mut places = Vec::new();
+    for (init, arg) in second.inits().into_iter().zip(second.args()) {
+        if init.def() == Some(first.0) {
+            mapping.set(arg, yields[init.number()]);
+            places.push(init.number());
+        } else {
+            mapping.set(arg, add_arg(arg));
+            places.push(inits.len());
+            inits.push(init);
+            yields.push(init);
+        }
+    }
+    for (&place, yielded) in places.iter().zip(body.copy_body(second.block(), &mut mapping)) {
+        yields[place] = yielded;
+    }
+
+    let fused = b.counted(first.count(), &inits, body.yield_(&yields));
+    let results = fused.0.results();
+    second.0.replace_with(&places.iter().map(|&place| results[place]).collect::<Vec<_>>());
+    first.0.replace_with(&results[..first.0.result_count()]);
+    fused
+}

@@ -1,0 +1,70 @@
+//! Moves out of loops what need not run in every pass.
+//!
+//! Upstream's pass would move an array read ahead of its bounds check, and moves no check.
+
+use super::monotone::{self, End};
+use dxir_dialects::analysis::recompute;
+use dxir_dialects::{Builder, Func, IntCmp, Kind, Loop, Mapping, Op, Result};
+
+pub(crate) fn hoist(func: Func) -> Result {
+    let loops = Loop::innermost_first(func.0);
+    loops.iter().rev().for_each(|&looped| hoist_invariants(looped));
+    for looped in loops {
+        // The checks that inner loops have left here bring invariant code with them.
+        hoist_invariants(looped);
+        for check in looped.block().body().into_iter().filter(|op| op.kind() == Kind::Assert) {
+            hoist_check(looped, check);
+        }
+    }
+    Ok(())
+}
+
+fn hoist_invariants(looped: Loop) {
+    for op in looped.0.walk().into_iter().skip(1) {
+        if op.operands().iter().any(|operand| operand.is_inside(looped.0)) {
+            continue;
+        } else if op.is_speculatable() {
+            op.move_before(looped.0);
+        } else if op.kind() == Kind::Extract && op.operand(0).ty().length() != Some(0) {
+            // A hoisted read also makes its cotangent a scalar sum. It guards itself, for the loop
+            // may never have reached it.
+            let (b, array, index) =
+                (Builder::before(looped.0).with_loc(op.loc()), op.operand(0), op.operand(1));
+            let plain = b.with_loc(b.loc().unnamed());
+            let in_bounds = plain.cmpi(IntCmp::Ult, index, plain.length(array));
+            op.replace_with(&b.if_else(
+                in_bounds,
+                |b| vec![b.extract(array, index)],
+                |b| vec![b.zero(array.ty().element())],
+            ));
+        }
+    }
+}
+
+/// Replaces a check in every pass by one of the pass that is hardest to satisfy.
+fn hoist_check(looped: Loop, check: Op) {
+    let operands = check.operands();
+    let Some(end) = monotone::hardest_end(operands[0], looped) else { return };
+    if !operands[1..].iter().all(|&detail| monotone::is_known(detail, looped)) {
+        return;
+    }
+    let (b, count) = (Builder::before(looped.0).with_loc(check.loc()), looped.count());
+
+    // `a[k]` for each k below n needs n ≤ len, and fails first at len.
+    let bounds_counter = operands[0].def().filter(|&compare| {
+        IntCmp::of(compare) == Some(IntCmp::Ult)
+            && compare.operand(0) == looped.counter()
+            && !compare.operand(1).is_inside(looped.0)
+    });
+    let (pass, holds) = match (bounds_counter, end) {
+        (Some(compare), _) => {
+            (compare.operand(1), Some(b.cmpi(IntCmp::Ule, count, compare.operand(1))))
+        }
+        (None, End::First) => (b.index(0), None),
+        (None, End::Last) => (b.sub(count, b.index(1)), None),
+    };
+    let mut operands = recompute(b, looped.0, &operands, Mapping::of(&[looped.counter()], &[pass]));
+    operands[0] = holds.unwrap_or_else(|| b.or(b.cmpi(IntCmp::Eq, count, b.index(0)), operands[0]));
+    check.set_operands(&operands);
+    check.move_before(looped.0);
+}

@@ -1,0 +1,8 @@
+//! Transforms of loops that keep their meaning.
+
+mod fuse;
+mod hoist;
+mod monotone;
+
+pub(crate) use fuse::fuse;
+pub(crate) use hoist::hoist;

@@ -1,0 +1,79 @@
+//! Identities of arrays.
+//!
+//! None makes a read use an older version of an array than it did: that version would have to be
+//! kept, which is a copy.
+
+use super::{Rule, sole};
+use dxir_dialects::Kind::*;
+use dxir_dialects::{Builder, Op, Value};
+
+pub(super) const RULES: &[Rule] = &[
+    // An update keeps the length.
+    (&[Dim], |b, op| {
+        let array = op.operand(0);
+        (array.length_source() != array || array.def_of(Splat).is_some()).then(|| b.length(array))
+    }),
+    // a[i] = x; a[i] is x, also past updates of other elements
+    (&[Extract], known_element),
+    // a[i] = a[i] does nothing
+    (&[Insert], |_, op| {
+        (op.operand(0).def_of(Extract)?.operands() == op.operands()[1..]).then(|| op.operand(1))
+    }),
+    // a[i] = x; a[i] = y is a[i] = y
+    (&[Insert], |b, op| {
+        let earlier = same_element(op, Insert)?;
+        Some(b.insert(op.operand(0), earlier.operand(1), op.operand(2)))
+    }),
+    // a[i] += 0 does nothing
+    (&[Accumulate], |_, op| (op.operand(0).as_float()? == 0.0).then(|| op.operand(1))),
+    // a[i] = x; a[i] += y is a[i] = x + y
+    (&[Accumulate], |b, op| {
+        let earlier = same_element(op, Insert)?;
+        Some(b.insert(sum(b, earlier.operand(0), op.operand(0)), earlier.operand(1), op.operand(2)))
+    }),
+    // a[i] += x; a[i] += y is a[i] += x + y
+    (&[Accumulate], |b, op| {
+        let earlier = same_element(op, Accumulate)?;
+        Some(b.accumulate(
+            sum(b, earlier.operand(0), op.operand(0)),
+            earlier.operand(1),
+            op.operand(2),
+        ))
+    }),
+];
+
+/// The update just before `op`, if it is of this kind and of the same element.
+fn same_element(op: Op, kind: dxir_dialects::Kind) -> Option<Op> {
+    sole(op.operand(1), kind)
+        .filter(|earlier| earlier.operand(2) == op.operand(2) && earlier.block() == op.block())
+}
+
+fn sum(b: Builder, first: Value, second: Value) -> Value {
+    if first.as_float() == Some(0.0) { second } else { b.add(first, second) }
+}
+
+fn known_element(b: Builder, read: Op) -> Option<Value> {
+    /// Enough for the small arrays that stand for points and states.
+    const MAX_UPDATES: usize = 64;
+    let (mut array, index) = (read.operand(0), read.operand(1));
+    for _ in 0..MAX_UPDATES {
+        let op = array.def()?;
+        let position = || usize::try_from(index.as_int()?).ok();
+        match op.kind() {
+            Insert if op.operand(2) == index => return Some(op.operand(0)),
+            Insert | Accumulate if op.operand(2).as_int()? != index.as_int()? => {
+                array = op.operand(1)
+            }
+            Splat => return Some(op.operand(0)),
+            FromElements => return op.operands().get(position()?).copied(),
+            Constant => {
+                let constant = array.constant()?;
+                return Some(b.constant(
+                    constant.splat().or_else(|| constant.elements().get(position()?).copied())?,
+                ));
+            }
+            _ => return None,
+        }
+    }
+    None
+}

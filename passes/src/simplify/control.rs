@@ -1,0 +1,66 @@
+//! Simplifies branches and what loops carry.
+
+use dxir_dialects::{Builder, Func, IntCmp, Kind, Loop, Op};
+
+/// The most ops that a branch may hold and still be cheaper to run whole than to predict.
+const MAX_SPECULATED: usize = 12;
+
+pub(super) fn simplify(func: Func) -> bool {
+    let mut changed = false;
+    for op in func.0.walk().into_iter().rev() {
+        changed |= match op.kind() {
+            Kind::If => flatten(op),
+            Kind::For => settle(Loop(op)),
+            _ => false,
+        };
+    }
+    changed
+}
+
+/// `if c { x } else { y }` is `select(c, x, y)`, when both arms are cheap and safe.
+fn flatten(branch: Op) -> bool {
+    let arms = branch.blocks();
+    let ops: Vec<_> = arms.iter().flat_map(|arm| arm.body()).collect();
+    let is_cheap = ops.len() <= MAX_SPECULATED
+        && ops.iter().all(|op| op.is_speculatable() && !op.is_elementary());
+    let results = branch.results();
+    if !is_cheap
+        || results.is_empty()
+        || results.iter().any(|result| result.ty().scalar().is_none())
+    {
+        return false;
+    }
+    ops.into_iter().for_each(|op| op.move_before(branch));
+    let b = Builder::before(branch).with_loc(branch.loc());
+    let pairs = arms[0].yields().into_iter().zip(arms[1].yields());
+    branch.replace_with(
+        &pairs.map(|(yes, no)| b.select(branch.operand(0), yes, no)).collect::<Vec<_>>(),
+    );
+    true
+}
+
+/// A carried scalar that every pass sets to one value from outside has that value once a pass has
+/// run. An array whose every element is set to one such value is that value repeated.
+fn settle(looped: Loop) -> bool {
+    let b = Builder::before(looped.0);
+    let mut changed = false;
+    let carried = looped.inits().into_iter().zip(looped.args()).zip(looped.yields());
+    for (((init, arg), yielded), result) in
+        carried.zip(looped.0.results()).filter(|(_, result)| result.is_used())
+    {
+        let settled = if yielded.ty().scalar().is_some() && !yielded.is_inside(looped.0) {
+            b.select(b.cmpi(IntCmp::Eq, looped.count(), b.index(0)), init, yielded)
+        } else if let Some(write) = yielded.def_of(Kind::Insert)
+            && write.operands()[1..] == [arg, looped.counter()]
+            && !write.operand(0).is_inside(looped.0)
+            && init.has_length(looped.count())
+        {
+            b.splat(init.ty(), write.operand(0), b.dynamic_length(init))
+        } else {
+            continue;
+        };
+        result.replace_with(settled);
+        changed = true;
+    }
+    changed
+}

@@ -1,0 +1,71 @@
+//! Identities of floating point.
+
+use super::{Rule, sole};
+use dxir_dialects::Kind::*;
+use dxir_dialects::{Builder, FloatCmp, Op, Scalar, Value};
+
+pub(super) const RULES: &[Rule] = &[
+    // x + -y = x - y, and -x + y = y - x
+    (&[AddF], |b, op| Some(b.sub(op.operand(0), negated(op.operand(1))?))),
+    (&[AddF], |b, op| Some(b.sub(op.operand(1), negated(op.operand(0))?))),
+    // x - -y = x + y
+    (&[SubF], |b, op| Some(b.add(op.operand(0), negated(op.operand(1))?))),
+    // x · -1 = -x
+    (&[MulF], |b, op| (op.operand(1).as_float()? == -1.0).then(|| b.apply(NegF, &[op.operand(0)]))),
+    // -x · c = x · -c
+    (&[MulF, DivF], |b, op| {
+        let (x, constant) = (negated(op.operand(0))?, op.operand(1).as_float()?);
+        Some(b.apply(op.kind(), &[x, b.float(x.ty(), -constant)]))
+    }),
+    // -x · y = -(x · y), which moves the sign towards a sum that absorbs it
+    (&[MulF, DivF], |b, op| lift_sign(b, op, 0).or_else(|| lift_sign(b, op, 1))),
+    // x / 2ⁿ = x · 2⁻ⁿ
+    (&[DivF], |b, op| {
+        let (x, divisor) = (op.operand(0), op.operand(1).as_float()?);
+        let is_normal = |value: f64| {
+            x.ty().scalar() == Some(Scalar::F64) && value.is_normal() || (value as f32).is_normal()
+        };
+        (divisor.to_bits() << 12 == 0 && is_normal(divisor) && is_normal(1.0 / divisor))
+            .then(|| b.mul(x, b.float(x.ty(), 1.0 / divisor)))
+    }),
+    // x⁰ = 1, x¹ = x, x² = x · x
+    (&[PowF, PowI], |b, op| {
+        let (x, power) = (op.operand(0), op.operand(1));
+        match power.as_float().or(power.as_int().map(|power| power as f64))? {
+            0.0 => Some(b.float(x.ty(), 1.0)),
+            1.0 => Some(x),
+            2.0 => Some(b.mul(x, x)),
+            _ => None,
+        }
+    }),
+    // x < 0 is false for a square, an exponential, and what is built from such
+    (&[CmpF], |b, op| {
+        let is_below_zero = FloatCmp::of(op)? == FloatCmp::Olt && op.operand(1).as_float()? == 0.0;
+        (is_below_zero && is_never_negative(op.operand(0), 4)).then(|| b.bool(false))
+    }),
+];
+
+fn negated(value: Value) -> Option<Value> {
+    Some(value.def_of(NegF)?.operand(0))
+}
+
+fn lift_sign(b: Builder, op: Op, at: usize) -> Option<Value> {
+    let mut operands = op.operands();
+    operands[at] = sole(operands[at], NegF)?.operand(0);
+    Some(b.apply(NegF, &[b.apply(op.kind(), &operands)]))
+}
+
+/// Whether `value < 0` is false for every input, as far as `depth` ops back show.
+fn is_never_negative(value: Value, depth: u32) -> bool {
+    let Some(op) = value.def() else { return false };
+    match op.kind() {
+        Constant => value.as_float().is_some_and(|constant| constant >= 0.0),
+        Exp | Exp2 | Cosh | Abs | Sqrt | Hypot | UiToFp => true,
+        MulF if op.operand(0) == op.operand(1) => true,
+        AddF | MulF => {
+            depth > 0
+                && op.operands().into_iter().all(|operand| is_never_negative(operand, depth - 1))
+        }
+        _ => false,
+    }
+}
