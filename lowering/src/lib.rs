@@ -1,6 +1,8 @@
 //! From the DXIR dialect to native code and to readable Rust.
 
-pub mod elementary;
+mod cpu;
+mod elementary;
+mod linalg;
 pub mod native;
 mod rounding;
 pub mod rust;
@@ -12,5 +14,8 @@ pub fn register() {
         elementary::PASS.register();
         rounding::PASS.register();
         rust::PASS.register();
+        linalg::PASS.register();
+        cpu::PASSES.iter().for_each(dxir_dialects::Pass::register);
+        cpu::PIPELINE.register();
     });
 }

@@ -16,8 +16,16 @@ pub struct Frame {
     level: Level,
     allocate: extern "C-unwind" fn(&mut Frame, usize) -> *mut u8,
     release: extern "C-unwind" fn(&mut Frame, *mut u8),
+    grow: extern "C-unwind" fn(&mut Frame, *mut u8, usize, usize, usize) -> Room,
     /// Taken from the thread on first use, so that code without scratch memory never touches it.
     scratch: Option<Scratch>,
+}
+
+/// Memory for a number of elements.
+#[repr(C)]
+struct Room {
+    start: *mut u8,
+    capacity: usize,
 }
 
 /// A check that failed.
@@ -38,12 +46,21 @@ impl Frame {
     pub const ALLOCATE: usize = offset_of!(Self, allocate);
     /// The offset of `fn(frame, memory)`, which ignores memory that `allocate` did not give.
     pub const RELEASE: usize = offset_of!(Self, release);
+    /// The offset of `fn(frame, memory, length, extra, element_size) -> (memory, capacity)`, which
+    /// moves a stack of `length` elements to where `extra` more fit.
+    pub const GROW: usize = offset_of!(Self, grow);
 
     /// Calls compiled code with a frame, and reads its status.
     #[inline]
     pub fn run(code: impl FnOnce(*mut Frame) -> u32) -> Result<(), Failure> {
-        let mut frame =
-            Self { details: [0; 2], level: Level::current(), allocate, release, scratch: None };
+        let mut frame = Self {
+            details: [0; 2],
+            level: Level::current(),
+            allocate,
+            release,
+            grow,
+            scratch: None,
+        };
         let status = code(&raw mut frame);
         if let Some(scratch) = frame.scratch {
             give_back(scratch);
@@ -69,4 +86,21 @@ extern "C-unwind" fn release(frame: &mut Frame, memory: *mut u8) {
     if let Some(scratch) = &mut frame.scratch {
         scratch.take_back(memory);
     }
+}
+
+extern "C-unwind" fn grow(
+    frame: &mut Frame,
+    old: *mut u8,
+    length: usize,
+    extra: usize,
+    size: usize,
+) -> Room {
+    let capacity = length.saturating_add(extra.max(length)).max(64);
+    let start = allocate(frame, capacity.saturating_mul(size));
+    if length > 0 {
+        // SAFETY: compiled code passes a stack of `length` elements, and the new block is larger.
+        unsafe { std::ptr::copy_nonoverlapping(old, start, length * size) };
+    }
+    release(frame, old);
+    Room { start, capacity }
 }

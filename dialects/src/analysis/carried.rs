@@ -123,7 +123,8 @@ pub fn are_independent(accesses: &[Access], looped: Loop) -> bool {
     all(Mode::Read)
         || all(Mode::Add)
         || accesses.iter().all(|access| access.index == accesses[0].index)
-            && stride(accesses[0].index, looped).is_some_and(|stride| stride != 0)
+            && stride(accesses[0].index, looped.0, looped.counter())
+                .is_some_and(|stride| stride != 0)
 }
 
 /// Whether the passes of a loop on tensors may run in any order, but for the rounding of sums.
@@ -139,18 +140,19 @@ pub fn is_order_free(looped: Loop) -> bool {
         })
 }
 
-/// How much `index` grows from one pass to the next, if by a constant.
-pub fn stride(index: Value, looped: Loop) -> Option<i64> {
+/// How much `index` grows from one pass of `scope` to the next, if by a constant. `counter` is the
+/// number of the pass.
+pub fn stride(index: Value, scope: Op, counter: Value) -> Option<i64> {
     // An index is a short expression. The budget keeps a long one from costing much.
-    fn within(budget: &mut u32, index: Value, looped: Loop) -> Option<i64> {
-        if !index.is_inside(looped.0) {
+    fn within(budget: &mut u32, index: Value, scope: Op, counter: Value) -> Option<i64> {
+        if !index.is_inside(scope) {
             return Some(0);
-        } else if index == looped.counter() {
+        } else if index == counter {
             return Some(1);
         }
         *budget = budget.checked_sub(1)?;
         let op = index.def()?;
-        let mut of = |operand| within(budget, op.operand(operand), looped);
+        let mut of = |operand| within(budget, op.operand(operand), scope, counter);
         match op.kind() {
             Kind::Constant => Some(0),
             Kind::AddI => of(0)?.checked_add(of(1)?),
@@ -159,5 +161,5 @@ pub fn stride(index: Value, looped: Loop) -> Option<i64> {
             _ => None,
         }
     }
-    within(&mut 64, index, looped)
+    within(&mut 64, index, scope, counter)
 }

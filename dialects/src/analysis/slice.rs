@@ -22,9 +22,10 @@ pub fn slice(values: &[Value], follow: impl Fn(Value) -> bool) -> Vec<Op> {
     ops
 }
 
-/// Computes `values` again at `b`, outside `scope`, with `mapping` for its block arguments.
+/// Computes `values` again at `b`, outside `scope`, with `mapping` for its block arguments and
+/// for any other values that are not to be computed.
 pub fn recompute(b: Builder, scope: Op, values: &[Value], mut mapping: Mapping) -> Vec<Value> {
-    for op in slice(values, |value| value.is_inside(scope)) {
+    for op in slice(values, |value| value.is_inside(scope) && !mapping.has(value)) {
         b.copy(op, &mut mapping);
     }
     mapping.get_all(values)

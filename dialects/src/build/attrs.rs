@@ -1,8 +1,7 @@
 //! Attributes.
 
-use super::types_of;
 use crate::ir::{ffi, text};
-use crate::{Attr, Block, Builder, Type};
+use crate::{Attr, Builder, Type};
 
 impl Builder {
     /// The attribute that says nothing but that it is there.
@@ -61,9 +60,8 @@ impl Builder {
         Attr(ffi!(mlirTypeAttrGet(ty.0)))
     }
 
-    /// The type of a function from the arguments of `body` to `results`.
-    pub(crate) fn signature_attr(self, body: Block, results: &[Type]) -> Attr {
-        let inputs = types_of(&body.args());
+    /// The type of a function.
+    pub(crate) fn signature_attr(self, inputs: &[Type], results: &[Type]) -> Attr {
         self.type_attr(Type(ffi!(mlirFunctionTypeGet(
             self.context(),
             inputs.len() as isize,

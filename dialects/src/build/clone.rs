@@ -1,7 +1,7 @@
 //! Copying ops under a substitution of values.
 
 use crate::ir::ffi;
-use crate::{Block, Builder, Op, Value};
+use crate::{Block, Builder, Op, Type, Value};
 use std::collections::HashMap;
 
 /// A substitution. A value that it does not mention stands for itself.
@@ -63,11 +63,13 @@ impl Builder {
         mapping.get_all(&block.yields())
     }
 
-    /// Copies an op of one result, onto other operands and with another type.
-    pub fn copy_as(self, op: Op, operands: &[Value], ty: crate::Type) -> Value {
+    /// Copies an op onto other operands, with each result's type changed by `retype`.
+    pub fn copy_onto(self, op: Op, operands: &[Value], retype: impl Fn(Type) -> Type) -> Op {
         let copy = self.copy(op, &mut Mapping::default());
         copy.set_operands(operands);
-        ffi!(mlirValueSetType(copy.value().0, ty.0));
-        copy.value()
+        for result in copy.results() {
+            ffi!(mlirValueSetType(result.0, retype(result.ty()).0));
+        }
+        copy
     }
 }

@@ -70,13 +70,26 @@ impl Builder {
     pub fn func(self, name: &str, public: bool, body: Block) -> Func {
         let func = (self.op(Kind::Func, &[]))
             .attr("sym_name", self.string_attr(name))
-            .attr("function_type", self.signature_attr(body, &types_of(&body.yields())))
+            .attr(
+                "function_type",
+                self.signature_attr(&types_of(&body.args()), &types_of(&body.yields())),
+            )
             .region(body)
             .build(&[]);
         if !public {
             func.set_attr("sym_visibility", self.string_attr("private"));
         }
         Func(func)
+    }
+
+    /// A function that is defined elsewhere.
+    pub fn declare(self, name: &str, inputs: &[Type], results: &[Type]) -> Op {
+        self.op(Kind::Func, &[])
+            .attr("sym_name", self.string_attr(name))
+            .attr("sym_visibility", self.string_attr("private"))
+            .attr("function_type", self.signature_attr(inputs, results))
+            .region(None)
+            .build(&[])
     }
 
     /// A call.

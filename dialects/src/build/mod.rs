@@ -3,10 +3,12 @@
 mod arith;
 mod arrays;
 mod attrs;
+mod buffers;
 mod clone;
 mod control;
 mod linear;
 mod structured;
+mod vectors;
 
 pub use arith::{Arithmetic, FloatCmp, IntCmp, Sign};
 pub use clone::Mapping;

@@ -49,6 +49,7 @@ kinds! {
     AddI = "arith.addi", SubI = "arith.subi", MulI = "arith.muli",
     DivSi = "arith.divsi", DivUi = "arith.divui", RemSi = "arith.remsi", RemUi = "arith.remui",
     MaxSi = "arith.maxsi", MaxUi = "arith.maxui", MinSi = "arith.minsi", MinUi = "arith.minui",
+    MulSiExtended = "arith.mulsi_extended", MulUiExtended = "arith.mului_extended",
     And = "arith.andi", Or = "arith.ori", Xor = "arith.xori",
     Shl = "arith.shli", ShrSi = "arith.shrsi", ShrUi = "arith.shrui", CmpI = "arith.cmpi",
     ExtSi = "arith.extsi", ExtUi = "arith.extui", TruncI = "arith.trunci",
@@ -79,12 +80,13 @@ kinds! {
 
     Alloc = "memref.alloc", Alloca = "memref.alloca", Dealloc = "memref.dealloc",
     Load = "memref.load", Store = "memref.store", Copy = "memref.copy", MemDim = "memref.dim",
-    Subview = "memref.subview", MemCast = "memref.cast",
+    Subview = "memref.subview", MemCast = "memref.cast", AtomicRmw = "memref.atomic_rmw",
+    GetGlobal = "memref.get_global",
 
     Broadcast = "vector.broadcast", Reduction = "vector.reduction",
     VectorLoad = "vector.load", VectorStore = "vector.store", Gather = "vector.gather",
     MaskedLoad = "vector.maskedload", MaskedStore = "vector.maskedstore",
-    Lane = "vector.extract", SetLane = "vector.insert", Shuffle = "vector.shuffle",
+    FromLanes = "vector.from_elements", Lane = "vector.extract", SetLane = "vector.insert", Shuffle = "vector.shuffle",
 
     LlvmLoad = "llvm.load", LlvmStore = "llvm.store", LlvmAlloca = "llvm.alloca",
     LlvmGep = "llvm.getelementptr", LlvmCall = "llvm.call", LlvmIntrinsic = "llvm.call_intrinsic",

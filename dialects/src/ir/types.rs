@@ -143,6 +143,13 @@ impl Type {
         Self(ffi!(mlirMemRefTypeContiguousGet(self.0, shape.len() as isize, shape.as_ptr(), space)))
     }
 
+    /// A memref of consecutive elements that may start anywhere in its buffer.
+    pub fn window(self) -> Self {
+        let (shape, space) = (sizes(&[None]), ffi!(mlirAttributeGetNull()));
+        let layout = ffi!(mlirStridedLayoutAttrGet(self.context(), shape[0], 1, &1));
+        Self(ffi!(mlirMemRefTypeGet(self.0, 1, shape.as_ptr(), layout, space)))
+    }
+
     /// A vector of these elements.
     pub fn vector(self, lanes: usize) -> Self {
         Self(ffi!(mlirVectorTypeGet(1, &(lanes as i64), self.0)))

@@ -139,10 +139,8 @@ impl Func {
     /// Declares the arguments that the entry block has now, and these results. Attributes of
     /// arguments and results are dropped.
     pub fn redeclare(self, results: &[Type]) {
-        self.0.set_attr(
-            "function_type",
-            Builder::before(self.0).signature_attr(self.block(), results),
-        );
+        let inputs: Vec<_> = self.block().args().iter().map(|arg| arg.ty()).collect();
+        self.0.set_attr("function_type", Builder::before(self.0).signature_attr(&inputs, results));
         self.0.remove_attr("arg_attrs");
         self.0.remove_attr("res_attrs");
     }

@@ -41,7 +41,16 @@ fn run(module: Op) -> Result {
 ///
 /// The sine and the cosine leave huge arguments to the scalar op, on a rarely taken branch.
 pub fn expand(b: Builder, kind: Kind, x: Value, fma: bool) -> Option<Value> {
-    let function = match kind {
+    Some(expansion(kind)?(Float::new(b, x, fma)?).value)
+}
+
+/// Whether [`expand`] knows this function.
+pub fn has_expansion(kind: Kind) -> bool {
+    expansion(kind).is_some()
+}
+
+fn expansion(kind: Kind) -> Option<fn(Float) -> Float> {
+    Some(match kind {
         Kind::Exp => exponential::exp,
         Kind::ExpM1 => exponential::exp_m1,
         Kind::Tanh => exponential::tanh,
@@ -50,6 +59,5 @@ pub fn expand(b: Builder, kind: Kind, x: Value, fma: bool) -> Option<Value> {
         Kind::Sin => trigonometric::sin,
         Kind::Cos => trigonometric::cos,
         _ => return None,
-    };
-    Some(function(Float::new(b, x, fma)?).value)
+    })
 }

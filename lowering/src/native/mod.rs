@@ -1,6 +1,11 @@
 //! Native code for the user's binary.
 
-use dxir_dialects::{Module, Position, Result};
+mod codegen;
+
+use crate::cpu;
+use dxir_dialects::{Attr, Builder, Func, Kind, Module, Op, Position, Result, Scalar};
+use indexmap::IndexSet;
+use xxhash_rust::xxh3::xxh3_128;
 
 /// A compiled function, as assembly for `global_asm!(.., options(att_syntax, raw))`.
 ///
@@ -39,5 +44,49 @@ pub struct Site {
 
 /// Lowers a module with one public function and no derivative requests, and compiles it.
 pub fn compile(module: &Module) -> Result<Native> {
-    Err(module.op().error("the back end is not written"))
+    let entry = Func::all(module.op()).into_iter().find(|func| func.is_public());
+    let entry = entry.ok_or_else(|| module.op().error("the module has no public function"))?;
+    // The user's name might be that of a function of the C library.
+    entry.0.set_attr("sym_name", module.builder().string_attr(codegen::ENTRY));
+    let sites = number_checks(module.op());
+    module.run(cpu::PIPELINE.name)?;
+
+    let object = codegen::compile(module)?;
+    let symbol = format!("dxir_{:032x}", xxh3_128(object.assembly.as_bytes()));
+    let needs_frame = object.needs_frame || !sites.is_empty();
+    Ok(Native { assembly: embeddable(&object.assembly, &symbol), symbol, sites, needs_frame })
+}
+
+fn number_checks(module: Op) -> Vec<Site> {
+    let mut sites = IndexSet::new();
+    for check in module.find(Kind::Assert) {
+        let (number, _) = sites.insert_full(Site {
+            message: check.attr("message").and_then(Attr::string).unwrap_or_default(),
+            details: check.operand_count() - 1,
+            position: check.loc().position(),
+        });
+        let b = Builder::before(check);
+        check.set_attr(cpu::SITE, b.int_attr(b.ty(Scalar::I32), number as i64));
+    }
+    sites.into_iter().collect()
+}
+
+/// Makes an assembly file fit to stand inside another. Equal code has one symbol, which is defined
+/// once in each object file, and weakly, so that the linker takes any one.
+fn embeddable(assembly: &str, symbol: &str) -> String {
+    let is_file_wide =
+        |line: &&str| line.starts_with("\t.file") || line.contains(".note.GNU-stack");
+    let label = format!(".L{symbol}_");
+    // A quoted string is the data of a constant array.
+    let rename = |line: &str| match line.trim_start().starts_with(".asci") {
+        true => line.to_owned(),
+        false => line.replace(".L", &label).replace(codegen::ENTRY, symbol),
+    };
+    let code = assembly
+        .lines()
+        .filter(|line| !is_file_wide(line))
+        .map(rename)
+        .collect::<Vec<_>>()
+        .join("\n");
+    format!(".ifndef {symbol}\n.pushsection .text\n{code}\n.popsection\n.endif\n")
 }

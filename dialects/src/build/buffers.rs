@@ -1,0 +1,54 @@
+//! Buffers, which are contiguous memrefs of one axis or none.
+
+use crate::{Builder, Kind, Op, Scalar, Type, Value};
+
+impl Builder {
+    /// A new buffer of a type that fixes its size: [`Kind::Alloc`] or [`Kind::Alloca`].
+    pub fn allocate(self, kind: Kind, ty: Type) -> Value {
+        self.op(kind, &[]).segments(&[0, 0]).value(ty)
+    }
+
+    /// `buffer[index]`.
+    pub fn load(self, buffer: Value, index: &[Value]) -> Value {
+        self.op(Kind::Load, &[&[buffer], index].concat()).value(buffer.ty().element())
+    }
+
+    /// `buffer[index] = element`.
+    pub fn store(self, element: Value, buffer: Value, index: &[Value]) {
+        self.op(Kind::Store, &[&[element, buffer], index].concat()).build(&[]);
+    }
+
+    /// `buffer[index] += addend`, in a form that may be reordered with other such additions.
+    pub fn add_in_place(self, addend: Value, buffer: Value, index: Value) {
+        let addf = self.int_attr(self.ty(Scalar::I64), 0);
+        self.op(Kind::AtomicRmw, &[addend, buffer, index]).attr("kind", addf).value(addend.ty());
+    }
+
+    /// Copies all of one buffer into another.
+    pub fn copy_buffer(self, from: Value, to: Value) {
+        self.op(Kind::Copy, &[from, to]).build(&[]);
+    }
+
+    /// The `length` elements of `buffer` from `start` on.
+    pub fn window(self, buffer: Value, start: Value, length: Value) -> Value {
+        let dynamic = self.i64s_attr(&[i64::MIN]);
+        self.op(Kind::Subview, &[buffer, start, length])
+            .segments(&[1, 1, 1, 0])
+            .attr("static_offsets", dynamic)
+            .attr("static_sizes", dynamic)
+            .attr("static_strides", self.i64s_attr(&[1]))
+            .value(buffer.ty().element().window())
+    }
+
+    /// A tensor or buffer like `target`, with every element set to `element`.
+    pub fn fill(self, element: Value, target: Value) -> Op {
+        let body = self.detached();
+        let [value, _] = [element.ty(); 2].map(|ty| body.block().add_arg(ty, self.loc()));
+        body.op(Kind::LinalgYield, &[value]).build(&[]);
+        let results = target.ty().is_tensor().then(|| target.ty());
+        self.op(Kind::Fill, &[element, target])
+            .segments(&[1, 1])
+            .region(body.block())
+            .build(results.as_slice())
+    }
+}

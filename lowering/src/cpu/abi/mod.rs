@@ -1,0 +1,122 @@
+//! Gives functions the C signature that [`Native`](crate::native::Native) describes, and lowers all
+//! that needs the frame: scratch memory, tapes, checks and the choice of CPU level.
+
+mod frame;
+mod pointers;
+mod tapes;
+
+use super::levels::VERSIONS;
+use dxir_dialects::{Attr, Builder, Func, IntCmp, Kind, Op, Result, Runner, Scalar, Sign, Value};
+use frame::Frame;
+
+/// The attribute that numbers a `dxir.assert`, from 0.
+pub(crate) const SITE: &str = "dxir.site";
+
+pub(super) fn lower(module: Op) -> Result {
+    let funcs = Func::all(module);
+    for &func in &funcs {
+        let frame = change_signature(func)?;
+        lower_scratch(func, frame);
+        tapes::lower(func, frame);
+        dispatch(func, frame);
+    }
+    // A failed check returns from the middle of a loop, which takes plain jumps.
+    Runner::new(module, "convert-scf-to-cf")?.run()?;
+    for func in funcs {
+        func.0.find(Kind::Assert).into_iter().rev().for_each(|check| lower_check(func, check));
+    }
+    Ok(())
+}
+
+fn status(b: Builder, status: i64) -> Value {
+    b.int(b.ty(Scalar::I32), status)
+}
+
+/// Passes the frame first and each buffer as a pointer, and returns a status.
+fn change_signature(func: Func) -> Result<Frame> {
+    let (body, end) = (func.block(), func.block().terminator());
+    if end.operand_count() > 0 || func.0.blocks().len() > 1 {
+        return Err(func
+            .0
+            .error("cannot give this function a C signature; run `--dxir-to-linalg` first"));
+    }
+    let b = Builder::at_start(body, func.0.loc());
+    let pointer = pointers::pointer_type(b);
+    for arg in body.args().into_iter().filter(|arg| arg.ty().is_buffer()) {
+        let start = body.insert_arg(arg.number(), pointer, arg.loc());
+        let is_dynamic = arg.ty().rank() == Some(1) && arg.ty().length().is_none();
+        let length =
+            is_dynamic.then(|| body.insert_arg(arg.number(), b.ty(Scalar::Index), arg.loc()));
+        arg.replace_with(pointers::buffer(b, arg.ty(), start, length));
+        body.erase_arg(arg.number());
+    }
+    let frame = Frame(body.insert_arg(0, pointer, func.0.loc()));
+    end.set_operands(&[status(Builder::before(end), 0)]);
+    func.redeclare(&[b.ty(Scalar::I32)]);
+    for arg in body.args().into_iter().filter(|arg| arg.ty() == pointer) {
+        func.set_arg_attr(arg.number(), "llvm.noalias", b.unit_attr());
+    }
+    Ok(frame)
+}
+
+fn lower_scratch(func: Func, frame: Frame) {
+    for alloc in func.0.find(Kind::Alloc) {
+        let (b, ty) = (Builder::before(alloc), alloc.value().ty());
+        let length = alloc.operands().first().copied();
+        let count = length.unwrap_or_else(|| b.index(ty.length().unwrap_or(1)));
+        let start = frame.allocate(b, b.mul(count, b.index(pointers::size_of(ty.element()))));
+        alloc.replace_with(&[pointers::buffer(b, ty, start, length)]);
+    }
+    for dealloc in func.0.find(Kind::Dealloc) {
+        let b = Builder::before(dealloc);
+        frame.release(b, pointers::start_of(b, dealloc.operand(0)));
+        dealloc.erase();
+    }
+}
+
+/// Makes a dispatcher call the version for the frame's level.
+fn dispatch(func: Func, frame: Frame) {
+    fn call(b: Builder, level: Value, versions: &[Attr], args: &[Value]) -> Vec<Value> {
+        let (&best, lower) = versions.split_last().expect("a dispatcher has versions");
+        let call_best =
+            |b: Builder| vec![b.op(Kind::Call, args).attr("callee", best).value(level.ty())];
+        if lower.is_empty() {
+            return call_best(b);
+        }
+        let has_best = b.cmpi(IntCmp::Eq, level, status(b, lower.len() as i64));
+        b.if_else(has_best, call_best, |b| call(b, level, lower, args))
+    }
+    let Some(versions) =
+        func.0.attr(VERSIONS).map(Attr::items).filter(|versions| !versions.is_empty())
+    else {
+        return;
+    };
+    let end = func.block().terminator();
+    let b = Builder::before(end);
+    end.set_operands(&call(b, frame.level(b), &versions, &func.block().args()));
+    func.0.remove_attr(VERSIONS);
+}
+
+/// Splits the check's block, and on failure leaves the details in the frame and returns its site.
+fn lower_check(func: Func, check: Op) {
+    let b = Builder::before(check);
+    let [failed, passed] =
+        [(); 2].map(|()| Builder::at_end(check.block().add_block_after(), b.loc()));
+    while let Some(op) = check.next() {
+        passed.adopt(op);
+    }
+    for (position, &detail) in check.operands()[1..].iter().enumerate() {
+        Frame(func.block().arg(0)).report(
+            failed,
+            position,
+            failed.cast(detail, Sign::Unsigned, Scalar::I64),
+        );
+    }
+    failed.return_(&[status(failed, 1 + check.attr(SITE).and_then(Attr::int).unwrap_or(0))]);
+    b.op(Kind::CondBr, &[check.operand(0)])
+        .segments(&[1, 0, 0])
+        .attr("branch_weights", b.i32s_attr(&[1 << 20, 1]))
+        .successors(&[passed.block(), failed.block()])
+        .build(&[]);
+    check.erase();
+}

@@ -1,0 +1,78 @@
+//! Raw memory, in the `llvm` dialect.
+
+use dxir_dialects::{Builder, Kind, Scalar, Sign, Type, Value};
+
+pub(super) fn pointer_type(b: Builder) -> Type {
+    b.parse_type("!llvm.ptr")
+}
+
+/// The bytes that a scalar takes in memory.
+pub(super) fn size_of(scalar: Type) -> usize {
+    scalar.scalar().map_or(8, |scalar| scalar.bits().div_ceil(8) as usize)
+}
+
+/// An `index` as the `i64` that the `llvm` dialect takes.
+pub(super) fn word(b: Builder, index: Value) -> Value {
+    b.cast(index, Sign::Unsigned, Scalar::I64)
+}
+
+/// The address of the element of type `element` at `index` from `start`.
+pub(super) fn element_at(b: Builder, element: Type, start: Value, index: Value) -> Value {
+    b.op(Kind::LlvmGep, &[start, word(b, index)])
+        .attr("rawConstantIndices", b.i32s_attr(&[i32::MIN]))
+        .attr("elem_type", b.type_attr(element))
+        .value(start.ty())
+}
+
+pub(super) fn load(b: Builder, ty: Type, address: Value) -> Value {
+    b.op(Kind::LlvmLoad, &[address]).value(ty)
+}
+
+pub(super) fn store(b: Builder, value: Value, address: Value) {
+    b.op(Kind::LlvmStore, &[value, address]).build(&[]);
+}
+
+/// Room on the stack for `count` values of type `element`.
+pub(super) fn stack(b: Builder, element: Type, count: usize) -> Value {
+    b.op(Kind::LlvmAlloca, &[word(b, b.index(count))])
+        .attr("elem_type", b.type_attr(element))
+        .value(pointer_type(b))
+}
+
+/// A field of a struct.
+pub(super) fn field(b: Builder, ty: Type, of: Value, position: i64) -> Value {
+    b.op(Kind::LlvmExtract, &[of]).attr("position", b.i64s_attr(&[position])).value(ty)
+}
+
+/// The type that upstream lowers a memref of one axis, or none, to.
+fn descriptor_type(b: Builder, buffer: Type) -> Type {
+    b.parse_type(match buffer.rank() {
+        Some(0) => "!llvm.struct<(ptr, ptr, i64)>",
+        _ => "!llvm.struct<(ptr, ptr, i64, array<1 x i64>, array<1 x i64>)>",
+    })
+}
+
+/// The memref of type `ty` at `start`. `length` is for a type that lacks it.
+pub(super) fn buffer(b: Builder, ty: Type, start: Value, length: Option<Value>) -> Value {
+    let mut fields: Vec<(&[i64], _)> = vec![(&[0], start), (&[1], start)];
+    if let Some(length) = length.or(ty.length().map(|length| b.index(length))) {
+        fields.extend([(&[3, 0][..], word(b, length)), (&[4, 0], word(b, b.index(1)))]);
+    }
+    let zero = b.op(Kind::LlvmZero, &[]).value(descriptor_type(b, ty));
+    let descriptor = fields.into_iter().fold(zero, |descriptor, (position, value)| {
+        b.op(Kind::LlvmInsert, &[descriptor, value])
+            .attr("position", b.i64s_attr(position))
+            .value(descriptor.ty())
+    });
+    b.op(Kind::UnrealizedCast, &[descriptor]).value(ty)
+}
+
+/// The address that a memref was allocated at.
+pub(super) fn start_of(b: Builder, buffer: Value) -> Value {
+    field(
+        b,
+        pointer_type(b),
+        b.op(Kind::UnrealizedCast, &[buffer]).value(descriptor_type(b, buffer.ty())),
+        0,
+    )
+}

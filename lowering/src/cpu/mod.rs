@@ -1,0 +1,47 @@
+//! From `linalg` on buffers to the `llvm` dialect, for x86-64.
+
+mod abi;
+mod levels;
+mod libm;
+mod primitives;
+mod vectorize;
+
+pub(crate) use abi::SITE;
+
+use dxir_dialects::{Pass, Pipeline};
+
+pub(crate) static PASSES: [Pass; 5] = [
+    Pass {
+        name: "dxir-lower-primitives",
+        summary: "Spell out overflow tests and saturating casts",
+        run: primitives::lower,
+    },
+    Pass {
+        name: "dxir-multiversion",
+        summary: "Copy each function that holds linalg ops for every CPU level",
+        run: levels::multiversion,
+    },
+    Pass {
+        name: "dxir-vectorize",
+        summary: "Turn each linalg.generic over one axis into loops on vectors",
+        run: vectorize::vectorize,
+    },
+    Pass {
+        name: "dxir-call-libm",
+        summary: "Call the C library for the functions that LLVM has no exact intrinsic for",
+        run: libm::call,
+    },
+    Pass {
+        name: "dxir-lower-abi",
+        summary: "Give functions their C signature, scratch memory, tapes and status",
+        run: abi::lower,
+    },
+];
+
+pub(crate) const PIPELINE: Pipeline = Pipeline {
+    name: "dxir-to-llvm",
+    summary: "Lower functions without derivative requests to the llvm dialect, for x86-64",
+    passes: "dxir-pin-rounding,dxir-to-linalg,dxir-lower-primitives,dxir-multiversion,dxir-vectorize,\
+             dxir-expand-elementary,convert-linalg-to-loops,cse,dxir-call-libm,expand-strided-metadata,\
+             dxir-lower-abi,lower-affine,convert-vector-to-llvm,convert-to-llvm,reconcile-unrealized-casts",
+};

@@ -1,0 +1,64 @@
+//! Spells out DXIR's scalar primitives in ops that also exist for vectors.
+
+use dxir_dialects::{Arithmetic, Builder, IntCmp, Kind, Op, Result, Scalar, Sign, Value};
+
+pub(super) fn lower(module: Op) -> Result {
+    for op in module.walk() {
+        match op.kind() {
+            Kind::Fits => op.replace_with(&[fits(Builder::before(op), op)]),
+            Kind::ToInt => op.replace_with(&[to_int(Builder::before(op), op)]),
+            // A hoisted check may compute what would wrap, and LLVM would make that poison.
+            Kind::AddI | Kind::SubI | Kind::MulI => {
+                op.set_attr(
+                    "overflowFlags",
+                    Builder::before(op).parse_attr("#arith.overflow<none>"),
+                );
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+/// `index` as the integer that it is, for LLVM's intrinsics and for ops that depend on a width.
+fn sized(scalar: Scalar) -> Scalar {
+    if scalar == Scalar::Index { Scalar::I64 } else { scalar }
+}
+
+fn fits(b: Builder, op: Op) -> Value {
+    let scalar = sized(op.operand(0).ty().scalar().expect("a verified integer"));
+    let [x, y] = [0, 1].map(|at| b.cast(op.operand(at), op.sign(), scalar));
+    let zero = b.zero(x.ty());
+    let xor = |x, y| b.apply(Kind::Xor, &[x, y]);
+    match (Arithmetic::of(op).expect("a verified operation"), op.sign()) {
+        (Arithmetic::Add, Sign::Unsigned) => b.cmpi(IntCmp::Uge, b.add(x, y), x),
+        (Arithmetic::Sub, Sign::Unsigned) => b.cmpi(IntCmp::Uge, x, y),
+        (Arithmetic::Add, Sign::Signed) => {
+            let sum = b.add(x, y);
+            b.cmpi(IntCmp::Sge, b.and(xor(x, sum), xor(y, sum)), zero)
+        }
+        (Arithmetic::Sub, Sign::Signed) => {
+            b.cmpi(IntCmp::Sge, b.and(xor(x, y), xor(x, b.sub(x, y))), zero)
+        }
+        (Arithmetic::Mul, sign) => {
+            let product = b
+                .op(sign.pick(Kind::MulSiExtended, Kind::MulUiExtended), &[x, y])
+                .build(&[x.ty(); 2]);
+            let sign_bits = b.apply(
+                Kind::ShrSi,
+                &[product.result(0), b.int(x.ty(), i64::from(scalar.bits()) - 1)],
+            );
+            b.cmpi(IntCmp::Eq, product.result(1), sign.pick(sign_bits, zero))
+        }
+    }
+}
+
+fn to_int(b: Builder, op: Op) -> Value {
+    let scalar = op.value().ty().scalar().expect("a verified integer");
+    let saturated = (b.op(Kind::LlvmIntrinsic, &[op.operand(0)]))
+        .attr("intrin", b.string_attr(op.sign().pick("llvm.fptosi.sat", "llvm.fptoui.sat")))
+        .attr("op_bundle_sizes", b.i32s_attr(&[]))
+        .segments(&[1, 0])
+        .value(b.ty(sized(scalar)));
+    b.cast(saturated, op.sign(), scalar)
+}

@@ -1,0 +1,183 @@
+//! Turns a `linalg.generic` over one axis of buffers into loops on vectors.
+//!
+//! ```text
+//! for k in steps of several registers { body }    // independent sums hide the adder's latency
+//! for k in steps of one register      { body }
+//! for k in what is left               { body, under a mask }
+//! combine the lanes of each reduction
+//! ```
+//!
+//! Upstream's vectoriser masks every pass of a loop of unknown length, and takes no branch, check
+//! or scatter in the body.
+
+mod lanes;
+mod reductions;
+
+use super::levels;
+use dxir_dialects::analysis::reduction;
+use dxir_dialects::{Builder, Func, IntCmp, Kind, Op, Result, Scalar, Sign, Value};
+use dxir_runtime::Level;
+use lanes::Lanes;
+
+pub(super) fn vectorize(module: Op) -> Result {
+    for func in Func::all(module) {
+        for generic in func.0.find(Kind::Generic).into_iter().filter_map(Generic::of) {
+            generic.vectorize(levels::level(func));
+            generic.op.erase();
+        }
+    }
+    Ok(())
+}
+
+/// A `linalg.generic` that can be vectorised.
+struct Generic {
+    op: Op,
+    /// The operands that have the axis, which come first.
+    windows: Vec<Value>,
+    /// How many of those are only read.
+    inputs: usize,
+    /// The operands that have none, each with the op that reduces into it.
+    cells: Vec<(Value, Kind)>,
+}
+
+impl Generic {
+    fn of(op: Op) -> Option<Self> {
+        let (operands, body) = (op.operands(), op.blocks()[0]);
+        let inputs = op.attr("operandSegmentSizes")?.ints()[0] as usize;
+        let b = Builder::before(op);
+        let identity = b.parse_attr("affine_map<(k) -> (k)>");
+        let maps = op.attr("indexing_maps")?.items();
+        let is_window = |(operand, map): &(&Value, _)| {
+            let (ty, element) = (operand.ty(), operand.ty().element());
+            *map == identity && (ty == element.window() || ty == element.buffer(&[ty.length()]))
+        };
+        let windows: Vec<_> =
+            operands.iter().zip(maps).take_while(is_window).map(|(&window, _)| window).collect();
+        let cell = |at: usize| {
+            (at >= inputs && operands[at].ty().is_buffer() && operands[at].ty().rank() == Some(0))
+                .then_some(())?;
+            Some((operands[at], reduction(body.arg(at), at - inputs)?))
+        };
+        let cells = (windows.len()..operands.len()).map(cell).collect::<Option<_>>()?;
+        let has_scalars = body.args().iter().all(|arg| arg.ty().scalar().is_some());
+        (!windows.is_empty()
+            && has_scalars
+            && op.walk().into_iter().skip(1).all(lanes::is_supported))
+        .then_some(Self { op, windows, inputs, cells })
+    }
+
+    /// The lanes of one register, and how many registers the main loop works on at once.
+    fn shape(&self, level: Level) -> (usize, usize) {
+        let ops = self.op.walk();
+        let values = ops.iter().flat_map(|op| op.results()).chain(self.op.blocks()[0].args());
+        let widest = values
+            .filter_map(|value| value.ty().scalar().filter(|scalar| scalar.is_float()))
+            .map(Scalar::bits)
+            .max();
+        let lanes = levels::register_bits(level) / widest.unwrap_or(64) as usize;
+
+        let work: usize = ops.iter().map(|&op| lanes::cost(self.op, op)).sum();
+        let registers = match (work, self.cells.len()) {
+            (..=16, ..=2) => 4,
+            (..=100, ..=5) => 2,
+            _ => 1,
+        };
+        (lanes, registers)
+    }
+
+    fn vectorize(&self, level: Level) {
+        let b = Builder::before(self.op);
+        let (lanes, registers) = self.shape(level);
+        let count =
+            match self.windows[0].def_of(Kind::Subview).filter(|view| view.operand_count() == 3) {
+                Some(view) => view.operand(2),
+                None => b.length(self.windows[0]),
+            };
+
+        let widths =
+            if registers > 2 { vec![lanes * registers, lanes] } else { vec![lanes * registers] };
+        let mut start = b.index(0);
+        let mut sums: Vec<_> = self
+            .cells
+            .iter()
+            .map(|&(cell, kind)| {
+                reductions::identity(b, kind, cell.ty().element().vector(widths[0]))
+            })
+            .collect();
+        for width in widths {
+            let end = b.and(count, b.index(!(width - 1)));
+            sums = self.steps(b, [start, end], width, &sums, |b, at, sums| {
+                self.body(Lanes::new(self, level, width, at), b, None, sums)
+            });
+            sums = self.narrow(b, &sums, lanes);
+            start = end;
+        }
+        let sums = self.steps(b, [start, count], lanes, &sums, |b, at, sums| {
+            let left = b.broadcast(b.cast(b.sub(count, at), Sign::Unsigned, Scalar::I32), lanes);
+            let mask = b.cmpi(IntCmp::Slt, b.iota(Scalar::I32, lanes), left);
+            let next = self.body(Lanes::new(self, level, lanes, at), b, Some(mask), sums);
+            next.into_iter().zip(sums).map(|(next, &sum)| b.select(mask, next, sum)).collect()
+        });
+
+        for (&(cell, kind), sum) in self.cells.iter().zip(self.narrow(b, &sums, 1)) {
+            b.store(reductions::finish(b, kind, b.load(cell, &[]), b.lane(sum, 0)), cell, &[]);
+        }
+    }
+
+    /// A loop over a range, in steps of `width`.
+    fn steps(
+        &self,
+        b: Builder,
+        [start, end]: [Value; 2],
+        width: usize,
+        sums: &[Value],
+        body: impl FnOnce(Builder, Value, &[Value]) -> Vec<Value>,
+    ) -> Vec<Value> {
+        let inner = b.loop_body();
+        let args: Vec<_> =
+            sums.iter().map(|sum| inner.block().add_arg(sum.ty(), b.loc())).collect();
+        let block = inner.yield_(&body(inner, inner.block().arg(0), &args));
+        let types: Vec<_> = sums.iter().map(|sum| sum.ty()).collect();
+        b.op(Kind::For, &[&[start, end, b.index(width)], sums].concat())
+            .region(block)
+            .build(&types)
+            .results()
+    }
+
+    /// One pass on vectors. Gives the next partial results of the reductions.
+    fn body(
+        &self,
+        mut lanes: Lanes,
+        b: Builder,
+        mask: Option<Value>,
+        sums: &[Value],
+    ) -> Vec<Value> {
+        let block = self.op.blocks()[0];
+        for (&window, arg) in self.windows.iter().zip(block.args()).filter(|(_, arg)| arg.is_used())
+        {
+            lanes
+                .define(arg, b.load_lanes(arg.ty().vector(lanes.width), window, lanes.start, mask));
+        }
+        for (&sum, &arg) in sums.iter().zip(&block.args()[self.windows.len()..]) {
+            lanes.define(arg, sum);
+        }
+        let mut yields = lanes.block(b, block, mask);
+        let sums = yields.split_off(self.windows.len() - self.inputs);
+        for (&window, vector) in self.windows[self.inputs..].iter().zip(yields) {
+            b.store_lanes(vector, window, lanes.start, mask);
+        }
+        sums
+    }
+
+    /// Combines the halves of each partial result until it has `lanes` lanes.
+    fn narrow(&self, b: Builder, sums: &[Value], lanes: usize) -> Vec<Value> {
+        let narrow = |(&(_, kind), &(mut sum)): (&(Value, Kind), &Value)| {
+            while sum.ty().length() > Some(lanes) {
+                let [low, high] = b.halves(sum);
+                sum = reductions::step(b, kind, low, high);
+            }
+            sum
+        };
+        self.cells.iter().zip(sums).map(narrow).collect()
+    }
+}

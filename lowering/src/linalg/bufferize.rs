@@ -1,0 +1,73 @@
+//! Hands tensors to upstream's one-shot bufferization, in a form that it updates in place.
+
+use dxir_dialects::{Builder, Func, Kind, Op, Result, Runner, Value};
+
+const BUFFERIZE: &str = "one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops \
+    function-boundary-type-conversion=identity-layout-map unknown-type-conversion=identity-layout-map},\
+    canonicalize,cse,canonicalize,func.func(buffer-loop-hoisting)";
+
+pub(super) fn bufferize(module: Op) -> Result {
+    let mut has_tensors = false;
+    for func in Func::all(module) {
+        func.make_structured()?;
+        for op in func.0.walk() {
+            if matches!(op.kind(), Kind::Vjp | Kind::Jvp | Kind::Call | Kind::Surrogate)
+                || op.results().iter().any(|result| result.ty().is_linear())
+            {
+                return Err(
+                    op.error(format!("cannot lower `{}`; run `--dxir-derive` first", op.name()))
+                );
+            }
+            has_tensors |= op.results().iter().any(|result| result.ty().is_tensor());
+            prepare(op);
+        }
+        for arg in func.block().args().into_iter().filter(|arg| arg.ty().is_tensor()) {
+            func.set_arg_attr(
+                arg.number(),
+                "bufferization.writable",
+                Builder::before(func.0).parse_attr("false"),
+            );
+            has_tensors = true;
+        }
+    }
+    if has_tensors { Runner::new(module, BUFFERIZE)?.run() } else { Ok(()) }
+}
+
+fn prepare(op: Op) {
+    match op.kind() {
+        Kind::Accumulate => {
+            let (b, [addend, array, index]) =
+                (Builder::before(op), [0, 1, 2].map(|at| op.operand(at)));
+            op.replace_with(&[b.insert(b.add(b.extract(array, index), addend), array, index)]);
+        }
+        Kind::Splat | Kind::Empty | Kind::Constant if op.value().ty().is_tensor() => {
+            remake_at_uses(op)
+        }
+        _ => {}
+    }
+}
+
+/// Gives each use of a uniform array one of its own. Sharing it would cost a copy for each update.
+fn remake_at_uses(op: Op) {
+    let (ty, constant) = (op.value().ty(), op.value().constant());
+    if constant.is_some_and(|constant| constant.splat().is_none()) {
+        return;
+    }
+    let length = op.operands().last().copied().filter(|_| ty.length().is_none());
+    let element = |b: Builder| -> Option<Value> {
+        match op.kind() {
+            Kind::Splat => Some(op.operand(0)),
+            _ => Some(b.constant(constant?.splat()?)),
+        }
+    };
+    for at in op.value().uses() {
+        let b = Builder::before(at.op);
+        let fresh = || b.empty(ty, length);
+        match (at.op.kind(), element(b)) {
+            (Kind::Extract, Some(element)) => at.op.replace_with(&[element]),
+            (_, Some(element)) => at.op.set_operand(at.operand, b.fill(element, fresh()).value()),
+            (_, None) => at.op.set_operand(at.operand, fresh()),
+        }
+    }
+    op.erase();
+}

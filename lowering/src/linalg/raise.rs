@@ -1,0 +1,220 @@
+//! Raises an innermost loop to a `linalg.generic`, if its passes may run in any order.
+//!
+//! ```text
+//! s = for k in 0..n with s = a { out[k] += w * x[i + k];  s + x[i + k] }
+//!
+//! generic ins(x[i..i + n]) outs(out[..n], s) { (x, out, s) -> (out + w * x, s + x) }
+//! ```
+//!
+//! Consecutive elements that every pass touches become operands. Other accesses (under a
+//! condition, behind a check, strided or indirect) stay in the body, where `memref.atomic_rmw`
+//! marks an addition that may be reordered.
+
+use dxir_dialects::analysis::{Access, Mode, are_independent, recompute, reduction, stride};
+use dxir_dialects::{Builder, Func, Kind, Loop, Mapping, Op, Scalar, Value};
+use indexmap::IndexMap;
+use std::collections::HashSet;
+
+/// A loop of fewer passes than this is left for LLVM to unroll.
+const MIN_PASSES: i64 = 8;
+
+pub(super) fn raise_loops(func: Func) {
+    for looped in Loop::innermost_first(func.0) {
+        if let Some(buffers) = survey(looped) {
+            raise(looped, &buffers);
+        }
+    }
+}
+
+/// The accesses to each buffer, if the loop's passes are independent.
+fn survey(looped: Loop) -> Option<IndexMap<Value, Vec<Access>>> {
+    let is_short = looped.count().as_int().is_some_and(|count| (0..MIN_PASSES).contains(&count));
+    let is_reduced = |(position, arg): (usize, Value)| {
+        arg.ty().scalar().is_some() && reduction(arg, position).is_some()
+    };
+    if is_short || !looped.is_counted() || !looped.args().into_iter().enumerate().all(is_reduced) {
+        return None;
+    }
+
+    let mut buffers = IndexMap::<_, Vec<_>>::new();
+    for op in looped.0.walk().into_iter().skip(1) {
+        let (at, mode) = match op.kind() {
+            _ if op.results().iter().any(|result| result.ty().scalar().is_none()) => return None,
+            Kind::Load => (0, Mode::Read),
+            Kind::Store => (1, Mode::Write),
+            kind if kind.is_elementwise()
+                || matches!(kind, Kind::If | Kind::Yield | Kind::Assert) =>
+            {
+                continue;
+            }
+            _ => return None,
+        };
+        (op.operand_count() == at + 2).then_some(())?;
+        buffers.entry(op.operand(at)).or_default().push(Access {
+            op,
+            index: op.operand(at + 1),
+            mode,
+        });
+    }
+
+    let is_written = |all: &Vec<Access>| all.iter().any(|access| access.mode != Mode::Read);
+    // Only a buffer that a branch or a loop has chosen can be another under a second name.
+    let is_own = |buffer: &Value| match buffer.def() {
+        Some(op) => matches!(op.kind(), Kind::Alloc | Kind::Alloca | Kind::GetGlobal),
+        None => buffer.block().parent().is_some_and(|parent| parent.kind() == Kind::Func),
+    };
+    if buffers.len() > 1 && buffers.values().any(is_written) && !buffers.keys().all(is_own) {
+        return None;
+    }
+    for all in buffers.values_mut().filter(|all| !are_independent(all, looped)) {
+        *all = additions(all)?;
+    }
+    Some(buffers)
+}
+
+/// The accesses as additions, if they are all `a[i] = a[i] + x`. Each is given by its store.
+fn additions(all: &[Access]) -> Option<Vec<Access>> {
+    let as_addition = |pair: &[Access]| {
+        let &[load, store] = pair else { return None };
+        let sum = store.op.operand(0).def_of(Kind::AddF).filter(|_| store.mode == Mode::Write)?;
+        let is_private = |value: Value| value.uses().len() == 1;
+        (load.mode == Mode::Read
+            && load.index == store.index
+            && load.op.block() == store.op.block()
+            && sum.operands().contains(&load.op.value())
+            && is_private(load.op.value())
+            && is_private(sum.value()))
+        .then_some(Access { mode: Mode::Add, ..store })
+    };
+    all.chunks(2).map(as_addition).collect()
+}
+
+/// Consecutive elements of a buffer, with the accesses that the block argument for them replaces.
+struct Window {
+    buffer: Value,
+    accesses: Vec<Access>,
+}
+
+/// The windows that are only read, and those that are written.
+fn windows(looped: Loop, buffers: &IndexMap<Value, Vec<Access>>) -> (Vec<Window>, Vec<Window>) {
+    // An operand is read as the pass starts, which must not be ahead of a check that guards it.
+    let body = looped.block().body();
+    let unguarded: HashSet<_> =
+        body.into_iter().take_while(|op| op.find(Kind::Assert).is_empty()).collect();
+    let is_plain = |access: &Access| {
+        access.op.block() == looped.block()
+            && access.mode != Mode::Add
+            && stride(access.index, looped.0, looped.counter()) == Some(1)
+    };
+    let (mut ins, mut outs) = (Vec::new(), Vec::new());
+    for (&buffer, all) in buffers {
+        if all.iter().all(|access| access.mode == Mode::Read) {
+            let reads =
+                all.iter().filter(|access| is_plain(access) && unguarded.contains(&access.op));
+            ins.extend(reads.map(|&read| Window { buffer, accesses: vec![read] }));
+        } else if all.iter().all(is_plain) && unguarded.contains(&all[0].op) {
+            outs.push(Window { buffer, accesses: all.clone() });
+        }
+    }
+    (ins, outs)
+}
+
+fn raise(looped: Loop, buffers: &IndexMap<Value, Vec<Access>>) {
+    let (ins, outs) = windows(looped, buffers);
+    if ins.is_empty() && outs.is_empty() {
+        return;
+    }
+    let (b, body) = (Builder::before(looped.0), looped.block());
+    let mut operands: Vec<_> = (ins.iter().chain(&outs))
+        .map(|window| {
+            let first_pass = Mapping::of(&[looped.counter()], &[b.index(0)]);
+            b.window(
+                window.buffer,
+                recompute(b, looped.0, &[window.accesses[0].index], first_pass)[0],
+                looped.count(),
+            )
+        })
+        .collect();
+    let window_count = operands.len();
+
+    // Each reduction goes through a cell on the stack.
+    let entry =
+        looped.0.ancestors().find(|op| op.kind() == Kind::Func).map(|func| Func(func).block());
+    for (init, result) in looped.inits().into_iter().zip(looped.0.results()) {
+        let entry = Builder::at_start(entry.expect("a loop is in a function"), b.loc());
+        let cell = entry.allocate(Kind::Alloca, init.ty().buffer(&[]));
+        b.store(init, cell, &[]);
+        result.replace_with(Builder::after(looped.0).load(cell, &[]));
+        operands.push(cell);
+    }
+
+    let additions = buffers.values().flatten().filter(|access| access.mode == Mode::Add);
+    let is_parallel = window_count == operands.len() && additions.clone().next().is_none();
+    additions.for_each(|access| mark_addition(access.op));
+    let dimension = b.int_attr(b.ty(Scalar::I64), 0);
+    let counter =
+        Builder::at_start(body, b.loc()).op(Kind::LinalgIndex, &[]).attr("dim", dimension);
+    looped.counter().replace_with(counter.value(b.ty(Scalar::Index)));
+    body.erase_arg(0);
+    let stores: Vec<_> = ins
+        .iter()
+        .chain(&outs)
+        .enumerate()
+        .filter_map(|(position, window)| forward(window, position))
+        .collect();
+    let end = body.terminator();
+    let yields: Vec<_> =
+        stores.iter().map(|store| store.operand(0)).chain(end.operands()).collect();
+    Builder::before(end).op(Kind::LinalgYield, &yields).build(&[]);
+    end.erase();
+    for access in ins.iter().chain(&outs).flat_map(|window| &window.accesses) {
+        access.op.erase();
+    }
+
+    let map = |at| {
+        b.parse_attr(if at < window_count {
+            "affine_map<(k) -> (k)>"
+        } else {
+            "affine_map<(k) -> ()>"
+        })
+    };
+    let iterator = if is_parallel {
+        "#linalg.iterator_type<parallel>"
+    } else {
+        "#linalg.iterator_type<reduction>"
+    };
+    b.op(Kind::Generic, &operands)
+        .segments(&[ins.len(), operands.len() - ins.len()])
+        .attr("indexing_maps", b.array_attr(&(0..operands.len()).map(map).collect::<Vec<_>>()))
+        .attr("iterator_types", b.array_attr(&[b.parse_attr(iterator)]))
+        .region(body.detach())
+        .build(&[]);
+    looped.0.erase();
+}
+
+/// Adds the block argument for a window, lets the loads use the element's latest value, and gives
+/// the last store.
+fn forward(window: &Window, position: usize) -> Option<Op> {
+    let first = window.accesses[0].op;
+    let element = first.block().insert_arg(position, window.buffer.ty().element(), first.loc());
+    let mut last_store: Option<Op> = None;
+    for access in &window.accesses {
+        match access.mode {
+            Mode::Read => {
+                access.op.value().replace_with(last_store.map_or(element, |store| store.operand(0)))
+            }
+            _ => last_store = Some(access.op),
+        }
+    }
+    last_store
+}
+
+fn mark_addition(store: Op) {
+    let (buffer, index) = (store.operand(1), store.operand(2));
+    let sum = store.operand(0).def().expect("an addition stores a sum");
+    let is_own_load =
+        |value: &Value| value.def_of(Kind::Load).is_some_and(|load| load.operand(0) == buffer);
+    let (loads, addends): (Vec<_>, Vec<_>) = sum.operands().into_iter().partition(is_own_load);
+    Builder::before(store).add_in_place(addends[0], buffer, index);
+    [Some(store), Some(sum), loads[0].def()].into_iter().flatten().for_each(Op::erase);
+}

@@ -1,0 +1,78 @@
+//! LLVM's optimiser and code generator.
+
+use dxir_dialects::{Module, Result};
+use inkwell::attributes::{Attribute, AttributeLoc};
+use inkwell::module::Linkage;
+use inkwell::passes::PassBuilderOptions;
+use inkwell::targets::{
+    CodeModel, FileType, InitializationConfig, RelocMode, Target, TargetTriple,
+};
+use inkwell::values::BasicValue;
+use inkwell::{GlobalVisibility, OptimizationLevel, context::Context};
+
+/// What the public function is called in [`Object::assembly`].
+pub(super) const ENTRY: &str = "dxir_entry_symbol";
+
+/// LLVM's output for a module.
+pub(super) struct Object {
+    /// A whole assembly file, whose only symbols are [`ENTRY`] and labels that start with `.L`.
+    pub assembly: String,
+    pub needs_frame: bool,
+}
+
+/// Compiles a module in the `llvm` dialect, of which only [`ENTRY`] stays visible.
+pub(super) fn compile(source: &Module) -> Result<Object> {
+    let failed =
+        |problem: &dyn std::fmt::Display| source.op().error(format!("LLVM failed: {problem}"));
+    let context = Context::create();
+    // SAFETY: the context is live, and the translated module is in it and has no other owner.
+    let module =
+        unsafe { inkwell::module::Module::new(source.translate(context.raw().cast())?.cast()) };
+
+    Target::initialize_x86(&InitializationConfig::default());
+    let triple = TargetTriple::create("x86_64-unknown-linux-gnu");
+    let machine = (Target::from_triple(&triple).map_err(|error| failed(&error))?)
+        .create_target_machine(
+            &triple,
+            "x86-64",
+            "",
+            OptimizationLevel::Default,
+            RelocMode::PIC,
+            CodeModel::Small,
+        )
+        .ok_or_else(|| failed(&"no x86-64 back end"))?;
+    module.set_triple(&triple);
+    module.set_data_layout(&machine.get_target_data().get_data_layout());
+
+    let entry = module.get_function(ENTRY).ok_or_else(|| failed(&"the function is missing"))?;
+    // Running out of scratch memory panics, and a panic unwinds through this code.
+    let unwind_tables =
+        context.create_enum_attribute(Attribute::get_named_enum_kind_id("uwtable"), 2);
+    for function in module.get_functions().filter(|function| function.count_basic_blocks() > 0) {
+        function.add_attribute(AttributeLoc::Function, unwind_tables);
+        function.add_attribute(
+            AttributeLoc::Function,
+            context.create_string_attribute("tune-cpu", "generic"),
+        );
+        function.add_attribute(
+            AttributeLoc::Function,
+            context.create_string_attribute("probe-stack", "inline-asm"),
+        );
+        function.set_section(Some(&format!(".text.{ENTRY}")));
+        function.set_linkage(if function == entry { Linkage::WeakODR } else { Linkage::Private });
+    }
+    entry.as_global_value().set_visibility(GlobalVisibility::Hidden);
+
+    let options = PassBuilderOptions::create();
+    options.set_loop_vectorization(false);
+    options.set_loop_interleaving(false);
+    options.set_loop_slp_vectorization(true);
+    module.run_passes("default<O2>", &machine, options).map_err(|error| failed(&error))?;
+
+    let needs_frame = entry.get_first_param().is_some_and(|frame| frame.get_first_use().is_some());
+    let text = machine
+        .write_to_memory_buffer(&module, FileType::Assembly)
+        .map_err(|error| failed(&error))?;
+    let assembly = String::from_utf8_lossy(text.as_slice()).trim_end_matches('\0').to_owned();
+    Ok(Object { assembly, needs_frame })
+}
