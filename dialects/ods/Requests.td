@@ -7,8 +7,8 @@ class Dxir_RequestOp<string mnemonic>
                        Variadic<AnyType>:$args, Variadic<Dxir_Differentiable>:$seeds);
   let results = (outs Variadic<AnyType>:$outputs);
   let assemblyFormat = [{
-    $callee `(` $args `)` `wrt` $wrt `seeds` `(` $seeds `)` attr-dict
-    `:` `(` type($args) `)` `,` `(` type($seeds) `)` `->` type($outputs)
+    $callee `(` $args `)` `wrt` $wrt `seeds` `(` ($seeds^ `:` type($seeds))? `)` attr-dict
+    `:` functional-type($args, $outputs)
   }];
 }
 
@@ -19,7 +19,7 @@ def Dxir_VjpOp : Dxir_RequestOp<"vjp"> {
     callee's results, then a gradient for each argument in `wrt`.
 
     ```mlir
-    %y, %dx = dxir.vjp @f(%x, %n) wrt [0] seeds(%one) : (f64, index), (f64) -> f64, f64
+    %y, %dx = dxir.vjp @f(%x, %n) wrt [0] seeds(%one : f64) : (f64, index) -> (f64, f64)
     ```
   }];
 }

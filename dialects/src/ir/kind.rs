@@ -66,7 +66,7 @@ kinds! {
     Sinh = "math.sinh", Cosh = "math.cosh", Tanh = "math.tanh",
     Asinh = "math.asinh", Acosh = "math.acosh", Atanh = "math.atanh",
 
-    Func = "func.func", Call = "func.call", Return = "func.return",
+    Module = "builtin.module", Func = "func.func", Call = "func.call", Return = "func.return",
     For = "scf.for", If = "scf.if", Yield = "scf.yield",
     Br = "cf.br", CondBr = "cf.cond_br",
 

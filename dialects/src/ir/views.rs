@@ -105,7 +105,7 @@ impl Func {
     /// The function that a call or a request names, if it has a body.
     pub fn called_by(op: Op) -> Option<Self> {
         let name = op.attr("callee")?.string()?;
-        Self::all(op.ancestors().last()?).into_iter().find(|func| func.name() == name)
+        Self::all(op.ancestors().find(|op| op.kind() == Kind::Module)?).into_iter().find(|func| func.name() == name)
     }
 
     /// The function's symbol.

@@ -1,0 +1,144 @@
+// RUN: dxir-opt %s --split-input-file --verify-diagnostics
+
+func.func @g(%x: f64, %n: index) {
+  // expected-error @+1 {{must name a function that has a body}}
+  %y:2 = dxir.vjp @missing(%x) wrt [0] seeds(%x : f64) : (f64) -> (f64, f64)
+  return
+}
+
+// -----
+
+func.func private @f(%x: f64, %n: index) -> f64 {
+  return %x : f64
+}
+
+func.func @g(%x: f64, %n: index) {
+  // expected-error @+1 {{expects arguments of types [f64, index], not [f64]}}
+  %y:2 = dxir.vjp @f(%x) wrt [0] seeds(%x : f64) : (f64) -> (f64, f64)
+  return
+}
+
+// -----
+
+func.func private @f(%x: f64, %n: index) -> f64 {
+  return %x : f64
+}
+
+func.func @g(%x: f64, %n: index) {
+  // expected-error @+1 {{can only differentiate by arguments that hold floats}}
+  %y:2 = dxir.vjp @f(%x, %n) wrt [1] seeds(%x : f64) : (f64, index) -> (f64, index)
+  return
+}
+
+// -----
+
+func.func private @f(%x: f64, %n: index) -> f64 {
+  return %x : f64
+}
+
+func.func @g(%x: f64, %n: index) {
+  // expected-error @+1 {{can only differentiate by arguments that hold floats}}
+  %y:2 = dxir.jvp @f(%x, %n) wrt [-1] seeds(%x : f64) : (f64, index) -> (f64, f64)
+  return
+}
+
+// -----
+
+func.func private @f(%x: f64, %n: index) -> f64 {
+  return %x : f64
+}
+
+func.func @g(%x: f64, %n: index) {
+  // expected-error @+1 {{in rising order}}
+  %y:3 = dxir.vjp @f(%x, %n) wrt [0, 0] seeds(%x : f64) : (f64, index) -> (f64, f64, f64)
+  return
+}
+
+// -----
+
+func.func private @f(%x: f64, %n: index) -> f64 {
+  return %x : f64
+}
+
+func.func @g(%x: f64, %n: index) {
+  // expected-error @+1 {{expects seeds of types [f64], not []}}
+  %y:2 = dxir.vjp @f(%x, %n) wrt [0] seeds() : (f64, index) -> (f64, f64)
+  return
+}
+
+// -----
+
+func.func private @f(%x: f64, %n: index) -> f64 {
+  return %x : f64
+}
+
+func.func @g(%x: f64, %n: index) {
+  // expected-error @+1 {{expects results of types [f64, f64], not [f64]}}
+  %y = dxir.jvp @f(%x, %n) wrt [0] seeds(%x : f64) : (f64, index) -> (f64)
+  return
+}
+
+// -----
+
+func.func @g(%ok: i1, %n: index) {
+  // expected-error @+1 {{for each detail}}
+  dxir.assert %ok, "no hole"(%n)
+  return
+}
+
+// -----
+
+func.func @g(%ok: i1, %n: index) {
+  // expected-error @+1 {{at most two details}}
+  dxir.assert %ok, "{} {} {}"(%n, %n, %n)
+  return
+}
+
+// -----
+
+func.func @g() {
+  // expected-error @+1 {{takes a length exactly when its type lacks one}}
+  %t = dxir.absent : !dxir.tangent<tensor<?xf64>>
+  return
+}
+
+// -----
+
+func.func @g(%n: index) {
+  // expected-error @+1 {{failed to verify 'primal'}}
+  %t = dxir.absent : !dxir.tangent<index>
+  return
+}
+
+// -----
+
+func.func @g(%t: !dxir.tangent<f64>, %x: f32) {
+  // expected-error @+1 {{factor has the primal type of tangent}}
+  %s = "dxir.scale"(%t, %x) : (!dxir.tangent<f64>, f32) -> !dxir.tangent<f64>
+  return
+}
+
+// -----
+
+func.func @g(%t: !dxir.tangent<tensor<3xf64>>) {
+  // expected-error @+1 {{must be tangent of}}
+  %s = dxir.negate %t : !dxir.tangent<tensor<3xf64>>
+  return
+}
+
+// -----
+
+func.func @g(%x: f64) {
+  // expected-error @+1 {{operand #0 must be}}
+  %ok = dxir.fits add %x, %x : f64
+  return
+}
+
+// -----
+
+func.func @g(%c: i1) {
+  // expected-error @+1 {{may only be pushed to and popped from}}
+  %t = dxir.tape : !dxir.tape<f64>
+  %u = arith.select %c, %t, %t : !dxir.tape<f64>
+  return
+}

@@ -1,0 +1,63 @@
+// RUN: dxir-opt %s --dxir-to-linalg --dxir-multiversion --dxir-vectorize | FileCheck %s
+
+// CHECK-LABEL: @dot.baseline
+// CHECK-NOT: math.fma
+// CHECK: vector.load {{.*}} vector<8xf64>
+// CHECK-NOT: math.fma
+// CHECK-LABEL: @dot.avx2
+// CHECK: math.fma {{.*}} : vector<16xf64>
+// CHECK: math.fma {{.*}} : vector<4xf64>
+// CHECK: vector.maskedload {{.*}} into vector<4xf64>
+// CHECK-LABEL: @dot.avx512
+// CHECK: math.fma {{.*}} : vector<32xf64>
+// CHECK-LABEL: @dot(
+// CHECK-SAME: dxir.versions = [@dot.baseline, @dot.avx2, @dot.avx512]
+func.func @dot(%a: tensor<?xf64>, %n: index) -> f64 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %zero = arith.constant 0.0 : f64
+  %y = scf.for unsigned %k = %c0 to %n step %c1 iter_args(%s = %zero) -> f64 {
+    %v = tensor.extract %a[%k] : tensor<?xf64>
+    %p = arith.mulf %v, %v : f64
+    %next = arith.addf %s, %p : f64
+    scf.yield %next : f64
+  }
+  return %y : f64
+}
+
+// CHECK-LABEL: @branch_masks_memory.avx2
+// CHECK: %[[C:.*]] = arith.cmpf ogt
+// CHECK: vector.maskedload %arg1[%{{.*}}], %[[C]]
+func.func @branch_masks_memory(%a: tensor<?xf64>, %b: tensor<?xf64>, %n: index) -> f64 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %zero = arith.constant 0.0 : f64
+  %y = scf.for unsigned %k = %c0 to %n step %c1 iter_args(%s = %zero) -> f64 {
+    %v = tensor.extract %a[%k] : tensor<?xf64>
+    %c = arith.cmpf ogt, %v, %zero : f64
+    %w = scf.if %c -> f64 {
+      %u = tensor.extract %b[%k] : tensor<?xf64>
+      scf.yield %u : f64
+    } else {
+      scf.yield %zero : f64
+    }
+    %next = arith.addf %s, %w : f64
+    scf.yield %next : f64
+  }
+  return %y : f64
+}
+
+// CHECK-NOT: @scalar_code_has_one_version.
+// CHECK-LABEL: @scalar_code_has_one_version(
+// CHECK-NOT: vector
+func.func @scalar_code_has_one_version(%x: f64, %n: index) -> f64 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %zero = arith.constant 0.0 : f64
+  %y = scf.for unsigned %k = %c0 to %n step %c1 iter_args(%s = %zero) -> f64 {
+    %v = math.sin %x : f64
+    %next = arith.addf %s, %v : f64
+    scf.yield %next : f64
+  }
+  return %y : f64
+}
