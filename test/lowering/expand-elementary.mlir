@@ -48,14 +48,13 @@ func.func @nested_with_no_level(%x: vector<2xf64>, %n: index) -> vector<2xf64> {
 // CHECK-LABEL: @sine_and_cosine
 // CHECK-COUNT-11: math.fma
 // CHECK-NOT: math.fma
-// CHECK: %[[ALL:.*]] = vector.reduction <and>
-// CHECK: %[[LIKELY:.*]] = llvm.intr.expect %[[ALL]], %true
-// CHECK: scf.if %[[LIKELY]]
-// CHECK: } else {
+// CHECK: %[[ANY:.*]] = vector.reduction <or>
+// CHECK: %[[RARE:.*]] = llvm.intr.expect %[[ANY]], %false
+// CHECK: scf.if %[[RARE]]
 // CHECK: scf.for
 // CHECK: math.sin %{{.*}} : f32
 // CHECK-NOT: math.fma
-// CHECK: scf.if %[[LIKELY]]
+// CHECK: scf.if %[[RARE]]
 // CHECK: math.cos %{{.*}} : f32
 func.func @sine_and_cosine(%x: vector<16xf32>) -> (vector<16xf32>, vector<16xf32>)
     attributes {dxir.level = "avx512"} {

@@ -1,7 +1,7 @@
 //! Values that build IR through Rust's operators, so that a formula reads as one.
 
 use super::format::Format;
-use dxir_dialects::{Builder, FloatCmp, IntCmp, Kind, Scalar, Value};
+use dxir_dialects::{Builder, FloatCmp, IntCmp, Kind, Value};
 use std::marker::PhantomData;
 use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Shl, Shr, Sub};
 
@@ -184,14 +184,11 @@ impl Mask {
         usual: [Float; N],
         rare: impl FnOnce(Builder) -> [Float; N],
     ) -> [Float; N] {
-        let (b, mut all) = (self.b, self.value);
-        if all.ty().is_vector() {
-            let and = b.parse_attr("#vector.kind<and>");
-            all = b.op(Kind::Reduction, &[all]).attr("kind", and).value(b.ty(Scalar::Bool));
-        }
-        let likely = b.apply(Kind::LlvmExpect, &[all, b.bool(true)]);
+        let (b, failed) = (self.b, self.b.invert(self.value));
+        let any = if failed.ty().is_vector() { b.any(failed) } else { failed };
+        let unlikely = b.apply(Kind::LlvmExpect, &[any, b.bool(false)]);
         let values = |floats: [Float; N]| floats.map(|float| float.value).to_vec();
-        let results = b.if_else(likely, |_| values(usual), |b| values(rare(b)));
+        let results = b.if_else(unlikely, |b| values(rare(b)), |_| values(usual));
         std::array::from_fn(|at| self.with(results[at]))
     }
 }
