@@ -30,8 +30,9 @@ pub(super) fn free_in_loops(module: Op) -> Result {
         .into_iter()
         .any(|alloc| alloc.ancestors().any(|op| op.kind() == Kind::For))
     {
-        Runner::new(module, "buffer-deallocation-pipeline,convert-bufferization-to-memref")?
-            .run()?;
+        // Where several buffers may be one, upstream calls a helper function to tell.
+        let passes = "buffer-deallocation-pipeline,convert-bufferization-to-memref,inline";
+        Runner::new(module, passes)?.run()?;
     }
     Ok(())
 }

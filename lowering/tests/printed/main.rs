@@ -1,13 +1,14 @@
-//! Random IR, printed as Rust and compiled with overflow checks, against an interpreter of the IR.
+//! Random IR against an interpreter: printed as it is, printed after the passes, and as native code.
+//! The printed Rust is compiled with overflow checks.
 
 mod generate;
 mod interpret;
 
 use dxir_dialects::Module;
+use dxir_lowering::native::{self, Native};
 use dxir_lowering::rust::{Param, Returns, Signature, print};
 use generate::{Generator, LENGTH};
 use interpret::{Datum, run};
-use std::fmt::Write;
 use std::{fs, path::Path, process::Command};
 
 /// The Rust types of a generated function's parameters, or of their elements.
@@ -28,54 +29,96 @@ fn arguments(random: &mut Generator) -> (String, Vec<Datum>) {
     (text, scalars.map(|bits| vec![bits]).into_iter().chain(arrays).collect())
 }
 
+fn signature(name: &str) -> Signature {
+    let param = |(at, ty): (usize, &str)| Param {
+        name: format!("p{at}"),
+        element: ty.into(),
+        by_reference: at != 6,
+    };
+    Signature {
+        name: name.into(),
+        params: PARAMS.into_iter().enumerate().map(param).collect(),
+        buffers: vec![(0, "first".into()), (1, "second".into())],
+        returns: Returns::Tuple([4, 3, 2].map(Returns::Result).into()),
+    }
+}
+
+/// Native code, behind a function `native` that is called as the printed ones are.
+fn wrapper(Native { assembly, symbol, .. }: Native) -> String {
+    format!(
+        r##"std::arch::global_asm!(r#"{assembly}"#, options(att_syntax, raw));
+        type Array = [i32; {LENGTH}];
+        unsafe extern "C-unwind" {{
+            fn {symbol}(_: *mut u8, _: bool, _: i8, _: u32, _: usize, _: f64, _: *const i32, _: usize,
+                _: &Array, _: &Array, _: &mut Array, _: usize, _: &mut Array, _: &mut Array, _: usize,
+                _: &mut Array, _: &mut i32) -> u32;
+        }}
+        pub fn native(p0: bool, p1: i8, p2: u32, p3: usize, p4: f64, p5: &[i32], p6: Array,
+            p7: &Array, a: &mut Array, b: &mut Array) -> (i32, Array, Array) {{
+            let (mut c, mut d, mut e) = (*a, *a, 0);
+            dxir_runtime::Frame::run(|frame| unsafe {{
+                {symbol}(frame.cast(), p0, p1, p2, p3, p4, p5.as_ptr(), p5.len(), &p6, p7,
+                    a, {LENGTH}, b, &mut c, {LENGTH}, &mut d, &mut e)
+            }}).unwrap();
+            (e, d, c)
+        }}"##
+    )
+}
+
+fn rustc(arguments: &[&str], source: &Path) {
+    let mut rustc = Command::new(std::env::var_os("RUSTC").unwrap_or("rustc".into()));
+    rustc
+        .current_dir(env!("CARGO_TARGET_TMPDIR"))
+        .arg("--edition=2024")
+        .args(arguments)
+        .arg(source);
+    assert!(rustc.status().unwrap().success(), "{} does not compile", source.display());
+}
+
 #[test]
-fn printed_ir_means_what_the_ir_means() {
-    let count = std::env::var("DXIR_PROGRAMS").map_or(60, |count| count.parse().unwrap());
-    let (mut file, mut main, mut expected) = (String::new(), String::new(), Vec::new());
+fn random_ir_keeps_its_meaning() {
+    dxir_passes::register();
     dxir_lowering::register();
-    let module = Module::new();
+    let count = std::env::var("DXIR_PROGRAMS").map_or(25, |count| count.parse().unwrap());
+    let (mut file, mut main, mut expected) = (String::new(), String::new(), Vec::new());
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR"));
     for seed in 0..count {
-        let mut random = Generator::new(seed);
-        let func = random.function(module.builder(), &format!("f{seed}"));
-        let signature = Signature {
-            name: func.name(),
-            params: (PARAMS.iter().enumerate())
-                .map(|(at, ty)| Param {
-                    name: format!("p{at}"),
-                    element: (*ty).into(),
-                    by_reference: at != 6,
-                })
-                .collect(),
-            buffers: vec![(0, "first".into()), (1, "second".into())],
-            returns: Returns::Tuple([4, 3, 2].map(Returns::Result).into()),
-        };
-        file += &print(func, &signature).unwrap();
+        let (module, mut random) = (Module::new(), Generator::new(seed));
+        let func = random.function(module.builder(), "f");
         for _ in 0..4 {
             let (text, data) = arguments(&mut random);
-            writeln!(
-                main,
-                "let (mut a, mut b) = ([7; {LENGTH}], [7; {LENGTH}]);
-                let (e, d, c) = f{seed}({text}, &mut a, &mut b);
-                println!(\"f{seed} [{{:x?}}, {{:x?}}, {{:x?}}, {{:x?}}, [{{:x}}]]\", a, b, c, d, e);"
-            )
-            .unwrap();
-            expected.push(format!("f{seed} {:x?}", run(func, data)));
+            let results = run(func, data);
+            for way in ["plain", "simplified", "native"] {
+                main += &format!("show!(seed{seed}::{way}, {text});\n");
+                expected.push(format!("seed{seed}::{way} {results:x?}"));
+            }
         }
+        let plain = print(func, &signature("plain")).unwrap();
+        fs::write(folder.join("printed_ir_last.mlir"), module.op().to_string()).unwrap();
+        module.run(dxir_passes::DERIVE).unwrap();
+        let simplified = print(func, &signature("simplified")).unwrap();
+        let native = wrapper(native::compile(&module).unwrap());
+        file += &format!("mod seed{seed} {{\n{plain}{simplified}{native}\n}}\n");
     }
-    module.run("symbol-dce").expect("the generated IR is valid");
-
-    let folder = Path::new(env!("CARGO_TARGET_TMPDIR"));
-    let (source, program) = (folder.join("printed_ir.rs"), folder.join("printed_ir"));
-    fs::write(&source, format!("{file}\nfn main() {{\n{main}}}\n")).unwrap();
-    let mut rustc = Command::new(std::env::var_os("RUSTC").unwrap_or("rustc".into()));
-    assert!(
-        rustc.args(["-D", "warnings", "-o"]).args([&program, &source]).status().unwrap().success()
+    file += &format!(
+        r#"macro_rules! show {{
+            ($f:path, $($argument:expr),*) => {{
+                let (mut a, mut b) = ([7; {LENGTH}], [7; {LENGTH}]);
+                let (e, d, c) = $f($($argument),*, &mut a, &mut b);
+                println!("{{}} [{{a:x?}}, {{b:x?}}, {{c:x?}}, {{d:x?}}, [{{e:x}}]]", stringify!($f));
+            }};
+        }}
+        fn main() {{ {main} }}"#
     );
-    let output = Command::new(program).output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+
+    let source = folder.join("printed_ir.rs");
+    fs::write(&source, file).unwrap();
+    let runtime = Path::new(env!("CARGO_MANIFEST_DIR")).join("../runtime/src/lib.rs");
+    rustc(&["--crate-type=rlib", "--crate-name=dxir_runtime"], &runtime);
+    rustc(&["-Dwarnings", "--extern=dxir_runtime=libdxir_runtime.rlib"], &source);
+    let output = Command::new(folder.join("printed_ir")).output().unwrap();
     let lines: Vec<_> = str::from_utf8(&output.stdout).unwrap().lines().collect();
-    assert_eq!(lines.len(), expected.len());
-    for (line, expected) in lines.into_iter().zip(expected) {
-        assert_eq!(line, expected, "in {}", source.display());
-    }
+    let wrong: Vec<_> = lines.iter().zip(&expected).filter(|(got, wanted)| got != wanted).collect();
+    assert!(wrong.is_empty(), "in {}: {wrong:#?}", source.display());
+    assert_eq!(lines.len(), expected.len(), "{output:?}");
 }
