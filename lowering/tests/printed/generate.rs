@@ -113,7 +113,12 @@ impl Generator {
         let masked = |mask| b.and(y, b.int(y.ty(), mask));
         match self.below(10) {
             0 => compare(CmpI, self.below(10), &[x, y]),
-            1 => compare(CmpF, self.below(16), &[(); 2].map(|()| self.value(b, b.ty(Scalar::F64)))),
+            // Not `false` or `true`, which crash upstream's canonicalizer after a `sitofp`.
+            1 => compare(
+                CmpF,
+                1 + self.below(14),
+                &[(); 2].map(|()| self.value(b, b.ty(Scalar::F64))),
+            ),
             2 => b.cast(x, sign, self.pick(&INTEGERS)),
             3 => b.cast(x, sign, Scalar::F64),
             4 => b.select(self.value(b, b.ty(Scalar::Bool)), x, y),

@@ -94,6 +94,7 @@ fn random_ir_keeps_its_meaning() {
             }
         }
         let plain = print(func, &signature("plain")).unwrap();
+        // If a pass crashes, this file shows on what.
         fs::write(folder.join("printed_ir_last.mlir"), module.op().to_string()).unwrap();
         module.run(dxir_passes::DERIVE).unwrap();
         let simplified = print(func, &signature("simplified")).unwrap();
