@@ -1,1 +1,118 @@
-//! DXIR.
+//! Compile-time automatic differentiation for stable Rust.
+//!
+//! A macro takes a closure and gives a closure for its derivative. The derivative is found and
+//! compiled to native code while your crate builds, so the program keeps no graph and links no
+//! compiler.
+//!
+//! ```
+//! use dxir::grad_into;
+//!
+//! // `xs` and `ys` are captured data: inputs, never differentiated.
+//! let (xs, ys) = (vec![0.0, 1.0, 2.0], vec![1.0, 3.0, 5.0]);
+//! let fit = grad_into!(|w: &[f64]| {
+//!     let mut loss = 0.0;
+//!     for i in 0..xs.len() {
+//!         loss += (w[0] + w[1] * xs[i] - ys[i]).powi(2);
+//!     }
+//!     loss
+//! });
+//!
+//! let mut dw = [0.0; 2];
+//! assert_eq!(fit(&[0.0, 2.0], &mut dw), 3.0);
+//! assert_eq!(dw, [-6.0, -6.0]);
+//! ```
+//!
+//! A derivative is right, or it is visibly not finite, or the build stops at your token.
+//! `docs/language.md` lists what a closure may hold.
+//!
+//! | variable, at build time | effect |
+//! |---|---|
+//! | `DXIR_DUMP_DIR=dir` | writes each derivative to `dir` as Rust, and its IR before and after |
+//! | `DXIR_STRICT=0` | makes a refusal a warning, and a panic at the first call |
+
+/// The gradient of a closure that returns a float.
+///
+/// The closure's parameters need types. The result is a plain [`Fn`] of the same parameters, which
+/// returns one gradient, or a tuple of several.
+///
+/// | parameter | its gradient |
+/// |---|---|
+/// | `f32`, `f64` | the same |
+/// | `[T; N]`, `&[T; N]` | `[T; N]` |
+/// | `&[T]` | `Vec<T>` |
+/// | a tuple, or a reference to one | a tuple of those |
+///
+/// ```
+/// use dxir::grad;
+///
+/// assert_eq!(grad!(|x: f64| x * x * x)(2.0), 12.0);
+/// assert_eq!(grad!(|x: f64, y: f64| x * y.sqrt())(3.0, 4.0), (2.0, 0.75));
+/// ```
+///
+/// Every parameter that holds floats is differentiated, unless `wrt` lists some. The gradients
+/// then come in the order of the list.
+///
+/// ```
+/// let by_w = dxir::grad!(|x: f32, w: f32, n: i32| (w * x).powi(n), wrt = [w]);
+/// assert_eq!(by_w(2.0, 3.0, 2), 24.0);
+/// ```
+///
+/// The closure can read what any closure can. With `move`, the gradient owns its captures.
+///
+/// ```
+/// fn pull_towards(target: f64) -> impl Fn(f64) -> f64 {
+///     dxir::grad!(move |x: f64| 0.5 * (x - target).powi(2))
+/// }
+/// assert_eq!(pull_towards(3.0)(1.0), -2.0);
+/// ```
+///
+/// # Panics
+///
+/// Where the closure would with overflow checks on, with the same message and line.
+pub use dxir_macros::grad;
+
+/// A closure's value and what [`grad!`] gives, from one pass.
+///
+/// ```
+/// let f = dxir::value_and_grad!(|p: [f64; 2]| p[0] * p[0] + 3.0 * p[1]);
+/// assert_eq!(f([2.0, 1.0]), (7.0, [4.0, 3.0]));
+/// ```
+pub use dxir_macros::value_and_grad;
+
+/// Like [`value_and_grad!`], but writes each gradient to a buffer and returns only the value.
+///
+/// The buffers follow the parameters: `&mut f64` for a float, `&mut [T; N]` for an array, and
+/// `&mut [T]` for a slice. They are overwritten. Once warm, a call allocates nothing.
+///
+/// ```
+/// let f = dxir::grad_into!(|scale: f64, v: &[f64]| scale * v[0] * v[1]);
+/// let (mut d_scale, mut d_v) = (0.0, [0.0; 3]);
+/// assert_eq!(f(2.0, &[3.0, 4.0, 5.0], &mut d_scale, &mut d_v), 24.0);
+/// assert_eq!((d_scale, d_v), (12.0, [8.0, 6.0, 0.0]));
+/// ```
+///
+/// # Panics
+///
+/// If a buffer's length is not its parameter's; the buffers are then untouched. If the closure
+/// would panic; the buffers are then all NaN.
+pub use dxir_macros::grad_into;
+
+/// The derivative that another macro makes, printed as Rust, as a `&'static str`.
+///
+/// ```
+/// let text = dxir::source!(grad!(|angle: f64| angle.sin()));
+/// assert!(text.contains("angle.cos()"));
+/// ```
+pub use dxir_macros::source;
+
+/// What the macros' expansions use. It can change in any release.
+#[doc(hidden)]
+pub mod __private {
+    pub use dxir_runtime::{Frame, bind::*, fail::*};
+
+    /// The type of a variable that must not be another of the same spelling.
+    pub struct AnotherName;
+
+    /// Compiles only for two references to one function.
+    pub const fn same_function<F>(_: &F, _: &F) {}
+}

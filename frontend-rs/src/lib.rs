@@ -1,1 +1,88 @@
-//! The macros of DXIR.
+//! The macros of DXIR. Use them through the crate `dxir`, which documents them.
+//!
+//! A call site goes through `request`, `parse`, `infer`, `emit`, `driver` and `expand`. Only `emit`
+//! and `driver` need MLIR.
+
+#![cfg_attr(not(feature = "compiler"), allow(dead_code, reason = "only the compiler reads it"))]
+
+mod consts;
+mod depth;
+#[cfg(feature = "compiler")]
+mod driver;
+#[cfg(feature = "compiler")]
+mod dump;
+#[cfg(feature = "compiler")]
+mod emit;
+mod expand;
+mod fragments;
+mod hygiene;
+mod infer;
+mod interface;
+mod model;
+mod parse;
+mod refusal;
+mod request;
+
+use proc_macro::TokenStream;
+use proc_macro2::Span;
+use refusal::{Reason, Result};
+use request::{Macro, Request};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+#[proc_macro]
+#[allow(missing_docs, reason = "documented where it is re-exported")]
+pub fn grad(input: TokenStream) -> TokenStream {
+    call_site(Some(Macro::Grad), input)
+}
+
+#[proc_macro]
+#[allow(missing_docs, reason = "documented where it is re-exported")]
+pub fn value_and_grad(input: TokenStream) -> TokenStream {
+    call_site(Some(Macro::ValueAndGrad), input)
+}
+
+#[proc_macro]
+#[allow(missing_docs, reason = "documented where it is re-exported")]
+pub fn grad_into(input: TokenStream) -> TokenStream {
+    call_site(Some(Macro::GradInto), input)
+}
+
+#[proc_macro]
+#[allow(missing_docs, reason = "documented where it is re-exported")]
+pub fn source(input: TokenStream) -> TokenStream {
+    call_site(None, input)
+}
+
+fn call_site(kind: Option<Macro>, input: TokenStream) -> TokenStream {
+    let input = proc_macro2::TokenStream::from(input);
+    let expansion = depth::with_stack_for(&input, || {
+        let request = Request::parse(kind, input.clone())?;
+        let derived = catch_unwind(AssertUnwindSafe(|| derive(&request))).unwrap_or_else(|panic| {
+            let text = panic.downcast_ref::<String>().map(String::as_str);
+            let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("a panic");
+            Err(Reason::Internal(text.into()).at(Span::call_site()))
+        });
+        Ok(derived.unwrap_or_else(|refusal| expand::refused(&request, &refusal)))
+    });
+    expansion.and_then(|inner| inner).unwrap_or_else(|refusal| expand::error(&refusal)).into()
+}
+
+fn derive(request: &Request) -> Result<proc_macro2::TokenStream> {
+    if !hygiene::Mark::is_visible() {
+        return Err(Reason::NoHygiene.at(Span::call_site()));
+    }
+    let (function, assumptions) = parse::closure(request)?;
+    let types = infer::function(&function)?;
+    let mut interface = interface::Interface::new(request, &function, &types)?;
+    let derived = driver::derive(request, &function, &types, &mut interface)?;
+    Ok(expand::derivative(request, &function, &assumptions, &interface, &derived))
+}
+
+#[cfg(not(feature = "compiler"))]
+mod driver {
+    use crate::{expand::Derived, infer::Types, interface::Interface, model::Function, *};
+
+    pub fn derive(_: &Request, _: &Function, _: &Types, _: &mut Interface) -> Result<Derived> {
+        Err(Reason::NoCompiler.at(Span::call_site()))
+    }
+}

@@ -1,0 +1,49 @@
+//! A bound on recursion. Every stage recurses over the syntax tree, so its depth is limited before
+//! anything parses it, and the stages run on a stack that holds that depth.
+
+use crate::refusal::{Reason, Result};
+use proc_macro2::{TokenStream, TokenTree};
+
+/// The most levels of brackets.
+pub const BRACKETS: usize = 128;
+/// The most tokens in a statement and in those that it is nested in. A bracketed group is one.
+pub const TOKENS: usize = 10_000;
+
+/// Stack for MLIR and LLVM, and for one level of the tree in an unoptimised build. Only the pages
+/// that are touched cost memory.
+const BASE_BYTES: usize = 16 << 20;
+const LEVEL_BYTES: usize = 48 << 10;
+
+/// Runs `work` on a stack that is deep enough for any tree that `tokens` parse as.
+pub fn with_stack_for<T>(tokens: &TokenStream, work: impl FnOnce() -> T) -> Result<T> {
+    let bytes = BASE_BYTES + LEVEL_BYTES * depth(tokens.clone(), 0)?;
+    Ok(stacker::grow(bytes, work))
+}
+
+/// No less than the depth of the tree, since each level takes at least one token.
+fn depth(tokens: TokenStream, brackets: usize) -> Result<usize> {
+    let (mut deepest, mut run, mut inner) = (0, 0, 0);
+    // After `<` or `|`, a comma may be inside a list that has no brackets.
+    let mut commas_separate = true;
+    for token in tokens {
+        run += 1;
+        match &token {
+            TokenTree::Group(group) if brackets == BRACKETS => {
+                return Err(Reason::TooDeep.at(group.span_open()));
+            }
+            TokenTree::Group(group) => inner = inner.max(depth(group.stream(), brackets + 1)?),
+            TokenTree::Punct(punct) => match punct.as_char() {
+                '<' | '|' => commas_separate = false,
+                ',' if commas_separate => (run, inner) = (0, 0),
+                ';' => (run, inner, commas_separate) = (0, 0, true),
+                _ => {}
+            },
+            _ => {}
+        }
+        deepest = deepest.max(run + inner);
+        if deepest > TOKENS {
+            return Err(Reason::TooDeep.at(token.span()));
+        }
+    }
+    Ok(deepest)
+}

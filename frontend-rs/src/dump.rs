@@ -1,0 +1,50 @@
+//! The files that `DXIR_DUMP_DIR` asks for.
+
+use crate::hygiene::Mark;
+use crate::refusal::{Reason, Result};
+use crate::request::Request;
+use proc_macro2::{Span, TokenStream, TokenTree};
+use std::path::{Path, PathBuf};
+
+/// The directory and the name, without an extension, of a call site's files.
+pub struct Dump(Option<(PathBuf, String)>);
+
+impl Dump {
+    pub fn of(request: &Request) -> Self {
+        let directory = std::env::var_os("DXIR_DUMP_DIR").filter(|directory| !directory.is_empty());
+        Self(directory.map(|directory| {
+            let site = from_caller(request.tokens.clone(), &Mark::of(Span::call_site()));
+            let site = site.unwrap_or_else(Span::call_site).unwrap();
+            let (file, line, column) = (file_name(&site.file()), site.line(), site.column());
+            (directory.into(), format!("{file}_{line}_{column}_{}", request.kind.name()))
+        }))
+    }
+
+    /// Writes one file. Unless files are wanted, `text` is not run.
+    pub fn write(&self, extension: &str, text: impl FnOnce() -> Result<String>) -> Result {
+        let Some((directory, name)) = &self.0 else { return Ok(()) };
+        let (path, text) = (directory.join(format!("{name}.{extension}")), text()?);
+        (std::fs::create_dir_all(directory).and_then(|()| std::fs::write(&path, text))).map_err(
+            |error| Reason::Dump { path: path.display().to_string(), error }.at(Span::call_site()),
+        )
+    }
+}
+
+/// The first token that the caller of a `macro_rules!` passed in. It tells that macro's uses apart.
+fn from_caller(tokens: TokenStream, own: &Mark) -> Option<Span> {
+    tokens.into_iter().find_map(|token| match token {
+        TokenTree::Group(group) => from_caller(group.stream(), own),
+        leaf => Some(leaf.span()).filter(|&span| Mark::of(span) != *own),
+    })
+}
+
+/// `main` for `src/main.rs`, and `fit_mod` for `model/src/fit/mod.rs`.
+fn file_name(file: &str) -> String {
+    let path = Path::new(file).with_extension("");
+    let parts: Vec<_> = path.iter().map(|part| part.to_string_lossy()).collect();
+    let Some((_, folders)) = parts.split_last() else { return String::new() };
+    let source =
+        folders.iter().rposition(|part| ["src", "tests", "examples", "benches"].contains(&&**part));
+    let name = parts[source.map_or(folders.len(), |at| at + 1)..].join("_");
+    name.replace(|c: char| !c.is_alphanumeric(), "_")
+}

@@ -1,0 +1,73 @@
+//! Warnings where following the branch taken gives a derivative that misleads. They read the IR,
+//! where the flow of each value is plain.
+
+use crate::interface::{Interface, Shape};
+use crate::model::Comparison;
+use crate::refusal::Warning;
+use dxir_dialects::{Func, Kind, Loop, Use, Value};
+use indexmap::{IndexMap, IndexSet};
+use proc_macro2::Span;
+use std::collections::HashMap;
+
+pub fn check(
+    closure: Func,
+    interface: &Interface,
+    comparisons: &HashMap<Value, (Comparison, Span)>,
+) -> Vec<(Warning, Span)> {
+    let result = closure.block().yields()[0];
+    let mut warnings = IndexMap::new();
+    for inputs in interface.gradients.iter().map(Shape::inputs) {
+        let floats = |value: &Value| value.ty().holds_floats();
+        let sources = inputs.iter().map(|&at| closure.block().arg(at)).filter(floats);
+        let active = reach(sources.collect(), floats);
+        let tests =
+            active.iter().flat_map(|value| value.uses()).filter(|at| at.op.kind() == Kind::CmpF);
+        let tests: IndexSet<_> =
+            tests.map(|at| at.op.value()).filter(|test| comparisons.contains_key(test)).collect();
+
+        for &test in &tests {
+            let (how, span) = comparisons[&test];
+            let is_nan_test = test.def().is_some_and(|op| op.operand(0) == op.operand(1));
+            if matches!(how, Comparison::Eq | Comparison::Ne) && !is_nan_test {
+                warnings.entry(test).or_insert((Warning::Equality, span));
+            }
+        }
+        if !active.contains(&result) {
+            // What an earlier test reached does not lead to the result, so it is not searched again.
+            let mut seen = IndexSet::new();
+            let decides = |&&test: &&Value| {
+                reach([test].into(), |value| seen.insert(*value)).contains(&result)
+            };
+            if let Some(&test) = tests.iter().find(decides) {
+                let name = interface.inputs[inputs[0]].name.clone();
+                warnings
+                    .entry(test)
+                    .or_insert((Warning::OnlyConditions(name), comparisons[&test].1));
+            }
+        }
+    }
+    warnings.into_values().collect()
+}
+
+/// `values`, and all that depend on them through values for which `passes` holds.
+fn reach(mut values: IndexSet<Value>, mut passes: impl FnMut(&Value) -> bool) -> IndexSet<Value> {
+    let mut next = 0;
+    while let Some(value) = values.get_index(next) {
+        let found: Vec<_> = value.uses().into_iter().flat_map(dependents).collect();
+        values.extend(found.into_iter().filter(&mut passes));
+        next += 1;
+    }
+    values
+}
+
+fn dependents(Use { op, operand }: Use) -> Vec<Value> {
+    let carried = |owner, at: usize| match Loop::of(owner) {
+        Some(each) => vec![owner.result(at), each.block().arg(1 + at)],
+        None => vec![owner.result(at)],
+    };
+    match (op.kind(), op.parent()) {
+        (Kind::Yield, Some(owner)) => carried(owner, operand),
+        (Kind::For, _) if operand >= 3 => carried(op, operand - 3),
+        _ => op.results(),
+    }
+}

@@ -1,0 +1,172 @@
+//! Why a build stops or warns, in the words that the user reads.
+
+use crate::model::Ty;
+use proc_macro2::Span;
+
+pub type Result<T = ()> = std::result::Result<T, Refusal>;
+
+/// A reason, at one of the user's tokens.
+#[derive(Debug)]
+pub struct Refusal {
+    pub span: Span,
+    pub reason: Reason,
+}
+
+/// Each message says what and why, and then what to write instead.
+#[derive(Debug, thiserror::Error)]
+pub enum Reason {
+    #[error("{0}")]
+    Syntax(String),
+    #[error(
+        "expected a closure: the macro needs to see the code that it differentiates\n\
+         help: write the body in place, as in `|x: f64| x * x`"
+    )]
+    NotAClosure,
+    #[error(
+        "`source!` prints a derivative, so it needs the macro that asks for one\n\
+         help: write `source!(grad!(..))`, or the same with `value_and_grad!` or `grad_into!`"
+    )]
+    NotADerivative,
+    #[error(
+        "this parameter needs a type: the derivative is compiled before rustc infers any\n\
+         help: write it as in `|x: f64, v: &[f64]|`"
+    )]
+    Untyped,
+    #[error("unsupported option `{0}`\nhelp: the only option is `wrt = [a, b]`, given once")]
+    Option(String),
+    #[error(
+        "cannot differentiate by `{0}`: {1}\n\
+         help: list each parameter once, by its name, and only those that hold floats"
+    )]
+    Wrt(String, &'static str),
+    #[error(
+        "there is nothing to differentiate by\n\
+         help: give the closure a parameter that holds floats, and list it if there is a `wrt`"
+    )]
+    NothingToDifferentiate,
+    #[error(
+        "cannot differentiate code nested this deeply: the limits are {brackets} levels of \
+         brackets, and {tokens} tokens in a statement and those around it\n\
+         help: split it with `let`",
+        brackets = crate::depth::BRACKETS,
+        tokens = crate::depth::TOKENS
+    )]
+    TooDeep,
+
+    #[error("cannot differentiate {what}: DXIR does not support it\nhelp: {instead}")]
+    Unsupported { what: String, instead: &'static str },
+    #[error(
+        "cannot differentiate an assignment to the captured variable `{0}`: a derivative only \
+         reads its captures\nhelp: declare `{0}` inside the closure and return it"
+    )]
+    AssignedCapture(String),
+    #[error(
+        "cannot differentiate the call of `{0}`: the macro cannot see its body\n\
+         help: write the body in the closure"
+    )]
+    Call(String),
+    #[error(
+        "cannot run `{0}` here: a call of plain Rust runs once, before the derivative, so it \
+         cannot be in a loop or a branch, or follow something that may panic\n\
+         help: keep its result in a `let`, outside the closure or first in it"
+    )]
+    MisplacedCall(String),
+    #[error(
+        "cannot differentiate through `{0}`: bits have no derivative, so the slope would be lost\n\
+         help: use float methods such as `abs`, `copysign` and `exp2`"
+    )]
+    Bits(String),
+    #[error(
+        "cannot tell this length while the closure compiles\n\
+         help: write a literal or a `const` from this file, or take a slice"
+    )]
+    UnknownLength,
+    #[error("this number is too large\nhelp: give it a type of at most 64 bits that holds it")]
+    TooLarge,
+
+    #[error(
+        "cannot tell the type of the captured `{text}` from its use\n\
+         help: begin the closure with `{annotation}`, where `T` is its type"
+    )]
+    UnsettledCapture { text: String, annotation: String },
+    #[error(
+        "cannot tell the type of this value from its use\n\
+         help: name it first, as in `let v: T = ..;`"
+    )]
+    Unsettled,
+    #[error(
+        "this operation depends on the width of the captured integer `{text}`, which its use does \
+         not tell\nhelp: begin the closure with `{annotation}`, where `T` is its type"
+    )]
+    UnsettledWidth { text: String, annotation: String },
+    #[error(
+        "cannot differentiate this: it needs {expected}, and has {found}\n\
+         help: keep to numbers, `bool`, arrays, slices and tuples, and annotate the captures"
+    )]
+    Mismatch { expected: String, found: String },
+    #[error(
+        "cannot differentiate a choice between arrays of different lengths\n\
+         help: index each in its own branch"
+    )]
+    Lengths,
+    #[error(
+        "`{name}!` needs a closure that returns one float, and this returns `{ty}`\n\
+         help: reduce it to one number; the derivative of several outputs is the job of `vjp!`"
+    )]
+    ManyOutputs { name: &'static str, ty: Ty },
+    #[error(
+        "`{name}!` needs a closure that returns a float, and this returns `{ty}`, which has no \
+         derivative\nhelp: end the closure with an `f32` or an `f64`, and no `;`"
+    )]
+    NoOutput { name: &'static str, ty: Ty },
+
+    #[error(
+        "DXIR cannot derive this without its compiler\n\
+         help: turn on the feature `compiler` of the crate `dxir`"
+    )]
+    #[cfg(not(feature = "compiler"))]
+    NoCompiler,
+    #[error(
+        "this toolchain does not show which macro an identifier comes from, so names could be \
+         confused\nhelp: build with a stable rustc"
+    )]
+    NoHygiene,
+    #[error("cannot write `{path}`: {error}\nhelp: set DXIR_DUMP_DIR to a writable directory")]
+    Dump { path: String, error: std::io::Error },
+    #[error("DXIR failed to compile this: {0}\nhelp: this is a bug in DXIR; please report it")]
+    Internal(String),
+}
+
+/// A derivative that is right, but probably not what its author means.
+#[derive(Debug, thiserror::Error)]
+pub enum Warning {
+    #[error(
+        "this tests a differentiated value for equality; the derivative follows the branch taken, \
+         so where the two are equal it ignores the other branch\n\
+         help: use one formula on both sides, or `#[allow(deprecated)]` if this is meant"
+    )]
+    Equality,
+    #[error(
+        "the result depends on `{0}` only through conditions, so its derivative by `{0}` is 0\n\
+         help: compute the result from `{0}` (end a search with a Newton step), or leave `{0}` out \
+         of `wrt`"
+    )]
+    OnlyConditions(String),
+}
+
+impl Reason {
+    pub fn at(self, span: Span) -> Refusal {
+        Refusal { span, reason: self }
+    }
+}
+
+/// Refuses something that is outside the language.
+pub fn unsupported<T>(span: Span, what: impl Into<String>, instead: &'static str) -> Result<T> {
+    Err(Reason::Unsupported { what: what.into(), instead }.at(span))
+}
+
+impl From<syn::Error> for Refusal {
+    fn from(error: syn::Error) -> Self {
+        Reason::Syntax(error.to_string()).at(error.span())
+    }
+}

@@ -1,0 +1,21 @@
+//! The macros as users call them, against plain Rust and central differences. This is one binary,
+//! since every binary loads the compiler anew.
+
+// An expansion must not trip the lints of the crate that it lands in.
+#![deny(warnings)]
+#![allow(clippy::needless_range_loop, reason = "closures index, as the language asks")]
+
+#[macro_use]
+mod support;
+
+mod arrays;
+mod buffers;
+mod captures;
+mod cases;
+mod consts;
+mod control;
+mod floats;
+mod hygiene;
+mod integers;
+mod panics;
+mod signatures;
