@@ -1,0 +1,155 @@
+//! Times DXIR, hand-written Rust and JAX in one run, and prints the tables in Markdown.
+
+mod call_sites;
+mod jax;
+mod rounds;
+mod table;
+
+use dxir_benches::{Case, Error, Result, Row, programs};
+use dxir_runtime::Level;
+use jax::Jax;
+use rounds::{Timer, interleave};
+use std::{env, fs, process::ExitCode};
+use table::{duration, print_header, print_row};
+
+const HELP: &str = "\
+usage: ./dev bench [--no-jax] [--rounds N] [--list] [filter..]
+
+Runs the cases whose name contains one of the filters, or else all of them.
+
+  --no-jax     leave JAX out
+  --rounds N   time each contender N times (21 by default)
+  --list       only name the cases";
+
+struct Options {
+    jax: bool,
+    rounds: usize,
+    list: bool,
+    filters: Vec<String>,
+}
+
+impl Options {
+    fn parse(mut arguments: impl Iterator<Item = String>) -> Result<Self> {
+        let mut options = Self { jax: true, rounds: 21, list: false, filters: Vec::new() };
+        while let Some(argument) = arguments.next() {
+            match argument.as_str() {
+                "--no-jax" => options.jax = false,
+                "--list" => options.list = true,
+                "--rounds" => {
+                    let count = arguments.next().and_then(|n| n.parse().ok()).filter(|&n| n > 0);
+                    options.rounds = count.ok_or(Error::Usage("--rounds needs a count".into()))?;
+                }
+                flag if flag.starts_with('-') => {
+                    return Err(Error::Usage(format!("there is no option {flag}")));
+                }
+                _ => options.filters.push(argument),
+            }
+        }
+        Ok(options)
+    }
+
+    fn selects(&self, label: &str) -> bool {
+        self.filters.is_empty() || self.filters.iter().any(|filter| label.contains(filter))
+    }
+}
+
+fn main() -> ExitCode {
+    if env::args().any(|argument| argument == "--help" || argument == "-h") {
+        println!("{HELP}");
+    } else if let Err(error) = Options::parse(env::args().skip(1)).and_then(run) {
+        eprintln!("error: {error}");
+        return ExitCode::FAILURE;
+    }
+    ExitCode::SUCCESS
+}
+
+fn run(options: Options) -> Result {
+    let cases = programs::ALL.iter().flat_map(|p| p.sizes.iter().map(move |&size| (p, size)));
+    let cases: Vec<_> = cases.filter(|(p, size)| options.selects(&p.label(*size))).collect();
+    let sites: Vec<_> = call_sites::ALL.iter().filter(|site| options.selects(site.label)).collect();
+    if cases.is_empty() && sites.is_empty() {
+        return Err(Error::Usage("no case matches".into()));
+    }
+    if options.list {
+        cases.iter().for_each(|(program, size)| println!("{}", program.label(*size)));
+        sites.iter().for_each(|site| println!("{}", site.label));
+        return Ok(());
+    }
+
+    // Child processes inherit the pin, so JAX and rustc run on this same core.
+    let core = core_affinity::get_core_ids().and_then(|cores| cores.last().copied());
+    if !core.is_some_and(core_affinity::set_for_current) {
+        return Err(Error::Tool("pinning to one core", std::io::Error::last_os_error()));
+    }
+    let mut jax = (options.jax && !cases.is_empty()).then(Jax::start).transpose()?;
+    println!("{}, one core, DXIR at {}", processor(), Level::current().name());
+    let jax_version = jax.as_ref().map(|jax| format!("; JAX {}", jax.version));
+    println!("{}{}", call_sites::rustc_version()?, jax_version.unwrap_or_default());
+
+    if !cases.is_empty() {
+        println!("\nTime per call, the least of {} interleaved rounds.", options.rounds);
+        println!("A ratio is the peer's time over DXIR's: above 1, DXIR is faster.\n");
+        print_header(&["case", "call", "DXIR", "by hand", "ratio", "JAX", "ratio", "noise"]);
+    }
+    for (program, size) in cases {
+        let label = program.label(size);
+        (program.run)(size, &mut |case| {
+            compare(program.name, &label, case, jax.as_mut(), options.rounds)
+        })
+        .inspect_err(|_| eprintln!("in {label}:"))?;
+    }
+
+    if !sites.is_empty() {
+        println!("\nTime to compile a program with one closure, optimised, on one core.\n");
+        print_header(&["case", "kind", "plain", "grad!", "added"]);
+    }
+    for site in sites {
+        let [plain, derived] = site.time()?;
+        let times = [plain, derived, derived - plain].map(|seconds| format!("{seconds:.2} s"));
+        print_row(&[site.label, site.kind, &times[0], &times[1], &times[2]]);
+    }
+    Ok(())
+}
+
+/// Checks the contenders of one case against each other, times them, and prints their rows.
+fn compare(
+    program: &str,
+    label: &str,
+    mut case: Case,
+    mut jax: Option<&mut Jax>,
+    rounds: usize,
+) -> Result {
+    case.check()?;
+    for Row { call, dxir, by_hand } in &mut case.rows {
+        if let Some(jax) = &mut jax {
+            let outcome = jax.prepare(program, *call, &case.inputs)?;
+            outcome.check("JAX", &by_hand.outcome, case.tolerance)?;
+        }
+        let mut timers: Vec<Timer> =
+            vec![Box::new(|calls| Ok(dxir.time(calls))), Box::new(|calls| Ok(by_hand.time(calls)))];
+        if let Some(jax) = &mut jax {
+            timers.push(Box::new(|calls| jax.time(calls)));
+        }
+        let timings = interleave(&mut timers, rounds)?;
+
+        let ours = timings[0].least;
+        let mut cells = vec![label.into(), call.name().into(), duration(ours)];
+        for peer in &timings[1..] {
+            cells.extend([duration(peer.least), format!("{:.2}", peer.least / ours)]);
+        }
+        cells.resize(7, "-".into());
+        let noise = timings.iter().map(|timing| timing.median / timing.least).fold(1.0, f64::max);
+        cells.push(format!("{:.0}%", 100.0 * (noise - 1.0)));
+        print_row(&cells);
+    }
+    Ok(())
+}
+
+fn processor() -> String {
+    let info = fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
+    let field = |name| {
+        let mut fields = info.lines().filter_map(|line| line.split_once(':'));
+        fields.find(|(key, _)| key.trim() == name).map_or("unknown", |(_, value)| value.trim())
+    };
+    format!("{} (family {}, model {})", field("model name"), field("cpu family"), field("model"))
+}
