@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-import lit.formats  # type: ignore[import-not-found]
+import lit.formats
 
 # lit provides both when it runs this file.
 config: Any = globals()["config"]
