@@ -140,6 +140,10 @@ impl Printer<'_> {
                     let prim = numeric(from, sign);
                     (self.infix(operator(kind)?, &operands, prim), prim)
                 }
+                // Upstream spells `n - 1` as `n + -1`, which reads badly in an unsigned type.
+                (None, _) if kind == AddI && operands[1].as_int() == Some(-1) => {
+                    (self.number(first, prim, true).call("wrapping_sub", &[Expr::atom("1")]), prim)
+                }
                 (None, Some(method)) => (self.call(method, &operands, prim), prim),
                 (None, None) => {
                     let operator = operator(kind)?;

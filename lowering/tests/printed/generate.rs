@@ -42,7 +42,7 @@ impl Generator {
         self.pick(&[0.0, 1.0, -2.75, 300.5, -3e9, 1e30, f64::INFINITY, f64::NAN])
     }
 
-    /// A function whose results are four arrays, of any and of fixed length in turn, and a checksum.
+    /// A function whose results are four arrays, slices and fixed ones in turn, and a checksum.
     pub fn function(&mut self, outer: Builder, name: &str) -> Func {
         use Scalar::*;
         let b = outer.detached();

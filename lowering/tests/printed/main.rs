@@ -1,5 +1,5 @@
-//! Random IR against an interpreter: printed as it is, printed after the passes, and as native code.
-//! The printed Rust is compiled with overflow checks.
+//! Random IR against an interpreter: printed as it is, printed after the passes, and as native
+//! code. The printed Rust is compiled with overflow checks.
 
 mod generate;
 mod interpret;
@@ -21,7 +21,8 @@ fn arguments(random: &mut Generator) -> (String, Vec<Datum>) {
     let arrays = [(); 3].map(|()| [(); LENGTH].map(|()| random.bits() as i32));
     let [slice, by_value, by_reference] = arrays;
     let text = format!(
-        "{flag}, {small}, {word}, {count}, f64::from_bits({}), &{slice:?}, {by_value:?}, &{by_reference:?}",
+        "{flag}, {small}, {word}, {count}, f64::from_bits({}), \
+         &{slice:?}, {by_value:?}, &{by_reference:?}",
         x.to_bits()
     );
     let scalars = [flag.into(), (small as u8).into(), word.into(), count, x.to_bits()];
@@ -49,9 +50,10 @@ fn wrapper(Native { assembly, symbol, .. }: Native) -> String {
         r##"std::arch::global_asm!(r#"{assembly}"#, options(att_syntax, raw));
         type Array = [i32; {LENGTH}];
         unsafe extern "C-unwind" {{
-            fn {symbol}(_: *mut u8, _: bool, _: i8, _: u32, _: usize, _: f64, _: *const i32, _: usize,
-                _: &Array, _: &Array, _: &mut Array, _: usize, _: &mut Array, _: &mut Array, _: usize,
-                _: &mut Array, _: &mut i32) -> u32;
+            fn {symbol}(_: *mut u8, _: bool, _: i8, _: u32, _: usize, _: f64,
+                _: *const i32, _: usize, _: &Array, _: &Array,
+                _: &mut Array, _: usize, _: &mut Array,
+                _: &mut Array, _: usize, _: &mut Array, _: &mut i32) -> u32;
         }}
         pub fn native(p0: bool, p1: i8, p2: u32, p3: usize, p4: f64, p5: &[i32], p6: Array,
             p7: &Array, a: &mut Array, b: &mut Array) -> (i32, Array, Array) {{
@@ -106,7 +108,8 @@ fn random_ir_keeps_its_meaning() {
             ($f:path, $($argument:expr),*) => {{
                 let (mut a, mut b) = ([7; {LENGTH}], [7; {LENGTH}]);
                 let (e, d, c) = $f($($argument),*, &mut a, &mut b);
-                println!("{{}} [{{a:x?}}, {{b:x?}}, {{c:x?}}, {{d:x?}}, [{{e:x}}]]", stringify!($f));
+                print!("{{}} ", stringify!($f));
+                println!("[{{a:x?}}, {{b:x?}}, {{c:x?}}, {{d:x?}}, [{{e:x}}]]");
             }};
         }}
         fn main() {{ {main} }}"#
