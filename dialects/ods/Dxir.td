@@ -22,10 +22,12 @@ class Dxir_Op<string mnemonic, list<Trait> traits = []> : Op<Dxir_Dialect, mnemo
 
 def Dxir_Float : AnyTypeOf<[F32, F64]>;
 def Dxir_Int : AnyTypeOf<[I8, I16, I32, I64, Index]>;
+def Dxir_Scalar : AnyTypeOf<[I1, Dxir_Int, Dxir_Float]>;
 def Dxir_FloatArray : 1DTensorOf<[F32, F64]>;
 def Dxir_Differentiable : AnyTypeOf<[F32, F64, Dxir_FloatArray]>;
 
 include "Requests.td"
+include "Control.td"
 include "Primitives.td"
 include "Tangents.td"
 include "Tapes.td"

@@ -32,9 +32,40 @@ def Dxir_JvpOp : Dxir_RequestOp<"jvp"> {
   }];
 }
 
-def Dxir_SurrogateOp : Dxir_Op<"surrogate", [Pure, AllTypesMatch<["value", "like", "result"]>]> {
-  let summary = "one value, with the derivative of another";
-  let arguments = (ins Dxir_Float:$value, Dxir_Float:$like);
+def Dxir_VmapOp : Dxir_Op<"vmap", [AttrSizedOperandSegments,
+                                   DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
+  let summary = "a call for each item of a batch";
+  let description = [{
+    Each argument in `over`, and each output, holds `count` items one after the other: scalars, or
+    rows of equal length. `widths` gives the length of each row whose type lacks it, first for the
+    arguments and then for the outputs.
+
+    ```mlir
+    %ys = dxir.vmap @f(%xs, %w) over [0] count %n widths() : (tensor<?xf64>, f64) -> tensor<?xf64>
+    ```
+  }];
+  let arguments = (ins FlatSymbolRefAttr:$callee, DenseI64ArrayAttr:$over,
+                       Variadic<AnyType>:$args, Index:$count, Variadic<Index>:$widths);
+  let results = (outs Variadic<AnyType>:$outputs);
+  let assemblyFormat = [{
+    $callee `(` $args `)` `over` $over `count` $count `widths` `(` $widths `)` attr-dict
+    `:` functional-type($args, $outputs)
+  }];
+}
+
+def Dxir_CustomOp : Dxir_Op<"custom", [Pure, SameOperandsAndResultType, SameVariadicOperandSize]> {
+  let summary = "a value with a derivative of its own";
+  let description = [{
+    The result is `value`, and its tangent is the sum of each input's tangent times its slope. With
+    no inputs it has none. The slopes are differentiated in their turn for higher derivatives.
+
+    ```mlir
+    %y = dxir.custom %sine inputs(%x) slopes(%cosine) : f64
+    ```
+  }];
+  let arguments = (ins Dxir_Float:$value, Variadic<Dxir_Float>:$inputs, Variadic<Dxir_Float>:$slopes);
   let results = (outs Dxir_Float:$result);
-  let assemblyFormat = "$value `like` $like attr-dict `:` type($result)";
+  let assemblyFormat = [{
+    $value `inputs` `(` $inputs `)` `slopes` `(` $slopes `)` attr-dict `:` type($result)
+  }];
 }

@@ -3,7 +3,7 @@
 def Dxir_Tape : TypeDef<Dxir_Dialect, "Tape"> {
   let mnemonic = "tape";
   let summary = "a stack of scalars";
-  let parameters = (ins AnyTypeOf<[I1, Dxir_Int, Dxir_Float, Dxir_ScalarTangent]>:$element);
+  let parameters = (ins AnyTypeOf<[Dxir_Scalar, AnyVectorOfNonZeroRank, Dxir_ScalarTangent]>:$element);
   let assemblyFormat = "`<` $element `>`";
 }
 
@@ -13,7 +13,11 @@ class Dxir_Holds<string value>
 
 def Dxir_TapeOp : Dxir_Op<"tape"> {
   let summary = "a new, empty tape";
-  let description = [{ A tape is used only by `dxir.push` and `dxir.pop`. }];
+  let description = [{
+    A tape is used only by `dxir.push` and `dxir.pop`, and what is pushed is popped. Where one loop
+    holds all the pushes and a later loop of its block all the pops, each pass of the second pops
+    what one pass of the first pushed.
+  }];
   let results = (outs Res<Dxir_Tape, "", [MemAlloc]>:$result);
   let assemblyFormat = "attr-dict `:` qualified(type($result))";
   let hasVerifier = 1;

@@ -1,7 +1,7 @@
 //! The checks of DXIR's ops that their definitions in `ods/` cannot state.
 
 use crate::ir::ffi;
-use crate::{Attr, Func, Kind, Op, Request, Type, Value};
+use crate::{Attr, Func, Kind, Loop, Op, Request, Scalar, Type, Value};
 
 /// Reports what is wrong with `op` as a diagnostic, and says whether it is valid.
 #[unsafe(no_mangle)]
@@ -10,6 +10,8 @@ extern "C" fn dxirVerify(op: Op) -> bool {
         Kind::Absent => absent(op),
         Kind::Assert => assert(op),
         Kind::Tape => tape(op),
+        Kind::While => stopping_loop(Loop(op)),
+        Kind::Vmap => batch(Request(op)),
         _ => request(Request(op)),
     };
     checked.map_err(|problem| emit(op.loc(), &format!("'{}' op {problem}", op.name()))).is_ok()
@@ -59,9 +61,9 @@ fn request(request: Request) -> Result<(), String> {
         .collect::<Option<Vec<_>>>()
         .ok_or("can only differentiate by arguments that hold floats")?;
     let float_results: Vec<_> = results.iter().copied().filter(|ty| ty.holds_floats()).collect();
-    let supported = |ty: &Type| ty.scalar().is_some() || ty.is_tensor() && ty.rank() == Some(1);
+
     require(
-        differentiated.iter().chain(&float_results).all(supported),
+        differentiated.iter().chain(&float_results).all(is_scalar_or_array),
         "takes only scalars and tensors of one axis",
     )?;
 
@@ -71,6 +73,44 @@ fn request(request: Request) -> Result<(), String> {
     };
     expect("seeds", &request.seeds(), &seeds)?;
     expect("results", &request.0.results(), &[results, derivatives].concat())
+}
+
+fn stopping_loop(looped: Loop) -> Result<(), String> {
+    let types: Vec<_> = looped.inits().iter().map(|init| init.ty()).collect();
+    require(
+        types.first().and_then(|ty| ty.scalar()) == Some(Scalar::Bool),
+        "must carry an i1 first",
+    )?;
+    expect("arguments", &looped.block().args(), &[&[looped.count().ty()], &types[..]].concat())?;
+    let end = looped.block().ops().pop().filter(|end| end.kind() == Kind::Continue);
+    expect("yields", &end.ok_or("must end in `dxir.continue`")?.operands(), &types)
+}
+
+fn batch(request: Request) -> Result<(), String> {
+    let callee = Func::called_by(request.0).ok_or("must name a function that has a body")?;
+    let ((mut inputs, results), over) = (callee.signature(), request.wrt());
+    require(
+        over.is_sorted_by(|a, b| a < b) && over.iter().all(|&at| at < inputs.len()),
+        "needs the positions of arguments in `over`, in rising order",
+    )?;
+    let items: Vec<_> = over.iter().map(|&at| inputs[at]).chain(results.iter().copied()).collect();
+    require(items.iter().all(is_scalar_or_array), "takes only scalars and tensors of one axis")?;
+    let unsized_rows = items.iter().filter(|ty| ty.is_tensor() && ty.length().is_none()).count();
+    require(
+        request.seeds().len() == 1 + unsized_rows,
+        "needs a width for each row whose type lacks it",
+    )?;
+    over.into_iter().for_each(|at| inputs[at] = inputs[at].batched());
+    expect("arguments", &request.args(), &inputs)?;
+    expect(
+        "results",
+        &request.0.results(),
+        &results.into_iter().map(Type::batched).collect::<Vec<_>>(),
+    )
+}
+
+fn is_scalar_or_array(ty: &Type) -> bool {
+    ty.scalar().is_some() || ty.is_tensor() && ty.rank() == Some(1)
 }
 
 fn expect(what: &str, values: &[Value], types: &[Type]) -> Result<(), String> {

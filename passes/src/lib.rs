@@ -1,8 +1,11 @@
 //! Derivatives and simplification on the DXIR dialect.
 
+mod checkpoint;
 mod derive;
+mod finite;
 mod inline;
 mod loops;
+mod recursion;
 mod simplify;
 
 use dxir_dialects::{Func, Kind, Op, Pass, Pipeline, Result};
@@ -11,10 +14,17 @@ use std::sync::Once;
 /// The pipeline that answers every derivative request in a module and simplifies the result.
 pub const DERIVE: &str = "dxir-derive";
 
-static PASSES: [Pass; 7] = [
+/// The pass that bounds a derivative's memory. It follows [`DERIVE`], and changes no result, so the
+/// readable derivative is printed without it.
+pub const CHECKPOINT: &str = "dxir-checkpoint";
+
+/// The pass that finds the first value that is not finite. It follows [`DERIVE`].
+pub const CHECK_FINITE: &str = "dxir-check-finite";
+
+static PASSES: [Pass; 11] = [
     Pass {
         name: "dxir-inline",
-        summary: "Replace each call by its callee's body",
+        summary: "Replace each call by its callee's body, and recursion by a loop",
         run: |module| each_function(module, inline::inline_calls),
     },
     Pass {
@@ -43,6 +53,26 @@ static PASSES: [Pass; 7] = [
         run: |module| each_function(module, |func| derive::answer(func, Kind::Vjp)),
     },
     Pass {
+        name: "dxir-batch",
+        summary: "Replace each dxir.vmap by a loop whose passes may run side by side",
+        run: |module| each_function(module, |func| derive::answer(func, Kind::Vmap)),
+    },
+    Pass {
+        name: CHECKPOINT,
+        summary: "Bound the tapes of long loops, by running their passes again from saved states",
+        run: |module| each_function(module, checkpoint::checkpoint),
+    },
+    Pass {
+        name: CHECK_FINITE,
+        summary: "Where a result is not finite, stop at the first value that was not",
+        run: |module| each_function(module, finite::check),
+    },
+    Pass {
+        name: "dxir-drop-rules",
+        summary: "Replace each dxir.custom by its value, once no derivative is left to take",
+        run: |module| each_function(module, derive::drop_rules),
+    },
+    Pass {
         name: "dxir-lower-tangents",
         summary: "Turn tangents into floats, and masks that say where they are present",
         run: |module| each_function(module, derive::lower_tangents),
@@ -52,7 +82,8 @@ static PASSES: [Pass; 7] = [
 const PIPELINE: Pipeline = Pipeline {
     name: DERIVE,
     summary: "Optimise, answer every derivative request, and optimise again",
-    passes: "dxir-inline,dxir-simplify,dxir-hoist,dxir-simplify,dxir-forward,dxir-reverse,symbol-dce,\
+    passes: "dxir-inline,symbol-dce,dxir-simplify,dxir-hoist,dxir-simplify,\
+             dxir-forward,dxir-reverse,dxir-batch,symbol-dce,dxir-drop-rules,\
              dxir-simplify,dxir-hoist,dxir-simplify,dxir-fuse",
 };
 

@@ -11,15 +11,21 @@ thread_local! {
 /// The first argument of compiled code. Services are pointers here, so that the code has no symbol
 /// of this crate to link against.
 #[repr(C)]
-pub struct Frame {
+pub struct Frame<'a> {
     details: [usize; 2],
     level: Level,
     allocate: extern "C-unwind" fn(&mut Frame, usize) -> *mut u8,
     release: extern "C-unwind" fn(&mut Frame, *mut u8),
     grow: extern "C-unwind" fn(&mut Frame, *mut u8, usize, usize, usize) -> Room,
+    call_back: extern "C-unwind" fn(&mut Frame, u32, *mut u64, usize),
+    callbacks: &'a mut Callbacks<'a>,
     /// Taken from the thread on first use, so that code without scratch memory never touches it.
     scratch: Option<Scratch>,
 }
+
+/// The plain Rust that compiled code calls, by number. The arguments are in the words, one each, and
+/// the results go there: the bits of a float, or an integer of which only its own width counts.
+pub type Callbacks<'a> = dyn FnMut(u32, &mut [u64]) + 'a;
 
 /// Memory for a number of elements.
 #[repr(C)]
@@ -37,7 +43,7 @@ pub struct Failure {
     pub details: [usize; 2],
 }
 
-impl Frame {
+impl Frame<'_> {
     /// The offset of the two `usize` that a failed check leaves.
     pub const DETAILS: usize = offset_of!(Self, details);
     /// The offset of the [`Level`] to run at.
@@ -49,16 +55,30 @@ impl Frame {
     /// The offset of `fn(frame, memory, length, extra, element_size) -> (memory, capacity)`, which
     /// moves a stack of `length` elements to where `extra` more fit.
     pub const GROW: usize = offset_of!(Self, grow);
+    /// The offset of `fn(frame, number, words, count)`, which runs one of the [`Callbacks`].
+    pub const CALL_BACK: usize = offset_of!(Self, call_back);
 
     /// Calls compiled code with a frame, and reads its status.
     #[inline]
     pub fn run(code: impl FnOnce(*mut Frame) -> u32) -> Result<(), Failure> {
-        let mut frame = Self {
+        Self::run_with(&mut |_, _| {}, code)
+    }
+
+    /// As [`run`](Self::run), for code that calls plain Rust.
+    #[inline]
+    pub fn run_with(
+        callbacks: &mut Callbacks,
+        code: impl FnOnce(*mut Frame) -> u32,
+    ) -> Result<(), Failure> {
+        let level = Level::current();
+        let mut frame = Frame {
             details: [0; 2],
-            level: Level::current(),
+            level,
             allocate,
             release,
             grow,
+            call_back,
+            callbacks,
             scratch: None,
         };
         let status = code(&raw mut frame);
@@ -103,4 +123,9 @@ extern "C-unwind" fn grow(
     }
     release(frame, old);
     Room { start, capacity }
+}
+
+extern "C-unwind" fn call_back(frame: &mut Frame, number: u32, words: *mut u64, count: usize) {
+    // SAFETY: compiled code passes `count` words on its stack, all of which it has written.
+    (frame.callbacks)(number, unsafe { std::slice::from_raw_parts_mut(words, count) });
 }

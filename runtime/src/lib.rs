@@ -6,5 +6,5 @@ mod frame;
 mod level;
 mod scratch;
 
-pub use frame::{Failure, Frame};
+pub use frame::{Callbacks, Failure, Frame};
 pub use level::Level;

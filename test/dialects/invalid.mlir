@@ -142,3 +142,37 @@ func.func @g(%c: i1) {
   %u = arith.select %c, %t, %t : !dxir.tape<f64>
   return
 }
+
+// -----
+
+func.func @g(%x: f64, %n: index) {
+  // expected-error @+1 {{must carry an i1 first}}
+  %y = dxir.while %n (%x) : f64 {
+  ^bb0(%k: index, %s: f64):
+    dxir.continue %s : f64
+  }
+  return
+}
+
+// -----
+
+func.func @g(%go: i1, %n: index) {
+  // expected-error @+1 {{expects yields of types [i1], not [index]}}
+  %y = dxir.while %n (%go) : i1 {
+  ^bb0(%k: index, %going: i1):
+    dxir.continue %k : index
+  }
+  return
+}
+
+// -----
+
+func.func private @f(%row: tensor<?xf64>) {
+  return
+}
+
+func.func @g(%rows: tensor<?xf64>, %n: index) {
+  // expected-error @+1 {{needs a width for each row whose type lacks it}}
+  dxir.vmap @f(%rows) over [0] count %n widths() : (tensor<?xf64>) -> ()
+  return
+}

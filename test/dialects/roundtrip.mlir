@@ -12,9 +12,9 @@ func.func @requests(%x: f64, %n: index) {
   %y, %dx = dxir.vjp @f(%x, %n) wrt [0] seeds(%x : f64) : (f64, index) -> (f64, f64)
   // CHECK: dxir.jvp @f(%arg0, %arg1) wrt [0] seeds(%arg0 : f64) : (f64, index) -> (f64, f64)
   %z, %dz = dxir.jvp @f(%x, %n) wrt [0] seeds(%x : f64) : (f64, index) -> (f64, f64)
-  // CHECK: dxir.surrogate %arg0 like %{{.*}} : f64
-  // LOC: dxir.surrogate {{.*}} loc("best"("model.rs":3:9))
-  %s = dxir.surrogate %x like %y : f64 loc("best"("model.rs":3:9))
+  // CHECK: dxir.custom %arg0 inputs(%{{.*}}) slopes(%{{.*}}) : f64
+  // LOC: dxir.custom {{.*}} loc("best"("model.rs":3:9))
+  %s = dxir.custom %x inputs(%y) slopes(%z) : f64 loc("best"("model.rs":3:9))
   return
 }
 

@@ -70,10 +70,10 @@ func.func @dependent_passes_stay_a_loop(%a: tensor<?xf64>, %n: index) -> tensor<
   return %out : tensor<?xf64>
 }
 
-// CHECK-LABEL: @small_state_lives_on_the_stack
-// CHECK-NOT: memref.alloc(
+// CHECK-LABEL: @small_state_has_one_home
+// CHECK-NOT: iter_args
 // CHECK: return
-func.func @small_state_lives_on_the_stack(%a: tensor<2xf64>, %i: index, %n: index) -> tensor<2xf64> {
+func.func @small_state_has_one_home(%a: tensor<2xf64>, %i: index, %n: index) -> tensor<2xf64> {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
   %out = scf.for unsigned %k = %c0 to %n step %c1 iter_args(%t = %a) -> tensor<2xf64> {
@@ -88,7 +88,7 @@ func.func @small_state_lives_on_the_stack(%a: tensor<2xf64>, %i: index, %n: inde
 // -----
 
 func.func @underived(%x: f64) -> f64 {
-  // expected-error @+1 {{cannot lower `dxir.surrogate`; run `--dxir-derive` first}}
-  %y = dxir.surrogate %x like %x : f64
+  // expected-error @+1 {{cannot lower `func.call`; run `--dxir-derive` first}}
+  %y = call @underived(%x) : (f64) -> f64
   return %y : f64
 }

@@ -1,4 +1,4 @@
-// RUN: dxir-opt %s --dxir-inline --split-input-file --verify-diagnostics | FileCheck %s
+// RUN: dxir-opt %s --dxir-inline --split-input-file | FileCheck %s
 
 // CHECK-LABEL: @outer
 // CHECK-NEXT: %[[A:.*]] = math.exp %arg0
@@ -22,8 +22,25 @@ func.func private @once(%x: f64) -> f64 {
 
 // -----
 
-func.func @forever(%x: f64) -> f64 {
-  // expected-error @+1 {{cannot expand `forever`, which is recursive}}
-  %y = call @forever(%x) : (f64) -> f64
+// The array is passed on as it is, so only the factor and the state to return to are saved.
+// CHECK-LABEL: @product
+// CHECK-NOT: call
+// CHECK: dxir.while
+// CHECK-COUNT-2: dxir.push
+// CHECK-NOT: {{call |dxir.push}}
+func.func @product(%a: tensor<?xf64>, %n: index) -> f64 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %one = arith.constant 1.0 : f64
+  %is_empty = arith.cmpi eq, %n, %c0 : index
+  %y = scf.if %is_empty -> f64 {
+    scf.yield %one : f64
+  } else {
+    %last = arith.subi %n, %c1 : index
+    %factor = tensor.extract %a[%last] : tensor<?xf64>
+    %rest = func.call @product(%a, %last) : (tensor<?xf64>, index) -> f64
+    %all = arith.mulf %rest, %factor : f64
+    scf.yield %all : f64
+  }
   return %y : f64
 }

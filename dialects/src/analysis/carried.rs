@@ -30,11 +30,16 @@ impl Chain {
                         merged.extend(&op.operands()[1..]);
                         pending.push(op.value());
                     }
-                    Kind::For if operand >= 3 => {
-                        merged.push(Loop(op).yields()[operand - 3]);
-                        pending.extend([Loop(op).args()[operand - 3], op.result(operand - 3)]);
+                    Kind::For | Kind::While => {
+                        // What a loop stops by is more than handed on.
+                        let inner = operand
+                            .checked_sub(Loop(op).first_init())
+                            .filter(|&at| at > 0 || !Loop(op).may_stop())?;
+                        merged.push(Loop(op).yields()[inner]);
+                        pending.extend([Loop(op).args()[inner], op.result(inner)]);
                     }
-                    Kind::Yield => {
+                    Kind::Continue if operand == 0 => return None,
+                    Kind::Yield | Kind::Continue => {
                         let parent = op.parent()?;
                         match Loop::of(parent) {
                             Some(inner) => merged.push(inner.inits()[operand]),
@@ -123,8 +128,7 @@ pub fn are_independent(accesses: &[Access], looped: Loop) -> bool {
     all(Mode::Read)
         || all(Mode::Add)
         || accesses.iter().all(|access| access.index == accesses[0].index)
-            && stride(accesses[0].index, looped.0, looped.counter())
-                .is_some_and(|stride| stride != 0)
+            && looped.stride(accesses[0].index).is_some_and(|stride| stride != 0)
 }
 
 /// Whether the passes of a loop on tensors may run in any order, but for the rounding of sums.
@@ -133,26 +137,33 @@ pub fn is_order_free(looped: Loop) -> bool {
         Kind::Push | Kind::Pop => op.operand(op.operand_count() - 1).is_inside(looped.0),
         kind => kind.is_pure() || matches!(kind, Kind::Assert | Kind::Tape),
     };
-    looped.0.walk().into_iter().all(is_local)
+    !looped.may_stop()
+        && looped.0.walk().into_iter().all(is_local)
         && looped.args().into_iter().enumerate().all(|(position, arg)| match arg.ty().scalar() {
             Some(_) => reduction(arg, position).is_some(),
             None => accesses(looped, position).is_some_and(|all| are_independent(&all, looped)),
         })
 }
 
-/// How much `index` grows from one pass of `scope` to the next, if by a constant. `counter` is the
-/// number of the pass.
-pub fn stride(index: Value, scope: Op, counter: Value) -> Option<i64> {
+impl Loop {
+    /// How much `index` grows from one pass to the next, if by a constant.
+    pub fn stride(self, index: Value) -> Option<i64> {
+        stride(index, &|value| {
+            if value.is_inside(self.0) { (value == self.counter()).then_some(1) } else { Some(0) }
+        })
+    }
+}
+
+/// How much `index` grows in a step, if by a constant, given that of the values that are `known`.
+pub fn stride(index: Value, known: &dyn Fn(Value) -> Option<i64>) -> Option<i64> {
     // An index is a short expression. The budget keeps a long one from costing much.
-    fn within(budget: &mut u32, index: Value, scope: Op, counter: Value) -> Option<i64> {
-        if !index.is_inside(scope) {
-            return Some(0);
-        } else if index == counter {
-            return Some(1);
+    fn within(budget: &mut u32, index: Value, known: &dyn Fn(Value) -> Option<i64>) -> Option<i64> {
+        if let Some(stride) = known(index) {
+            return Some(stride);
         }
         *budget = budget.checked_sub(1)?;
         let op = index.def()?;
-        let mut of = |operand| within(budget, op.operand(operand), scope, counter);
+        let mut of = |operand| within(budget, op.operand(operand), known);
         match op.kind() {
             Kind::Constant => Some(0),
             Kind::AddI => of(0)?.checked_add(of(1)?),
@@ -161,5 +172,5 @@ pub fn stride(index: Value, scope: Op, counter: Value) -> Option<i64> {
             _ => None,
         }
     }
-    within(&mut 64, index, scope, counter)
+    within(&mut 64, index, known)
 }

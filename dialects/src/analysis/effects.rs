@@ -7,7 +7,7 @@ impl Kind {
     pub fn is_pure(self) -> bool {
         use Kind::*;
         self.is_elementwise()
-            || matches!(self, For | If | Yield | Surrogate | Accumulate)
+            || matches!(self, For | While | If | Yield | Continue | Custom | Accumulate)
             || matches!(self, Empty | Splat | FromElements | Extract | Insert | Dim)
             || matches!(self, Absent | Seed | Materialize | IsPresent | Read | Write | AddAt)
             || matches!(self, Add | Negate | Scale | Divide | Convert)
@@ -34,6 +34,11 @@ impl Op {
     pub fn is_elementary(self) -> bool {
         let kind = self.kind();
         kind.is_elementary() && !(kind == Kind::PowI && self.operand(1).as_int().is_some())
+    }
+
+    /// Whether a loop is inside this op.
+    pub fn holds_loop(self) -> bool {
+        self.walk()[1..].iter().any(|op| op.kind().is_loop())
     }
 
     /// Whether an op of this kind is inside this one.

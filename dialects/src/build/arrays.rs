@@ -9,7 +9,8 @@ impl Builder {
         if let Some(length) = array.ty().length() {
             return self.index(length);
         }
-        match array.def().filter(|op| matches!(op.kind(), Kind::Empty | Kind::Splat)) {
+        match array.def().filter(|op| matches!(op.kind(), Kind::Empty | Kind::Splat | Kind::Alloc))
+        {
             Some(op) => op.operand(op.operand_count() - 1),
             None => {
                 let kind = if array.ty().is_buffer() { Kind::MemDim } else { Kind::Dim };
@@ -69,6 +70,35 @@ impl Builder {
         self.op(Kind::Push, &[value, tape]).build(&[]);
     }
 
+    /// The tapes to [`save`](Self::save) values of any type on.
+    pub fn tapes_for(self, ty: Type) -> [Value; 2] {
+        [self.tape(ty.element()), self.tape(self.ty(Scalar::Index))]
+    }
+
+    /// Saves a scalar, or a whole array.
+    pub fn save(self, value: Value, [elements, lengths]: [Value; 2]) {
+        if !value.ty().is_tensor() {
+            return self.push(value, elements);
+        }
+        self.repeat(self.length(value), &[], |b, at, _| {
+            b.push(b.extract(value, at), elements);
+            Vec::new()
+        });
+        self.dynamic_length(value).inspect(|&length| self.push(length, lengths));
+    }
+
+    /// Takes back what [`save`](Self::save) saved last.
+    pub fn restore(self, ty: Type, [elements, lengths]: [Value; 2]) -> Value {
+        if !ty.is_tensor() {
+            return self.pop(elements);
+        }
+        let array = self.empty(ty, ty.length().is_none().then(|| self.pop(lengths)));
+        let last = self.sub(self.length(array), self.index(1));
+        self.repeat(self.length(array), &[array], |b, at, array| {
+            vec![b.insert(b.pop(elements), array[0], b.sub(last, at))]
+        })[0]
+    }
+
     /// Takes back the value saved last.
     pub fn pop(self, tape: Value) -> Value {
         self.op(Kind::Pop, &[tape]).value(tape.ty().taped().expect("a tape"))
@@ -103,7 +133,7 @@ impl Value {
             let within = |value: Value| value.earlier_version(Some(owner));
             array = match owner.kind() {
                 Kind::Insert | Kind::Accumulate => owner.operand(1),
-                Kind::For => {
+                Kind::For | Kind::While => {
                     let position = array.number() - usize::from(array.def().is_none());
                     if within(Loop(owner).yields()[position]) != Loop(owner).args()[position] {
                         break;

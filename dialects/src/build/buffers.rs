@@ -3,9 +3,9 @@
 use crate::{Builder, Kind, Op, Scalar, Type, Value};
 
 impl Builder {
-    /// A new buffer of a type that fixes its size: [`Kind::Alloc`] or [`Kind::Alloca`].
-    pub fn allocate(self, kind: Kind, ty: Type) -> Value {
-        self.op(kind, &[]).segments(&[0, 0]).value(ty)
+    /// A new buffer: [`Kind::Alloc`] or [`Kind::Alloca`]. `length` is for a type that lacks it.
+    pub fn allocate(self, kind: Kind, ty: Type, length: Option<Value>) -> Value {
+        self.op(kind, length.as_slice()).segments(&[length.iter().len(), 0]).value(ty)
     }
 
     /// `buffer[index]`.

@@ -20,6 +20,7 @@ impl Builder {
 
     /// A counted loop around a finished [`loop_body`](Self::loop_body).
     pub fn counted(self, count: Value, inits: &[Value], body: Block) -> Loop {
+        body.end_with(Kind::Yield);
         let operands = [&[self.index(0), count, self.index(1)], inits].concat();
         Loop(
             self.op(Kind::For, &operands)
@@ -27,6 +28,23 @@ impl Builder {
                 .region(body)
                 .build(&types_of(inits)),
         )
+    }
+
+    /// A loop of at most `count` passes around a finished [`loop_body`](Self::loop_body), which runs
+    /// only while the first carried value is true.
+    pub fn while_(self, count: Value, inits: &[Value], body: Block) -> Loop {
+        body.end_with(Kind::Continue);
+        Loop(self.op(Kind::While, &[&[count], inits].concat()).region(body).build(&types_of(inits)))
+    }
+
+    /// A loop of the same kind as `model`.
+    pub fn loop_like(self, model: Loop, count: Value, inits: &[Value], body: Block) -> Loop {
+        if model.may_stop() {
+            return self.while_(count, inits, body);
+        }
+        let new = self.counted(count, inits, body);
+        model.0.attr(Loop::BATCH).inspect(|&mark| new.0.set_attr(Loop::BATCH, mark));
+        new
     }
 
     /// A counted loop. `body` gets the counter and the carried values, and gives the next ones.
@@ -124,6 +142,41 @@ impl Builder {
         self.request(Kind::Jvp, callee, args, wrt, tangents, outputs).results()
     }
 
+    /// `callee` for each of `count` items, which the arguments at `over` hold one after the other.
+    /// `widths` are the lengths that types lack: of the rows of those arguments, then of the results.
+    pub fn vmap(
+        self,
+        callee: Func,
+        args: &[Value],
+        over: &[usize],
+        count: Value,
+        widths: &[Value],
+    ) -> Vec<Value> {
+        self.op(Kind::Vmap, &[args, &[count], widths].concat())
+            .segments(&[args.len(), 1, widths.len()])
+            .attr("callee", self.symbol_attr(&callee.name()))
+            .attr(
+                "over",
+                self.i64s_attr(&over.iter().map(|&position| position as i64).collect::<Vec<_>>()),
+            )
+            .build(&callee.signature().1.into_iter().map(Type::batched).collect::<Vec<_>>())
+            .results()
+    }
+
+    /// `value`, whose tangent is the sum of each input's tangent times its slope.
+    pub fn custom(self, value: Value, inputs: &[Value], slopes: &[Value]) -> Value {
+        self.apply(Kind::Custom, &[&[value], inputs, slopes].concat())
+    }
+
+    /// A call of the caller's function with this number, on scalars.
+    pub fn callback(self, number: u32, name: &str, args: &[Value], results: &[Type]) -> Vec<Value> {
+        self.op(Kind::Callback, args)
+            .attr("number", self.int_attr(self.ty(Scalar::I32), number.into()))
+            .attr("name", self.string_attr(name))
+            .build(results)
+            .results()
+    }
+
     fn request(
         self,
         kind: Kind,
@@ -166,7 +219,7 @@ impl Op {
                     .rev()
                     .filter(|&at| !keep[at])
                     .for_each(|at| blocks[0].erase_arg(1 + at));
-                b.counted(old.count(), &kept(old.inits()), blocks[0]).0
+                b.loop_like(old, old.count(), &kept(old.inits()), blocks[0]).0
             }
             None => b.branch(self.operand(0), &blocks).0,
         };
@@ -175,5 +228,28 @@ impl Op {
         }
         self.erase();
         new
+    }
+}
+
+impl Block {
+    /// Makes the terminator one of this kind, with the same operands.
+    pub fn end_with(self, kind: Kind) {
+        let end = self.terminator();
+        if end.kind() != kind {
+            Builder::before(end).op(kind, &end.operands()).build(&[]);
+            end.erase();
+        }
+    }
+}
+
+impl Loop {
+    /// Makes an `scf.for` a loop that stops after a pass in which `go` is false.
+    pub fn stop_unless(self, go: Value) {
+        let (b, body) = (Builder::before(self.0), self.block());
+        body.insert_arg(1, go.ty(), b.loc());
+        body.terminator().set_operands(&[vec![go], body.yields()].concat());
+        let new =
+            b.while_(self.count(), &[vec![b.bool(true)], self.inits()].concat(), body.detach());
+        self.0.replace_with(&new.0.results()[1..]);
     }
 }

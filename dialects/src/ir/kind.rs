@@ -32,7 +32,9 @@ macro_rules! kinds {
 }
 
 kinds! {
-    Vjp = "dxir.vjp", Jvp = "dxir.jvp", Surrogate = "dxir.surrogate",
+    Vjp = "dxir.vjp", Jvp = "dxir.jvp", Vmap = "dxir.vmap", Custom = "dxir.custom",
+    While = "dxir.while", Continue = "dxir.continue", Callback = "dxir.callback",
+    StopUnless = "dxir.stop_unless",
     Assert = "dxir.assert", Fits = "dxir.fits", ToInt = "dxir.to_int", Hypot = "dxir.hypot",
     Accumulate = "dxir.accumulate", Tape = "dxir.tape", Push = "dxir.push", Pop = "dxir.pop",
 
@@ -68,6 +70,7 @@ kinds! {
 
     Module = "builtin.module", Func = "func.func", Call = "func.call", Return = "func.return",
     For = "scf.for", If = "scf.if", Yield = "scf.yield",
+    ScfWhile = "scf.while", Condition = "scf.condition",
     Br = "cf.br", CondBr = "cf.cond_br",
 
     Empty = "tensor.empty", Splat = "tensor.splat", FromElements = "tensor.from_elements",
@@ -96,6 +99,21 @@ kinds! {
 }
 
 impl Kind {
+    /// Whether the op is a [`Loop`](crate::Loop).
+    pub fn is_loop(self) -> bool {
+        matches!(self, Self::For | Self::While)
+    }
+
+    /// Whether the op ends the block of a loop or a branch.
+    pub fn is_yield(self) -> bool {
+        matches!(self, Self::Yield | Self::Continue)
+    }
+
+    /// Whether the op asks for a derivative or a batch of a function.
+    pub fn is_request(self) -> bool {
+        matches!(self, Self::Vjp | Self::Jvp | Self::Vmap)
+    }
+
     /// Whether the op belongs to the `math` dialect.
     pub fn is_math(self) -> bool {
         self.name().starts_with("math.")

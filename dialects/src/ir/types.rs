@@ -137,6 +137,11 @@ impl Type {
         Self(ffi!(mlirRankedTensorTypeGet(shape.len() as isize, shape.as_ptr(), self.0, encoding)))
     }
 
+    /// The array that holds many values of this type, one after the other.
+    pub fn batched(self) -> Self {
+        self.element().tensor(&[None])
+    }
+
     /// A contiguous memref of these elements.
     pub fn buffer(self, shape: &[Option<usize>]) -> Self {
         let (shape, space) = (sizes(shape), ffi!(mlirAttributeGetNull()));

@@ -3,7 +3,7 @@
 use super::text;
 use crate::{Attr, Block, Builder, Kind, Op, Type, Value};
 
-/// An `scf.for`.
+/// An `scf.for`, or a `dxir.while`, which may stop early.
 ///
 /// A *counted* loop runs its counter from 0 by 1 up to an unsigned `index`. The builder makes only
 /// those, and passes make other loops counted before they read them.
@@ -11,18 +11,35 @@ use crate::{Attr, Block, Builder, Kind, Op, Type, Value};
 pub struct Loop(pub Op);
 
 impl Loop {
+    /// The attribute of a loop over the items of a batch: no pass touches an element that another
+    /// writes, so they may run side by side.
+    pub const BATCH: &str = "dxir.batch";
+
     /// The view of an op that is a loop.
     pub fn of(op: Op) -> Option<Self> {
-        (op.kind() == Kind::For).then_some(Self(op))
+        op.kind().is_loop().then_some(Self(op))
     }
 
     /// The loops in `root`, each before any that holds it.
     pub fn innermost_first(root: Op) -> Vec<Self> {
-        root.find(Kind::For).into_iter().rev().map(Self).collect()
+        root.walk().into_iter().rev().filter_map(Self::of).collect()
+    }
+
+    /// Whether the loop stops once its first carried value is false.
+    pub fn may_stop(self) -> bool {
+        self.0.kind() == Kind::While
+    }
+
+    /// Which operand is the first of [`inits`](Self::inits).
+    pub fn first_init(self) -> usize {
+        if self.may_stop() { 1 } else { 3 }
     }
 
     /// Whether the loop is counted.
     pub fn is_counted(self) -> bool {
+        if self.may_stop() {
+            return true;
+        }
         let count = self.count();
         self.0.operand(0).as_int() == Some(0)
             && self.0.operand(2).as_int() == Some(1)
@@ -31,9 +48,9 @@ impl Loop {
                 || count.as_int().is_some_and(|count| count >= 0))
     }
 
-    /// The number of passes of a counted loop.
+    /// The number of passes of a counted loop, or the most for one that may stop.
     pub fn count(self) -> Value {
-        self.0.operand(1)
+        self.0.operand(usize::from(!self.may_stop()))
     }
 
     /// The body.
@@ -48,12 +65,12 @@ impl Loop {
 
     /// The carried values before the first pass.
     pub fn inits(self) -> Vec<Value> {
-        self.0.operands().split_off(3)
+        self.0.operands().split_off(self.first_init())
     }
 
     /// Replaces one of [`inits`](Self::inits).
     pub fn set_init(self, position: usize, value: Value) {
-        self.0.set_operand(3 + position, value);
+        self.0.set_operand(self.first_init() + position, value);
     }
 
     /// The carried values at the start of a pass.
@@ -105,7 +122,9 @@ impl Func {
     /// The function that a call or a request names, if it has a body.
     pub fn called_by(op: Op) -> Option<Self> {
         let name = op.attr("callee")?.string()?;
-        Self::all(op.ancestors().find(|op| op.kind() == Kind::Module)?).into_iter().find(|func| func.name() == name)
+        Self::all(op.ancestors().find(|op| op.kind() == Kind::Module)?)
+            .into_iter()
+            .find(|func| func.name() == name)
     }
 
     /// The function's symbol.
@@ -158,7 +177,7 @@ impl Func {
     }
 }
 
-/// A `dxir.vjp` or a `dxir.jvp`.
+/// A `dxir.vjp`, a `dxir.jvp` or a `dxir.vmap`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Request(pub Op);
 
@@ -172,15 +191,15 @@ impl Request {
         self.0.operands()[..self.arg_count()].to_vec()
     }
 
-    /// The cotangents of the results, or the tangents of the arguments.
+    /// The cotangents of the results, the tangents of the arguments, or a batch's count and widths.
     pub fn seeds(self) -> Vec<Value> {
         self.0.operands().split_off(self.arg_count())
     }
 
-    /// The positions of the differentiated arguments.
+    /// The positions of the differentiated or batched arguments.
     pub fn wrt(self) -> Vec<usize> {
         self.0
-            .attr("wrt")
+            .attr(if self.0.kind() == Kind::Vmap { "over" } else { "wrt" })
             .map_or_else(Vec::new, Attr::ints)
             .into_iter()
             .map(|at| at as usize)

@@ -102,10 +102,11 @@ impl Emitter<'_> {
                     two(AddF, half(x), half(y)),
                 )
             }
-            "next_up" => two(Kind::Surrogate, self.next_up(x), x),
-            "next_down" => {
-                two(Kind::Surrogate, one(Kind::NegF, self.next_up(one(Kind::NegF, x))), x)
-            }
+            "next_up" => self.apply(Kind::Custom, &[self.next_up(x), x, x.like(1)]),
+            "next_down" => self.apply(
+                Kind::Custom,
+                &[one(Kind::NegF, self.next_up(one(Kind::NegF, x))), x, x.like(1)],
+            ),
             _ => unreachable!("`{name}` is a method of floats"),
         }
     }

@@ -66,8 +66,10 @@ fn dependents(Use { op, operand }: Use) -> Vec<Value> {
         None => vec![owner.result(at)],
     };
     match (op.kind(), op.parent()) {
-        (Kind::Yield, Some(owner)) => carried(owner, operand),
-        (Kind::For, _) if operand >= 3 => carried(op, operand - 3),
+        (Kind::Yield | Kind::Continue, Some(owner)) => carried(owner, operand),
+        (Kind::For | Kind::While, _) if operand >= Loop(op).first_init() => {
+            carried(op, operand - Loop(op).first_init())
+        }
         _ => op.results(),
     }
 }

@@ -3,6 +3,7 @@
 mod abi;
 mod levels;
 mod libm;
+mod placement;
 mod primitives;
 mod vectorize;
 
@@ -10,7 +11,7 @@ pub(crate) use abi::SITE;
 
 use dxir_dialects::{Pass, Pipeline};
 
-pub(crate) static PASSES: [Pass; 5] = [
+pub(crate) static PASSES: [Pass; 6] = [
     Pass {
         name: "dxir-lower-primitives",
         summary: "Spell out overflow tests and saturating casts",
@@ -27,6 +28,11 @@ pub(crate) static PASSES: [Pass; 5] = [
         run: vectorize::vectorize,
     },
     Pass {
+        name: "dxir-place-buffers",
+        summary: "Put each buffer on the stack or in scratch memory",
+        run: placement::place,
+    },
+    Pass {
         name: "dxir-call-libm",
         summary: "Call the C library for the functions that LLVM has no exact intrinsic for",
         run: libm::call,
@@ -41,7 +47,8 @@ pub(crate) static PASSES: [Pass; 5] = [
 pub(crate) const PIPELINE: Pipeline = Pipeline {
     name: "dxir-to-llvm",
     summary: "Lower functions without derivative requests to the llvm dialect, for x86-64",
-    passes: "dxir-pin-rounding,dxir-to-linalg,dxir-lower-primitives,dxir-multiversion,dxir-vectorize,\
-             dxir-expand-elementary,convert-linalg-to-loops,cse,dxir-call-libm,expand-strided-metadata,\
-             dxir-lower-abi,lower-affine,convert-vector-to-llvm,convert-to-llvm,reconcile-unrealized-casts",
+    passes: "dxir-pin-rounding,dxir-to-linalg,dxir-lower-primitives,dxir-multiversion,\
+             dxir-vectorize,dxir-expand-elementary,convert-linalg-to-loops,cse,dxir-place-buffers,\
+             dxir-call-libm,expand-strided-metadata,dxir-lower-abi,lower-affine,\
+             convert-vector-to-llvm,convert-to-llvm,reconcile-unrealized-casts",
 };

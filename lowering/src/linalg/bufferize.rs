@@ -1,17 +1,18 @@
 //! Hands tensors to upstream's one-shot bufferization, in a form that it updates in place.
 
-use dxir_dialects::{Builder, Func, Kind, Op, Result, Runner, Value};
+use dxir_dialects::{Builder, Func, Kind, Loop, Op, Result, Runner, Value};
 
 const BUFFERIZE: &str = "one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops \
     function-boundary-type-conversion=identity-layout-map unknown-type-conversion=identity-layout-map},\
-    canonicalize,cse,canonicalize,func.func(buffer-loop-hoisting)";
+    canonicalize,cse,canonicalize";
 
 pub(super) fn bufferize(module: Op) -> Result {
     let mut has_tensors = false;
     for func in Func::all(module) {
         func.make_structured()?;
         for op in func.0.walk() {
-            if matches!(op.kind(), Kind::Vjp | Kind::Jvp | Kind::Call | Kind::Surrogate)
+            if op.kind().is_request()
+                || op.kind() == Kind::Call
                 || op.results().iter().any(|result| result.ty().is_linear())
             {
                 return Err(
@@ -30,11 +31,36 @@ pub(super) fn bufferize(module: Op) -> Result {
             has_tensors = true;
         }
     }
-    if has_tensors { Runner::new(module, BUFFERIZE)?.run() } else { Ok(()) }
+    if has_tensors {
+        module.find(Kind::While).into_iter().map(Loop).for_each(disguise);
+        Runner::new(module, BUFFERIZE)?.run()?;
+        module.find(Kind::StopUnless).into_iter().for_each(restore);
+    }
+    Ok(())
+}
+
+/// Makes a loop that may stop an `scf.for`. As an `scf.while` it would copy, in every pass, each
+/// array that any pass replaces.
+fn disguise(old: Loop) {
+    let (b, inits) = (Builder::before(old.0), old.inits());
+    Builder::before(old.block().terminator())
+        .op(Kind::StopUnless, &[old.yields()[0], old.counter()])
+        .build(&[]);
+    let new = b.counted(b.select(inits[0], old.count(), b.index(0)), &inits, old.block().detach());
+    old.0.replace_with(&new.0.results());
+}
+
+fn restore(marker: Op) {
+    let (go, counter) = (marker.operand(0), marker.operand(1));
+    // A loop of one pass is gone.
+    let old = marker.parent().and_then(Loop::of).filter(|old| old.counter() == counter);
+    marker.erase();
+    old.inspect(|old| old.stop_unless(go));
 }
 
 fn prepare(op: Op) {
     match op.kind() {
+        Kind::Custom => op.replace_with(&[op.operand(0)]),
         Kind::Accumulate => {
             let (b, [addend, array, index]) =
                 (Builder::before(op), [0, 1, 2].map(|at| op.operand(at)));

@@ -3,21 +3,22 @@
 mod bufferize;
 mod memory;
 mod raise;
+pub(crate) mod varying;
 
 use dxir_dialects::{Func, Op, Pass, Result};
 
-/// Bufferizes, plans memory, and raises the loops that can be to `linalg.generic`. Results become
+/// Bufferizes, and raises the loops that can be to `linalg.generic`. Results become
 /// output buffers.
 pub static PASS: Pass = Pass {
     name: "dxir-to-linalg",
-    summary: "Bufferize, plan memory, and raise loops over arrays to linalg",
+    summary: "Bufferize, and raise loops over arrays to linalg",
     run,
 };
 
 fn run(module: Op) -> Result {
     bufferize::bufferize(module)?;
     Func::all(module).into_iter().for_each(memory::plan);
-    memory::free_in_loops(module)?;
+
     Func::all(module).into_iter().for_each(raise::raise_loops);
     Ok(())
 }

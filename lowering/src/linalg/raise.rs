@@ -1,4 +1,5 @@
-//! Raises an innermost loop to a `linalg.generic`, if its passes may run in any order.
+//! Raises a loop to a `linalg.generic`, if its passes may run in any order and nothing in it has
+//! been raised.
 //!
 //! ```text
 //! s = for k in 0..n with s = a { out[k] += w * x[i + k];  s + x[i + k] }
@@ -10,51 +11,76 @@
 //! condition, behind a check, strided or indirect) stay in the body, where `memref.atomic_rmw`
 //! marks an addition that may be reordered.
 
-use dxir_dialects::analysis::{Access, Mode, are_independent, recompute, reduction, stride};
-use dxir_dialects::{Builder, Func, Kind, Loop, Mapping, Op, Scalar, Value};
+use super::varying::fits_lanes;
+use dxir_dialects::analysis::{Access, Mode, are_independent, recompute, reduction};
+use dxir_dialects::{Block, Builder, Func, Kind, Loop, Mapping, Op, Scalar, Value};
 use indexmap::IndexMap;
 use std::collections::HashSet;
 
 /// A loop of fewer passes than this is left for LLVM to unroll.
 const MIN_PASSES: i64 = 8;
 
+/// The accesses of a loop to each buffer from outside it.
+type Accesses = IndexMap<Value, Vec<Access>>;
+
 pub(super) fn raise_loops(func: Func) {
+    // A batch goes across lanes if something in an item must run in order. Else its items have
+    // loops of their own to vectorise, or none at all.
+    let is_sequential = |inner: Loop| !is_short(inner) && survey(inner).is_none();
+    let mut raised = Vec::new();
+    for batch in Loop::innermost_first(func.0)
+        .into_iter()
+        .rev()
+        .filter(|looped| looped.0.attr(Loop::BATCH).is_some())
+    {
+        if !batch.0.ancestors().any(|op| op.kind() == Kind::Generic)
+            && Loop::innermost_first(batch.0)
+                .into_iter()
+                .any(|inner| inner != batch && is_sequential(inner))
+        {
+            raised.extend(survey(batch).and_then(|accesses| raise(batch, &accesses)));
+        }
+    }
     for looped in Loop::innermost_first(func.0) {
-        if let Some(buffers) = survey(looped) {
-            raise(looped, &buffers);
+        if !looped.0.ancestors().any(|op| raised.contains(&op)) {
+            survey(looped).and_then(|accesses| raise(looped, &accesses));
         }
     }
 }
 
-/// The accesses to each buffer, if the loop's passes are independent.
-fn survey(looped: Loop) -> Option<IndexMap<Value, Vec<Access>>> {
-    let is_short = looped.count().as_int().is_some_and(|count| (0..MIN_PASSES).contains(&count));
+fn is_short(looped: Loop) -> bool {
+    looped.count().as_int().is_some_and(|count| (0..MIN_PASSES).contains(&count))
+}
+
+/// The loop's accesses, if its passes are independent and can run side by side.
+fn survey(looped: Loop) -> Option<Accesses> {
+    let is_batch = looped.0.attr(Loop::BATCH).is_some();
     let is_reduced = |(position, arg): (usize, Value)| {
         arg.ty().scalar().is_some() && reduction(arg, position).is_some()
     };
-    if is_short || !looped.is_counted() || !looped.args().into_iter().enumerate().all(is_reduced) {
+    if is_short(looped) && !is_batch
+        || looped.may_stop()
+        || !looped.is_counted()
+        || !looped.args().into_iter().enumerate().all(is_reduced)
+        || !fits_lanes(looped.0)
+    {
         return None;
     }
 
-    let mut buffers = IndexMap::<_, Vec<_>>::new();
-    for op in looped.0.walk().into_iter().skip(1) {
+    let mut buffers = Accesses::new();
+    for op in looped.0.walk() {
         let (at, mode) = match op.kind() {
-            _ if op.results().iter().any(|result| result.ty().scalar().is_none()) => return None,
             Kind::Load => (0, Mode::Read),
             Kind::Store => (1, Mode::Write),
-            kind if kind.is_elementwise()
-                || matches!(kind, Kind::If | Kind::Yield | Kind::Assert) =>
-            {
-                continue;
-            }
-            _ => return None,
+            _ => continue,
         };
-        (op.operand_count() == at + 2).then_some(())?;
-        buffers.entry(op.operand(at)).or_default().push(Access {
-            op,
-            index: op.operand(at + 1),
-            mode,
-        });
+        if !op.operand(at).is_inside(looped.0) {
+            buffers.entry(op.operand(at)).or_default().push(Access {
+                op,
+                index: op.operand(at + 1),
+                mode,
+            });
+        }
     }
 
     let is_written = |all: &Vec<Access>| all.iter().any(|access| access.mode != Mode::Read);
@@ -66,7 +92,7 @@ fn survey(looped: Loop) -> Option<IndexMap<Value, Vec<Access>>> {
     if buffers.len() > 1 && buffers.values().any(is_written) && !buffers.keys().all(is_own) {
         return None;
     }
-    for all in buffers.values_mut().filter(|all| !are_independent(all, looped)) {
+    for all in buffers.values_mut().filter(|all| !is_batch && !are_independent(all, looped)) {
         *all = additions(all)?;
     }
     Some(buffers)
@@ -96,7 +122,7 @@ struct Window {
 }
 
 /// The windows that are only read, and those that are written.
-fn windows(looped: Loop, buffers: &IndexMap<Value, Vec<Access>>) -> (Vec<Window>, Vec<Window>) {
+fn windows(looped: Loop, buffers: &Accesses) -> (Vec<Window>, Vec<Window>) {
     // An operand is read as the pass starts, which must not be ahead of a check that guards it.
     let body = looped.block().body();
     let unguarded: HashSet<_> =
@@ -104,7 +130,7 @@ fn windows(looped: Loop, buffers: &IndexMap<Value, Vec<Access>>) -> (Vec<Window>
     let is_plain = |access: &Access| {
         access.op.block() == looped.block()
             && access.mode != Mode::Add
-            && stride(access.index, looped.0, looped.counter()) == Some(1)
+            && looped.stride(access.index) == Some(1)
     };
     let (mut ins, mut outs) = (Vec::new(), Vec::new());
     for (&buffer, all) in buffers {
@@ -119,20 +145,19 @@ fn windows(looped: Loop, buffers: &IndexMap<Value, Vec<Access>>) -> (Vec<Window>
     (ins, outs)
 }
 
-fn raise(looped: Loop, buffers: &IndexMap<Value, Vec<Access>>) {
-    let (ins, outs) = windows(looped, buffers);
+fn raise(looped: Loop, buffers: &Accesses) -> Option<Op> {
+    let (mut ins, outs) = windows(looped, buffers);
     if ins.is_empty() && outs.is_empty() {
-        return;
+        // A generic takes its range from an operand. A batch of rows has none but one that it ignores.
+        looped.0.attr(Loop::BATCH)?;
+        ins.push(Window { buffer: *buffers.first()?.0, accesses: Vec::new() });
     }
     let (b, body) = (Builder::before(looped.0), looped.block());
     let mut operands: Vec<_> = (ins.iter().chain(&outs))
         .map(|window| {
             let first_pass = Mapping::of(&[looped.counter()], &[b.index(0)]);
-            b.window(
-                window.buffer,
-                recompute(b, looped.0, &[window.accesses[0].index], first_pass)[0],
-                looped.count(),
-            )
+            let index = window.accesses.first().map_or(looped.counter(), |access| access.index);
+            b.window(window.buffer, recompute(b, looped.0, &[index], first_pass)[0], looped.count())
         })
         .collect();
     let window_count = operands.len();
@@ -142,7 +167,7 @@ fn raise(looped: Loop, buffers: &IndexMap<Value, Vec<Access>>) {
         looped.0.ancestors().find(|op| op.kind() == Kind::Func).map(|func| Func(func).block());
     for (init, result) in looped.inits().into_iter().zip(looped.0.results()) {
         let entry = Builder::at_start(entry.expect("a loop is in a function"), b.loc());
-        let cell = entry.allocate(Kind::Alloca, init.ty().buffer(&[]));
+        let cell = entry.allocate(Kind::Alloca, init.ty().buffer(&[]), None);
         b.store(init, cell, &[]);
         result.replace_with(Builder::after(looped.0).load(cell, &[]));
         operands.push(cell);
@@ -160,7 +185,7 @@ fn raise(looped: Loop, buffers: &IndexMap<Value, Vec<Access>>) {
         .iter()
         .chain(&outs)
         .enumerate()
-        .filter_map(|(position, window)| forward(window, position))
+        .filter_map(|(position, window)| forward(body, window, position))
         .collect();
     let end = body.terminator();
     let yields: Vec<_> =
@@ -183,20 +208,21 @@ fn raise(looped: Loop, buffers: &IndexMap<Value, Vec<Access>>) {
     } else {
         "#linalg.iterator_type<reduction>"
     };
-    b.op(Kind::Generic, &operands)
+    let generic = b
+        .op(Kind::Generic, &operands)
         .segments(&[ins.len(), operands.len() - ins.len()])
         .attr("indexing_maps", b.array_attr(&(0..operands.len()).map(map).collect::<Vec<_>>()))
         .attr("iterator_types", b.array_attr(&[b.parse_attr(iterator)]))
         .region(body.detach())
         .build(&[]);
     looped.0.erase();
+    Some(generic)
 }
 
 /// Adds the block argument for a window, lets the loads use the element's latest value, and gives
 /// the last store.
-fn forward(window: &Window, position: usize) -> Option<Op> {
-    let first = window.accesses[0].op;
-    let element = first.block().insert_arg(position, window.buffer.ty().element(), first.loc());
+fn forward(body: Block, window: &Window, position: usize) -> Option<Op> {
+    let element = body.insert_arg(position, window.buffer.ty().element(), window.buffer.loc());
     let mut last_store: Option<Op> = None;
     for access in &window.accesses {
         match access.mode {

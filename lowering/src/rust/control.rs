@@ -21,12 +21,12 @@ impl Printer<'_> {
         Ok(std::mem::replace(&mut self.lines, outer))
     }
 
-    /// Prints an `scf.for`. Each carried value has one variable before, in and after the loop.
+    /// Prints a loop. Each carried value has one variable before, in and after the loop.
     pub fn for_loop(&mut self, op: Op) -> Result {
         let repeat = Loop(op);
         let range = self.range(repeat);
         for (at, (init, arg)) in repeat.inits().into_iter().zip(repeat.args()).enumerate() {
-            let source = Use { op, operand: 3 + at };
+            let source = Use { op, operand: repeat.first_init() + at };
             if arg.ty().is_tensor() {
                 self.take_or_copy(arg, source);
             } else if self.can_take(source) && self.signs.of(init) == self.signs.of(arg) {
@@ -44,6 +44,14 @@ impl Printer<'_> {
         let body = self.nested(|this| {
             let stem = ["i", "j", "k"][loops_around.min(2)];
             pattern = this.declare(counter, Some(stem.into()), Storage::Fixed);
+            if repeat.may_stop() {
+                let go = this.read(repeat.args()[0]);
+                this.lines.extend([
+                    format!("if !{go} {{"),
+                    format!("{INDENT}break;"),
+                    "}".to_owned(),
+                ]);
+            }
             this.statements(repeat.block())?;
             this.carry(repeat);
             Ok(())
@@ -56,6 +64,14 @@ impl Printer<'_> {
 
     /// The values of a loop's counter.
     fn range(&mut self, repeat: Loop) -> Expr {
+        if repeat.may_stop() {
+            let end = self.operand(repeat.count(), Prim::USIZE, true);
+            return Expr::atom("0").range(&if repeat.count().as_int() == Some(-1) {
+                Expr::atom("usize::MAX")
+            } else {
+                end
+            });
+        }
         let [start, end, step] = [0, 1, 2].map(|at| repeat.0.operand(at));
         let scalar = element(start).unwrap_or(Scalar::Index);
         let prim = Prim::new(scalar, sign_of(repeat.0).unwrap_or(Sign::Signed));

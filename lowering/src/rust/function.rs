@@ -91,6 +91,7 @@ impl Printer<'_> {
             params.push(format!("{name}: &mut {}", self.place_type(results[*at])));
             self.buffers.push(name);
         }
+        params.extend(self.callback_params(func));
         self.statements(block)?;
         self.fill_buffers(&results, signature);
         let mut close = ") {".to_owned();

@@ -1,6 +1,7 @@
 //! The readable derivative.
 
 mod arrays;
+mod callbacks;
 mod control;
 mod function;
 mod liveness;

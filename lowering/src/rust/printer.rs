@@ -8,7 +8,7 @@ use super::names::{Names, identifier};
 use super::signs::Signs;
 use super::syntax::{self, Expr, INDENT, Prim, WIDTH};
 use dxir_dialects::{Arithmetic, Block, Func, Kind, Op, Result, Sign, Use, Value};
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 /// What a variable may be used for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -57,6 +57,8 @@ pub struct Printer<'a> {
     pub names: Names,
     /// The names of the output buffers.
     pub buffers: Vec<String>,
+    /// The parameter for each callback, by its number.
+    pub callbacks: BTreeMap<i64, String>,
     /// The integer operations that a block has checked so far.
     pub checked: HashSet<(Block, Arithmetic, Sign, [Value; 2])>,
     /// The lints that the function has to allow.
@@ -88,6 +90,7 @@ impl<'a> Printer<'a> {
             liveness: Liveness::of(func),
             names: Names::default(),
             buffers: Vec::new(),
+            callbacks: BTreeMap::new(),
             checked: HashSet::new(),
             allowed: BTreeSet::new(),
             lines: Vec::new(),
@@ -108,7 +111,8 @@ impl<'a> Printer<'a> {
     fn statement(&mut self, op: Op) -> Result {
         let makes_array = op.results().first().is_some_and(|result| result.ty().is_tensor());
         match op.kind() {
-            Kind::For => self.for_loop(op)?,
+            Kind::For | Kind::While => self.for_loop(op)?,
+            Kind::Callback => self.callback(op),
             Kind::If => self.branch(op)?,
             Kind::Assert => self.assert(op),
             Kind::Tape | Kind::Push | Kind::Pop => self.tape(op),

@@ -90,7 +90,7 @@ impl Printer<'_> {
                 (self.number(first, prim, true).convert(prim, to), to)
             }
             ExtF | TruncF | SiToFp | UiToFp | ExtSi | ExtUi | TruncI | IndexCast | IndexCastUi
-            | Surrogate => match from {
+            | Custom => match from {
                 Scalar::Bool if sign == Sign::Unsigned => {
                     (self.number(first, Prim::BOOL, true), Prim::BOOL)
                 }

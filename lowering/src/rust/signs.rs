@@ -53,7 +53,7 @@ fn alike(op: Op) -> Vec<Vec<Value>> {
         (0..results.len()).map(|at| rows.iter().map(|row| row[at]).collect()).collect()
     };
     match op.kind() {
-        For => columns(vec![Loop(op).args(), Loop(op).inits(), Loop(op).yields()]),
+        For | While => columns(vec![Loop(op).args(), Loop(op).inits(), Loop(op).yields()]),
         If => columns(op.blocks().iter().map(|arm| arm.yields()).chain([op.results()]).collect()),
         Select => vec![vec![results[0], operands[1], operands[2]]],
         Insert | Accumulate => vec![vec![results[0], operands[1], operands[0]]],

@@ -25,15 +25,17 @@ type Graph = HashMap<Value, Vec<Value>>;
 fn flows(op: Op) -> Vec<(Value, Value)> {
     let pairs = |from: Vec<Value>, to: Vec<Value>| from.into_iter().zip(to);
     match op.kind() {
-        Kind::Func | Kind::Return | Kind::Yield => Vec::new(),
+        Kind::Func | Kind::Return | Kind::Yield | Kind::Continue | Kind::Callback => Vec::new(),
         Kind::Floor | Kind::Ceil | Kind::Trunc | Kind::Round | Kind::RoundEven => Vec::new(),
         Kind::CopySign => vec![(op.operand(0), op.value())],
-        Kind::Surrogate => vec![(op.operand(1), op.value())],
+        Kind::Custom => {
+            (1..=op.operand_count() / 2).map(|at| (op.operand(at), op.value())).collect()
+        }
         Kind::Push => vec![(op.operand(0), op.operand(1))],
         Kind::If => {
             op.blocks().into_iter().flat_map(|arm| pairs(arm.yields(), op.results())).collect()
         }
-        Kind::For => {
+        Kind::For | Kind::While => {
             let looped = Loop(op);
             (pairs(looped.inits(), looped.args()))
                 .chain(pairs(looped.yields(), looped.args()))

@@ -6,7 +6,7 @@
 //! ```text
 //! input:   m = for k in 0..n with m = a { max(m, v(k)) }
 //! output:  m = the same loop, with no derivative
-//!          surrogate m like (the mean of a and the v(k) that equal m)
+//!          and then the derivative of the mean of a and the v(k) that equal m
 //! ```
 //!
 //! For `if v(k) > m { m = v(k) }`, the derivative is that of the one element that the loop keeps.
@@ -33,7 +33,7 @@ struct Extremum {
 }
 
 pub(super) fn expose(func: Func) {
-    for looped in Loop::innermost_first(func.0) {
+    for looped in Loop::innermost_first(func.0).into_iter().filter(|looped| !looped.may_stop()) {
         for (position, result) in looped.0.results().into_iter().enumerate() {
             if let Some(extremum) =
                 Extremum::at(looped, position).filter(|found| found.can_repeat(func))
@@ -110,12 +110,13 @@ impl Extremum {
         let best = b.repeat(count, &[init], |b, at, best| {
             vec![b.apply(self.kind, &[best[0], self.candidate_at(b, at)])]
         })[0];
+        let one = b.float(init.ty(), 1.0);
         if self.ties == Ties::Share {
-            return b.apply(Kind::Surrogate, &[best, self.mean_of_ties(b, best)]);
+            return b.custom(best, &[self.mean_of_ties(b, best)], &[one]);
         }
         // No comparison ever replaces a NaN.
         let best = b.select(b.cmpf(FloatCmp::Uno, init, init), init, best);
-        b.apply(Kind::Surrogate, &[best, self.kept_candidate(b, best)])
+        b.custom(best, &[self.kept_candidate(b, best)], &[one])
     }
 
     fn mean_of_ties(&self, b: Builder, best: Value) -> Value {

@@ -57,7 +57,7 @@ impl Linearizer {
         for op in block.body() {
             let b = b.with_loc(op.loc().unnamed());
             match op.kind() {
-                Kind::For => self.looped(b, Loop(op))?,
+                Kind::For | Kind::While => self.looped(b, Loop(op))?,
                 Kind::If => self.branch(b, op)?,
                 _ => self.plain(b, op)?,
             }
@@ -112,7 +112,7 @@ impl Linearizer {
     fn looped(&mut self, b: Builder, old: Loop) -> Result {
         let (carried, body) = (old.args(), b.loop_body());
         let active = self.activity(&carried);
-        let inits = self.with_tangents(b, &old.inits(), &active);
+        let mut inits = self.with_tangents(b, &old.inits(), &active);
         let sources = carried.iter().copied().chain(chosen(&carried, &active));
         let args: Vec<_> = inits
             .iter()
@@ -123,12 +123,16 @@ impl Linearizer {
         self.primals.set(old.counter(), body.block().arg(0));
         self.define_all(body, &carried, &active, &args);
 
-        let yields = self.block(body, old.block(), &active)?;
-        let new = b.with_loc(old.0.loc()).counted(
-            self.primals.get(old.count()),
-            &inits,
-            body.yield_(&yields),
-        );
+        let mut yields = self.block(body, old.block(), &active)?;
+        if old.may_stop() {
+            // The return sweep must know how many passes there were.
+            let counter = body.block().arg(0);
+            body.block().add_arg(counter.ty(), b.loc());
+            inits.push(b.index(0));
+            yields.push(body.add(counter, body.index(1)));
+        }
+        let count = self.primals.get(old.count());
+        let new = b.with_loc(old.0.loc()).loop_like(old, count, &inits, body.yield_(&yields));
         self.define_all(b, &old.0.results(), &active, &new.0.results());
         Ok(())
     }
@@ -147,11 +151,7 @@ impl Linearizer {
 
     fn plain(&mut self, b: Builder, op: Op) -> Result {
         let (old, new) = (op.operands(), self.primals.get_all(&op.operands()));
-        if op.kind() == Kind::Surrogate {
-            self.primals.set(op.value(), new[0]);
-        } else {
-            b.copy(op, &mut self.primals);
-        }
+        b.copy(op, &mut self.primals);
 
         let is_active = |value: &Value| self.active.contains(value);
         let tangent = match op.kind() {
@@ -163,7 +163,7 @@ impl Linearizer {
             Kind::Pop if is_active(&old[0]) => Some(b.pop(self.tangents[&old[0]])),
             _ if !op.results().iter().any(is_active) => None,
             Kind::Tape => op.value().ty().taped().map(|element| b.tape(element.tangent())),
-            Kind::Surrogate => self.tangents.get(&old[1]).copied(),
+
             Kind::Select => {
                 Some(b.select(new[0], self.tangent(b, old[1]), self.tangent(b, old[2])))
             }

@@ -94,20 +94,21 @@ impl Lowering {
         }
         let (b, flat) = (b.with_loc(op.loc().unnamed()), self.flatten(&op.operands()));
         let results = match op.kind() {
-            Kind::For => {
-                let body = b.detached();
-                let mut inits = flat[2..].iter();
-                for arg in Loop(op).block().args() {
+            Kind::For | Kind::While => {
+                let (old, body) = (Loop(op), b.detached());
+                let (count, inits) = (self.plain.get(old.count()), self.flatten(&old.inits()));
+                let mut sources = [count].into_iter().chain(inits.iter().copied());
+                for arg in old.block().args() {
                     let locs = [arg.loc(), b.loc()]
                         .into_iter()
                         .take(1 + usize::from(arg.ty().is_linear()));
                     let parts: Vec<_> = locs
-                        .zip(&mut inits)
+                        .zip(&mut sources)
                         .map(|(loc, init)| body.block().add_arg(init.ty(), loc))
                         .collect();
                     self.define(&[arg], &parts);
                 }
-                b.counted(flat[1], &flat[3..], self.block(body, Loop(op).block())?).0.results()
+                b.loop_like(old, count, &inits, self.block(body, old.block())?).0.results()
             }
             Kind::If => {
                 let arms: Result<Vec<_>> =

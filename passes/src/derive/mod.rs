@@ -6,6 +6,7 @@
 
 mod activity;
 mod algebra;
+mod batch;
 mod extremum;
 mod linearize;
 mod masks;
@@ -30,15 +31,27 @@ fn answer_all(func: Func, kinds: &[Kind], callers: &[Func]) -> Result {
         func.0.walk().into_iter().filter(|op| kinds.contains(&op.kind())).collect();
     for &op in &requests {
         let callee = Func::called_by(op).ok_or_else(|| op.error("the callee has no body"))?;
-        let callers = inline::entered(op, callee, callers)?;
+        if callers.contains(&callee) {
+            return Err(op.error(format!("`{}` asks for a derivative of itself", callee.name())));
+        }
+        inline::inline_calls(callee)?;
         let primal =
             Scratch(Func(Builder::before(callee.0).copy(callee.0, &mut Mapping::default())));
         primal.0.0.set_attr("sym_name", Builder::before(op).string_attr(""));
-        prepare(primal.0, &callers)?;
-        let derive = if op.kind() == Kind::Jvp { forward } else { reverse };
-        op.replace_with(&derive(Request(op), primal.0)?);
+        prepare(primal.0, &[callers, &[callee]].concat())?;
+        op.replace_with(&match op.kind() {
+            Kind::Jvp => forward(Request(op), primal.0)?,
+            Kind::Vjp => reverse(Request(op), primal.0)?,
+            _ => batch::expand(Request(op), primal.0),
+        });
     }
     if requests.is_empty() { Ok(()) } else { lower_tangents(func) }
+}
+
+/// Replaces each `dxir.custom` by its value. No derivative may be taken after this.
+pub(crate) fn drop_rules(func: Func) -> Result {
+    func.0.find(Kind::Custom).into_iter().for_each(|op| op.replace_with(&[op.operand(0)]));
+    Ok(())
 }
 
 /// A function that is in the module only while a request is being answered.
@@ -50,21 +63,19 @@ impl Drop for Scratch {
     }
 }
 
-/// Makes a copy of a callee fit to differentiate: it is left with no calls and no requests.
+/// Makes a copy of a callee fit to differentiate: it is left with no requests.
 fn prepare(func: Func, callers: &[Func]) -> Result {
-    inline::inline_calls(func)?;
-    if func.0.holds(Kind::Jvp) || func.0.holds(Kind::Vjp) {
-        answer_all(func, &[Kind::Jvp, Kind::Vjp], callers)?;
+    if func.0.walk().iter().any(|op| op.kind().is_request()) {
+        answer_all(func, &[Kind::Jvp, Kind::Vjp, Kind::Vmap], callers)?;
         simplify::simplify(func)?;
         loops::hoist(func)?;
         loops::fuse(func)?;
     }
-    lower_tangents(func)?;
-    extremum::expose(func);
-    Ok(())
+    lower_tangents(func)
 }
 
 fn forward(request: Request, primal: Func) -> Result<Vec<Value>> {
+    extremum::expose(primal);
     let b = Builder::before(request.0);
     let seeds: Vec<_> = request.seeds().into_iter().map(|seed| b.seed(seed)).collect();
     let (results, tangents) =
@@ -76,6 +87,7 @@ fn forward(request: Request, primal: Func) -> Result<Vec<Value>> {
 }
 
 fn reverse(request: Request, primal: Func) -> Result<Vec<Value>> {
+    extremum::expose(primal);
     let (b, wrt) = (Builder::before(request.0), request.wrt());
 
     // The linearized function takes the arguments and then their tangents.

@@ -35,6 +35,13 @@ pub(super) fn tangent(
         RemF => dx - dy * ((x - r) / y).apply(RoundEven),
         ExtF | TruncF => dx.map(|dx| b.op(Convert, &[dx]).value(result.ty().tangent())),
 
+        Custom => {
+            let (inputs, slopes) = (&tangents[1..], &operands[1 + operands.len() / 2..]);
+            let terms =
+                inputs.iter().zip(slopes).map(|(&dx, &slope)| Tangent(b, dx) * Num(b, slope));
+            terms.fold(Tangent(b, None), |sum, term| sum + term)
+        }
+
         MaxF | MinF => {
             let share = r.constant(1.0).except(x.equals(y), 0.5);
             (dx.only_if(x.equals(r)) + dy.only_if(y.equals(r))) * share

@@ -9,7 +9,7 @@
 //! the tapes of one pass at each level, not of all passes.
 
 use dxir_dialects::analysis::slice;
-use dxir_dialects::{Block, Kind, Op, Value};
+use dxir_dialects::{Block, Kind, Loop, Op, Value};
 use std::collections::{HashMap, HashSet};
 
 pub(super) struct Plan {
@@ -18,7 +18,7 @@ pub(super) struct Plan {
     pub lengths: HashMap<Value, Value>,
     /// The linear ops, and the loops and branches that hold any.
     linear: HashSet<Op>,
-    /// The ops whose arrays are still there when their block is replayed.
+    /// The ops that call no Rust, and whose arrays are still there when their block is replayed.
     replayable: HashSet<Op>,
     /// The values that depend on one that cannot be replayed.
     stateful: HashSet<Value>,
@@ -77,10 +77,10 @@ impl Plan {
             self.linear.extend(op.ancestors());
         }
         let inputs = primal_inputs(op);
-        if inputs
+        let has_inputs = inputs
             .iter()
-            .all(|&input| input.ty().scalar().is_some() || self.is_kept(input, op.block()))
-        {
+            .all(|&input| input.ty().scalar().is_some() || self.is_kept(input, op.block()));
+        if has_inputs && op.find(Kind::Callback).is_empty() {
             self.replayable.insert(op);
         }
         if op.block() != self.root
@@ -88,7 +88,7 @@ impl Plan {
         {
             self.stateful.extend(op.results());
         }
-        if op.kind() == Kind::For {
+        if op.kind().is_loop() {
             self.stateful.extend(&op.blocks()[0].args()[1..]);
         }
     }
@@ -152,7 +152,7 @@ impl Plan {
 /// Whether each copy of the code that computes `value` gives the same bits. Sums and elementary
 /// functions round differently once they are vectorised. The search stays within `follow`.
 pub(super) fn is_repeatable(value: Value, follow: impl Fn(Value) -> bool) -> bool {
-    let rounds = |op: Op| op.is_elementary() || op.kind() == Kind::For;
+    let rounds = |op: Op| op.is_elementary() || op.kind().is_loop();
     !slice(&[value], follow).into_iter().flat_map(Op::walk).any(rounds)
 }
 
@@ -162,9 +162,14 @@ fn guards_memory(op: Op) -> bool {
     op.kind() == Kind::Assert && op.operand(0).def_of(Kind::Fits).is_none()
 }
 
-/// A branch's condition or a loop's count.
-fn control(op: Op) -> Value {
-    op.operand(usize::from(op.kind() == Kind::For))
+/// A branch's condition, or the number of passes that a loop made. A linearized loop that may stop
+/// counts them in its last result.
+pub(super) fn control(op: Op) -> Value {
+    match Loop::of(op) {
+        Some(looped) if looped.may_stop() => op.result(op.result_count() - 1),
+        Some(looped) => looped.count(),
+        None => op.operand(0),
+    }
 }
 
 fn primal_inputs(op: Op) -> Vec<Value> {

@@ -58,7 +58,8 @@ impl<'a> Sweeper<'a> {
                 self.primals.set(arg, body.block().add_arg(arg.ty(), arg.loc()));
             }
             let body = self.sweep_block(body, old.block(), saving);
-            b.counted(
+            b.loop_like(
+                old,
                 self.primals.get(old.count()),
                 &self.primals.get_all(&primal(old.inits())),
                 body,

@@ -64,7 +64,11 @@ fn absorb_fills(looped: Loop) -> bool {
     for (position, (init, arg)) in looped.inits().into_iter().zip(looped.args()).enumerate() {
         let is_fill = init.def_of(Kind::Splat).is_some()
             || init.constant().is_some_and(|all| all.splat().is_some());
-        if !is_fill || !init.has_length(looped.count()) || !is_pointwise(looped, position) {
+        if !is_fill
+            || looped.may_stop()
+            || !init.has_length(looped.count())
+            || !is_pointwise(looped, position)
+        {
             continue;
         }
         let (outside, inside) = (
@@ -87,7 +91,7 @@ fn fuse_in(block: Block) -> bool {
         .body()
         .into_iter()
         .filter_map(Loop::of)
-        .filter(|&looped| is_order_free(looped))
+        .filter(|&looped| is_order_free(looped) && looped.0.attr(Loop::BATCH).is_none())
         .collect();
     for at in 0..loops.len() {
         let first = loops[at];
@@ -111,7 +115,7 @@ fn fuse_in(block: Block) -> bool {
 
 /// If `first` may move down into `second`: the ops between them that must then follow both.
 fn followers(first: Loop, second: Loop) -> Option<Vec<Op>> {
-    if first.0.holds(Kind::For) != second.0.holds(Kind::For)
+    if first.0.holds_loop() != second.0.holds_loop()
         || first.0.walk().len() + second.0.walk().len() > MAX_FUSED
     {
         return None;
@@ -156,7 +160,9 @@ fn flows_pointwise(first: Loop, second: Loop, value: Value) -> bool {
         && value.ty().is_tensor()
         && is_pointwise(first, value.number())
         && match value.uses()[..] {
-            [only] if only.op == second.0 => is_pointwise(second, only.operand - 3),
+            [only] if only.op == second.0 => {
+                is_pointwise(second, only.operand - second.first_init())
+            }
             ref uses => {
                 uses.iter().all(|at| !second.0.contains(at.op) || is_read_at_counter(at.op))
             }

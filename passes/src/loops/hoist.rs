@@ -12,6 +12,10 @@ pub(crate) fn hoist(func: Func) -> Result {
     for looped in loops {
         // The checks that inner loops have left here bring invariant code with them.
         hoist_invariants(looped);
+        // A check must not fail for a pass that is never reached, or ahead of a call that would have run.
+        if looped.may_stop() || looped.0.holds(Kind::Callback) {
+            continue;
+        }
         for check in looped.block().body().into_iter().filter(|op| op.kind() == Kind::Assert) {
             hoist_check(looped, check);
         }

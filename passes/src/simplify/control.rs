@@ -11,6 +11,7 @@ pub(super) fn simplify(func: Func) -> bool {
         changed |= match op.kind() {
             Kind::If => flatten(op),
             Kind::For => settle(Loop(op)),
+            Kind::While => pass_through(Loop(op)) | never_stops(Loop(op)),
             _ => false,
         };
     }
@@ -63,4 +64,39 @@ fn settle(looped: Loop) -> bool {
         changed = true;
     }
     changed
+}
+
+/// A carried value that no pass changes is the one from before the loop. Upstream knows that of
+/// `scf.for`. Inside a pass, the value that the loop stops by is true.
+fn pass_through(looped: Loop) -> bool {
+    let mut changed = false;
+    for (position, (init, arg)) in looped.inits().into_iter().zip(looped.args()).enumerate() {
+        let (yielded, result) = (looped.yields()[position], looped.0.result(position));
+        if position == 0 && arg.is_used() {
+            arg.replace_with(Builder::before(looped.0).bool(true));
+            changed = true;
+        } else if position > 0
+            && (yielded == arg || yielded == init)
+            && (arg.is_used() || result.is_used())
+        {
+            arg.replace_with(init);
+            result.replace_with(init);
+            changed = true;
+        }
+    }
+    changed
+}
+
+/// A loop that always goes on is a counted one.
+fn never_stops(looped: Loop) -> bool {
+    let goes_on = [looped.inits()[0], looped.yields()[0]].iter().all(|go| go.as_int() == Some(-1));
+    if goes_on {
+        let counted = Builder::before(looped.0).counted(
+            looped.count(),
+            &looped.inits(),
+            looped.block().detach(),
+        );
+        looped.0.replace_with(&counted.0.results());
+    }
+    goes_on
 }

@@ -17,7 +17,7 @@ pub(super) fn remove(func: Func) -> bool {
 
     let mut changed = false;
     for op in ops.into_iter().rev() {
-        if op.kind() == Kind::Yield {
+        if op.kind().is_yield() {
             // Lets go of dead values. Their places go when the parent is rebuilt or erased.
             let parent = op.parent().expect("a yield is in a loop or a branch");
             for (position, _) in
@@ -28,7 +28,9 @@ pub(super) fn remove(func: Func) -> bool {
         } else if !live.ops.contains(&op) {
             op.erase();
             changed = true;
-        } else if matches!(op.kind(), Kind::For | Kind::If) && live.results(op).contains(&false) {
+        } else if matches!(op.kind(), Kind::For | Kind::While | Kind::If)
+            && live.results(op).contains(&false)
+        {
             op.keep_results(&live.results(op));
             changed = true;
         }
@@ -39,8 +41,11 @@ pub(super) fn remove(func: Func) -> bool {
 /// The ops of `block` and of the loops and branches in it, in the order of the text.
 fn structured_ops(block: Block) -> Vec<Op> {
     let with_inner = |op: Op| {
-        let blocks =
-            if matches!(op.kind(), Kind::For | Kind::If) { op.blocks() } else { Vec::new() };
+        let blocks = if matches!(op.kind(), Kind::For | Kind::While | Kind::If) {
+            op.blocks()
+        } else {
+            Vec::new()
+        };
         std::iter::once(op).chain(blocks.into_iter().flat_map(structured_ops))
     };
     block.ops().into_iter().flat_map(with_inner).collect()
@@ -65,6 +70,7 @@ impl Liveness {
             }
             match op.kind() {
                 Kind::For => self.pending.extend((0..3).map(|at| op.operand(at))),
+                Kind::While => self.pending.extend([op.operand(0), op.result(0)]),
                 Kind::If => self.pending.push(op.operand(0)),
                 _ => self.pending.extend(op.inputs()),
             }
@@ -85,11 +91,13 @@ impl Liveness {
             self.keep(op);
             match op.kind() {
                 Kind::Tape => value.uses().into_iter().for_each(|at| self.keep(at.op)),
-                Kind::For | Kind::If => {
+                Kind::For | Kind::While | Kind::If => {
                     self.pending.extend(
                         op.blocks().iter().map(|block| block.terminator().operand(position)),
                     );
-                    self.pending.extend(Loop::of(op).map(|_| op.operand(3 + position)));
+                    self.pending.extend(
+                        Loop::of(op).map(|looped| op.operand(looped.first_init() + position)),
+                    );
                 }
                 _ => {}
             }

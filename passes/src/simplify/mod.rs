@@ -23,7 +23,7 @@ const MAX_ROUNDS: usize = 12;
 pub(crate) fn simplify(func: Func) -> Result {
     dead::remove(func);
     // Constant propagation through loops is what finds masks that are always true.
-    if func.0.holds(Kind::For) {
+    if func.0.holds_loop() {
         Runner::new(func.0, "sccp")?.run()?;
     }
     let upstream = Runner::new(func.0, "canonicalize,cse")?;

@@ -40,6 +40,10 @@ impl Frame {
         self.call(b, Layout::RELEASE, &[start], &[]);
     }
 
+    pub fn call_back(self, b: Builder, number: Value, words: Value, count: usize) {
+        self.call(b, Layout::CALL_BACK, &[number, words, word(b, b.index(count))], &[]);
+    }
+
     /// Moves a stack to where `extra` more elements fit, and gives its new start and capacity.
     pub fn grow(
         self,

@@ -1,5 +1,5 @@
 //! Gives functions the C signature that [`Native`](crate::native::Native) describes, and lowers all
-//! that needs the frame: scratch memory, tapes, checks and the choice of CPU level.
+//! that needs the frame: scratch memory, tapes, callbacks, checks and the choice of CPU level.
 
 mod frame;
 mod pointers;
@@ -8,6 +8,7 @@ mod tapes;
 use super::levels::VERSIONS;
 use dxir_dialects::{Attr, Builder, Func, IntCmp, Kind, Op, Result, Runner, Scalar, Sign, Value};
 use frame::Frame;
+pub(super) use pointers::size_of;
 
 /// The attribute that numbers a `dxir.assert`, from 0.
 pub(crate) const SITE: &str = "dxir.site";
@@ -18,6 +19,7 @@ pub(super) fn lower(module: Op) -> Result {
         let frame = change_signature(func)?;
         lower_scratch(func, frame);
         tapes::lower(func, frame);
+        func.0.find(Kind::Callback).into_iter().for_each(|call| lower_callback(func, frame, call));
         dispatch(func, frame);
     }
     // A failed check returns from the middle of a loop, which takes plain jumps.
@@ -72,6 +74,37 @@ fn lower_scratch(func: Func, frame: Frame) {
         frame.release(b, pointers::start_of(b, dealloc.operand(0)));
         dealloc.erase();
     }
+}
+
+/// Hands the arguments over in one word each, and takes the results from the same words.
+fn lower_callback(func: Func, frame: Frame, call: Op) {
+    let b = Builder::before(call);
+    let (word, count) = (b.ty(Scalar::I64), call.operand_count().max(call.result_count()));
+    let words = pointers::stack(Builder::at_start(func.block(), b.loc()), word, count);
+    let slot = |position: usize| pointers::element_at(b, word, words, b.index(position));
+    let bits_of = |float: Scalar| if float == Scalar::F32 { Scalar::I32 } else { Scalar::I64 };
+    for position in 0..count {
+        let arg = call.operands().get(position).copied().unwrap_or_else(|| b.zero(word));
+        let float = arg.ty().scalar().filter(|scalar| scalar.is_float());
+        let bits = float.map_or(arg, |float| b.convert(Kind::Bitcast, arg, bits_of(float)));
+        pointers::store(b, pointers::word(b, bits), slot(position));
+    }
+    frame.call_back(
+        b,
+        status(b, call.attr("number").and_then(Attr::int).unwrap_or(0)),
+        words,
+        count,
+    );
+    let result = |old: Value| {
+        let bits = pointers::load(b, word, slot(old.number()));
+        match old.ty().scalar().expect("a verified scalar") {
+            float if float.is_float() => {
+                b.convert(Kind::Bitcast, b.cast(bits, Sign::Unsigned, bits_of(float)), float)
+            }
+            integer => b.cast(bits, Sign::Unsigned, integer),
+        }
+    };
+    call.replace_with(&call.results().into_iter().map(result).collect::<Vec<_>>());
 }
 
 /// Makes a dispatcher call the version for the frame's level.

@@ -6,9 +6,9 @@ pub(super) fn pointer_type(b: Builder) -> Type {
     b.parse_type("!llvm.ptr")
 }
 
-/// The bytes that a scalar takes in memory.
-pub(super) fn size_of(scalar: Type) -> usize {
-    scalar.scalar().map_or(8, |scalar| scalar.bits().div_ceil(8) as usize)
+/// The bytes that a scalar or a vector takes in memory.
+pub(in crate::cpu) fn size_of(ty: Type) -> usize {
+    (ty.element().scalar().map_or(64, Scalar::bits) as usize * ty.length().unwrap_or(1)).div_ceil(8)
 }
 
 /// An `index` as the `i64` that the `llvm` dialect takes.

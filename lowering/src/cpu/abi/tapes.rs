@@ -12,8 +12,10 @@ pub(super) fn lower(func: Func, frame: Frame) {
     let mut stack_left = MAX_STACK;
     for op in func.0.find(Kind::Tape) {
         let entry = Builder::at_start(func.block(), op.loc());
-        let element = op.value().ty().taped().and_then(Type::scalar).expect("a tape of scalars");
-        let stored = entry.ty(if element == Scalar::Index { Scalar::I64 } else { element });
+        let taped = op.value().ty().taped().expect("a tape");
+        let element = taped.element().scalar().expect("a tape of numbers");
+        let stored =
+            taped.with_element(if element == Scalar::Index { Scalar::I64 } else { element });
         let users: Vec<_> = op.value().uses().into_iter().map(|at| at.op).collect();
         let pushes = users.iter().filter(|user| user.kind() == Kind::Push);
         let bound = pushes.map(|&push| most_runs(push, op)).fold(0, usize::saturating_add);
@@ -35,6 +37,7 @@ pub(super) fn lower(func: Func, frame: Frame) {
                 .parent()
                 .and_then(Loop::of)
                 .filter(|_| is_pushed_once && user.block() != op.block())
+                .filter(|looped| looped.is_counted())
             {
                 _ if is_fixed => {}
                 Some(looped) => tape.reserve(Builder::before(looped.0), frame, looped.count()),
@@ -42,7 +45,11 @@ pub(super) fn lower(func: Func, frame: Frame) {
             }
             tape.push(
                 b,
-                b.cast(user.operand(0), Sign::Unsigned, stored.scalar().unwrap_or(element)),
+                b.cast(
+                    user.operand(0),
+                    Sign::Unsigned,
+                    stored.element().scalar().unwrap_or(element),
+                ),
             );
             user.erase();
         }

@@ -1,146 +1,119 @@
 //! Builds the body of a `linalg.generic` for several passes at once, one in each lane.
 //!
-//! Both arms of a branch run, each under a mask. A lane outside the mask computes what it likes, but
-//! touches no memory, divides by no zero and fails no check.
+//! What is the same in all passes stays scalar. Where lanes go different ways, each way runs under
+//! a mask. A lane outside the mask computes what it likes, but touches no shared memory, divides by
+//! no zero and fails no check. Scalar code runs only where at least one lane is inside the mask.
 
 use super::{Generic, reductions};
 use crate::elementary;
-use dxir_dialects::analysis::{recompute, stride};
-use dxir_dialects::{Block, Builder, Kind, Mapping, Op, Scalar, Value};
+use crate::linalg::varying::{Varying, written};
+use dxir_dialects::{Block, Builder, Kind, Loop, Mapping, Op, Scalar, Value};
 use dxir_runtime::Level;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
-/// Whether the body of a generic may hold `op`.
-pub(super) fn is_supported(op: Op) -> bool {
-    let has_one_index = |operands: usize| op.operand_count() == operands;
-    op.results().iter().all(|result| result.ty().scalar().is_some())
-        && match op.kind() {
-            Kind::Load => has_one_index(2),
-            Kind::Store => has_one_index(3),
-            Kind::AtomicRmw => {
-                has_one_index(3)
-                    && !op.value().is_used()
-                    && op.attr("kind").and_then(|kind| kind.int()) == Some(0)
-            }
-            Kind::If
-            | Kind::Yield
-            | Kind::Assert
-            | Kind::LinalgIndex
-            | Kind::LinalgYield
-            | Kind::LlvmIntrinsic => true,
-            kind => kind.is_elementwise(),
-        }
-}
+/// The lanes that are running, if not all are.
+pub(super) type Mask = Option<Value>;
 
-/// About how many instructions `op` takes on one register.
-pub(super) fn cost(generic: Op, op: Op) -> usize {
-    match op.kind() {
-        Kind::Generic | Kind::Constant | Kind::LinalgIndex | Kind::LinalgYield | Kind::Yield => 0,
-        _ if op.is_elementary() && elementary::has_expansion(op.kind()) => 25,
-        _ if op.is_elementary() => 200,
-        Kind::Load | Kind::Store | Kind::AtomicRmw if !is_consecutive(generic, index_of(op)) => 200,
-        _ => 1,
-    }
-}
-
-fn index_of(access: Op) -> Value {
-    access.operand(access.operand_count() - 1)
-}
-
-fn counter(generic: Op) -> Option<Value> {
-    generic.blocks()[0].first().filter(|op| op.kind() == Kind::LinalgIndex).map(Op::value)
-}
-
-fn is_consecutive(generic: Op, index: Value) -> bool {
-    counter(generic).and_then(|counter| stride(index, generic, counter)) == Some(1)
-}
-
-pub(super) struct Lanes {
-    generic: Op,
+pub(super) struct Lanes<'a> {
+    pub generic: Op,
+    pub varying: &'a Varying,
     has_fma: bool,
     pub width: usize,
     /// The pass in the first lane.
     pub start: Value,
-    /// A vector for each value of the body, or a scalar for one that is the same in all lanes.
-    values: Mapping,
+    /// A vector for each value of the body that varies, and a scalar for any other.
+    pub values: Mapping,
+    /// One tape for each lane, where lanes push and pop at different times.
+    pub tapes: HashMap<Value, Vec<Value>>,
     /// The versions of the outputs within a pass: what a sum adds to.
     outputs: HashSet<Value>,
     /// Those of them that are partial results of reductions.
     partials: HashSet<Value>,
 }
 
-impl Lanes {
-    pub fn new(generic: &Generic, level: Level, width: usize, start: Value) -> Self {
+impl<'a> Lanes<'a> {
+    pub fn new(generic: &'a Generic, level: Level, width: usize, start: Value) -> Self {
         let args = generic.op.blocks()[0].args();
         Self {
             generic: generic.op,
+            varying: &generic.varying,
             has_fma: level > Level::Baseline,
             width,
             start,
             values: Mapping::default(),
+            tapes: HashMap::new(),
             outputs: args[generic.inputs..].iter().copied().collect(),
             partials: args[generic.windows.len()..].iter().copied().collect(),
         }
     }
 
-    pub fn define(&mut self, value: Value, lanes: Value) {
-        self.values.set(value, lanes);
-    }
-
-    fn vector(&self, b: Builder, value: Value) -> Value {
+    pub fn vector(&self, b: Builder, value: Value) -> Value {
         let lanes = self.values.get(value);
         if lanes.ty().is_vector() { lanes } else { b.broadcast(lanes, self.width) }
     }
 
-    fn vectors(&self, b: Builder, values: &[Value]) -> Vec<Value> {
-        values.iter().map(|&value| self.vector(b, value)).collect()
+    /// Each of `values`, as a vector if the same of `targets` varies.
+    pub fn shaped(&self, b: Builder, values: &[Value], targets: &[Value]) -> Vec<Value> {
+        let shape = |(&value, &target)| {
+            if self.varying.has(target) { self.vector(b, value) } else { self.values.get(value) }
+        };
+        values.iter().zip(targets).map(shape).collect()
     }
 
-    /// Builds the ops of `block`, and gives the vectors that it yields.
-    pub fn block(&mut self, b: Builder, block: Block, mask: Option<Value>) -> Vec<Value> {
+    /// Builds the ops of `block`, and gives what it yields for `targets`.
+    pub fn block(&mut self, b: Builder, block: Block, mask: Mask, targets: &[Value]) -> Vec<Value> {
         for op in block.body() {
             let results = self.op(b.with_loc(op.loc()), op, mask);
             op.results()
                 .into_iter()
                 .zip(results)
-                .for_each(|(result, lanes)| self.define(result, lanes));
-            let sources =
-                if op.kind() == Kind::If { op.blocks()[0].yields() } else { op.operands() };
+                .for_each(|(result, lanes)| self.values.set(result, lanes));
             for set in [&mut self.outputs, &mut self.partials] {
                 if op.kind() == Kind::If {
-                    let inherited =
-                        sources.iter().zip(op.results()).filter(|(source, _)| set.contains(source));
-                    set.extend(inherited.map(|(_, result)| result).collect::<Vec<_>>());
-                } else if sources.iter().any(|source| set.contains(source)) {
+                    let sources = op.blocks()[0].yields().into_iter().zip(op.results());
+                    let inherited: Vec<_> =
+                        sources.filter(|(source, _)| set.contains(source)).collect();
+                    set.extend(inherited.into_iter().map(|(_, result)| result));
+                } else if op.blocks().is_empty()
+                    && op.operands().iter().any(|source| set.contains(source))
+                {
                     set.extend(op.results());
                 }
             }
         }
-        self.vectors(b, &block.yields())
+        self.shaped(b, &block.yields(), targets)
     }
 
-    fn op(&mut self, b: Builder, op: Op, mask: Option<Value>) -> Vec<Value> {
-        let operands = op.operands();
-        let kind = op.kind();
-        if op.is_speculatable()
-            && operands.iter().all(|&operand| !self.values.get(operand).ty().is_vector())
-        {
-            return b.copy(op, &mut self.values).results();
-        }
-        let result = match kind {
-            Kind::If => return self.branch(b, op, mask),
-            Kind::Assert | Kind::Store | Kind::AtomicRmw => {
-                if kind == Kind::Assert {
-                    self.check(b, op, mask)
-                } else {
-                    self.store(b, op, mask)
-                }
-                return Vec::new();
+    /// Whether `op`, which holds no others, does the same for every lane.
+    pub fn is_scalar(&self, op: Op) -> bool {
+        let is_shared_write = written(op).is_some_and(|store| !store.is_inside(self.generic));
+        !is_shared_write
+            && !op.operands().into_iter().chain(op.results()).any(|value| self.varying.has(value))
+    }
+
+    fn op(&mut self, b: Builder, op: Op, mask: Mask) -> Vec<Value> {
+        match op.kind() {
+            Kind::If => self.branch(b, op, mask),
+            Kind::For | Kind::While => self.looped(b, Loop(op), mask),
+            _ if self.is_scalar(op) => b.copy(op, &mut self.values).results(),
+            Kind::Assert => {
+                self.check(b, op, mask);
+                Vec::new()
             }
+            Kind::Tape | Kind::Push | Kind::Pop => self.tape(b, op, mask).into_iter().collect(),
+            Kind::Alloc | Kind::Load | Kind::Store | Kind::AtomicRmw | Kind::Fill | Kind::Copy => {
+                self.memory(b, op, mask).into_iter().collect()
+            }
+            _ => self.arithmetic(b, op, mask),
+        }
+    }
+
+    fn arithmetic(&self, b: Builder, op: Op, mask: Mask) -> Vec<Value> {
+        let (kind, operands) = (op.kind(), op.operands());
+        let result = match kind {
             Kind::LinalgIndex => {
                 b.add(b.broadcast(self.start, self.width), b.iota(Scalar::Index, self.width))
             }
-            Kind::Load => self.load(b, operands[0], operands[1], mask),
             Kind::AddF | Kind::SubF if self.outputs.contains(&operands[0]) => {
                 self.accumulate(b, kind, self.vector(b, operands[0]), operands[1])
             }
@@ -171,7 +144,8 @@ impl Lanes {
                 b.gather_lanes(&(0..self.width).map(call).collect::<Vec<_>>())
             }
             _ => {
-                let mut vectors = self.vectors(b, &operands);
+                let mut vectors =
+                    operands.iter().map(|&operand| self.vector(b, operand)).collect::<Vec<_>>();
                 if let Some(mask) =
                     mask.filter(|_| kind.is_integer_division() && !op.is_speculatable())
                 {
@@ -185,7 +159,7 @@ impl Lanes {
 
     /// `sum ± term`. Only such additions are fused with a product: every other op then gives the
     /// bits that its scalar form does.
-    fn accumulate(&self, b: Builder, kind: Kind, sum: Value, term: Value) -> Value {
+    pub fn accumulate(&self, b: Builder, kind: Kind, sum: Value, term: Value) -> Value {
         match term.def_of(Kind::MulF).filter(|_| self.has_fma && term.is_inside(self.generic)) {
             Some(product) => {
                 let [x, y] = [0, 1].map(|at| self.vector(b, product.operand(at)));
@@ -195,83 +169,6 @@ impl Lanes {
                 )
             }
             None => b.apply(kind, &[sum, self.vector(b, term)]),
-        }
-    }
-
-    fn branch(&mut self, b: Builder, op: Op, mask: Option<Value>) -> Vec<Value> {
-        let condition = self.vector(b, op.operand(0));
-        let taken = [condition, b.invert(condition)]
-            .map(|taken| mask.map_or(taken, |mask| b.and(mask, taken)));
-        let arms: Vec<_> = op
-            .blocks()
-            .into_iter()
-            .zip(taken)
-            .map(|(arm, taken)| self.block(b, arm, Some(taken)))
-            .collect();
-        (0..op.result_count()).map(|at| b.select(condition, arms[0][at], arms[1][at])).collect()
-    }
-
-    /// Checks all lanes with one test, and only on failure one by one.
-    fn check(&self, b: Builder, op: Op, mask: Option<Value>) {
-        let failed = b.invert(self.vector(b, op.operand(0)));
-        let failed = mask.map_or(failed, |mask| b.and(mask, failed));
-        let report = b.detached();
-        let first_failed = |detail: Value| match self.values.get(detail) {
-            lanes if lanes.ty().is_vector() => {
-                (0..self.width).rev().fold(report.index(0), |later, lane| {
-                    report.select(report.lane(failed, lane), report.lane(lanes, lane), later)
-                })
-            }
-            scalar => scalar,
-        };
-        let operands: Vec<_> = [report.bool(false)]
-            .into_iter()
-            .chain(op.operands().into_iter().skip(1).map(first_failed))
-            .collect();
-        report.copy_onto(op, &operands, |ty| ty);
-        b.branch(b.any(failed), &[report.yield_(&[])]);
-    }
-
-    /// The index in the first lane, if the others follow it.
-    fn first_index(&self, b: Builder, index: Value) -> Option<Value> {
-        let counter = counter(self.generic).filter(|_| is_consecutive(self.generic, index))?;
-        Some(recompute(b, self.generic, &[index], Mapping::of(&[counter], &[self.start]))[0])
-    }
-
-    fn load(&self, b: Builder, buffer: Value, index: Value, mask: Option<Value>) -> Value {
-        let ty = buffer.ty().element().vector(self.width);
-        match self.first_index(b, index) {
-            Some(first) => b.load_lanes(ty, buffer, first, mask),
-            None => b.gather(
-                ty,
-                buffer,
-                self.vector(b, index),
-                mask.unwrap_or_else(|| b.int(ty.with_element(Scalar::Bool), 1)),
-            ),
-        }
-    }
-
-    fn store(&self, b: Builder, op: Op, mask: Option<Value>) {
-        let [element, buffer, index] = [0, 1, 2].map(|at| op.operand(at));
-        let adds = op.kind() == Kind::AtomicRmw;
-        if let Some(first) = self.first_index(b, index) {
-            let vector = match adds {
-                true => self.accumulate(b, Kind::AddF, self.load(b, buffer, index, mask), element),
-                false => self.vector(b, element),
-            };
-            return b.store_lanes(vector, buffer, first, mask);
-        }
-        // Two lanes may add to one element, so they take turns.
-        for lane in 0..self.width {
-            let inner = if mask.is_some() { b.detached() } else { b };
-            let [element, index] =
-                [element, index].map(|value| inner.lane(self.values.get(value), lane));
-            inner.store(
-                if adds { inner.add(inner.load(buffer, &[index]), element) } else { element },
-                buffer,
-                &[index],
-            );
-            mask.inspect(|&mask| _ = b.branch(b.lane(mask, lane), &[inner.yield_(&[])]));
         }
     }
 }

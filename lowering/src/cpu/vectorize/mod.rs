@@ -10,10 +10,14 @@
 //! Upstream's vectoriser masks every pass of a loop of unknown length, and takes no branch, check
 //! or scatter in the body.
 
+mod control;
 mod lanes;
+mod memory;
 mod reductions;
 
 use super::levels;
+use crate::elementary;
+use crate::linalg::varying::{Varying, fits_lanes};
 use dxir_dialects::analysis::reduction;
 use dxir_dialects::{Builder, Func, IntCmp, Kind, Op, Result, Scalar, Sign, Value};
 use dxir_runtime::Level;
@@ -38,6 +42,7 @@ struct Generic {
     inputs: usize,
     /// The operands that have none, each with the op that reduces into it.
     cells: Vec<(Value, Kind)>,
+    varying: Varying,
 }
 
 impl Generic {
@@ -60,10 +65,13 @@ impl Generic {
         };
         let cells = (windows.len()..operands.len()).map(cell).collect::<Option<_>>()?;
         let has_scalars = body.args().iter().all(|arg| arg.ty().scalar().is_some());
-        (!windows.is_empty()
-            && has_scalars
-            && op.walk().into_iter().skip(1).all(lanes::is_supported))
-        .then_some(Self { op, windows, inputs, cells })
+        (!windows.is_empty() && has_scalars && fits_lanes(op)).then(|| Self {
+            op,
+            windows,
+            inputs,
+            cells,
+            varying: Varying::of(op),
+        })
     }
 
     /// The lanes of one register, and how many registers the main loop works on at once.
@@ -76,13 +84,39 @@ impl Generic {
             .max();
         let lanes = levels::register_bits(level) / widest.unwrap_or(64) as usize;
 
-        let work: usize = ops.iter().map(|&op| lanes::cost(self.op, op)).sum();
+        let work: usize = ops.iter().map(|&op| self.cost(op)).sum();
         let registers = match (work, self.cells.len()) {
             (..=16, ..=2) => 4,
             (..=100, ..=5) => 2,
             _ => 1,
         };
         (lanes, registers)
+    }
+
+    /// About how many instructions `op` takes on one register. Work lane by lane counts for so much
+    /// that a loop with any is not unrolled.
+    fn cost(&self, op: Op) -> usize {
+        let is_scattered = |buffer: usize| {
+            let (is_private, index) =
+                (self.varying.has(op.operand(buffer)), op.operand(buffer + 1));
+            if is_private {
+                self.varying.has(index)
+            } else {
+                !memory::is_consecutive(&self.varying, index)
+            }
+        };
+        match op.kind() {
+            Kind::Generic
+            | Kind::Constant
+            | Kind::LinalgIndex
+            | Kind::LinalgYield
+            | Kind::Yield => 0,
+            _ if op.is_elementary() && elementary::has_expansion(op.kind()) => 25,
+            _ if op.is_elementary() || self.varying.diverges(op) && op.kind().is_loop() => 1000,
+            Kind::Load if is_scattered(0) && self.varying.has(op.value()) => 1000,
+            Kind::Store | Kind::AtomicRmw if is_scattered(1) => 1000,
+            _ => 1,
+        }
     }
 
     fn vectorize(&self, level: Level) {
@@ -156,12 +190,13 @@ impl Generic {
         for (&window, arg) in self.windows.iter().zip(block.args()).filter(|(_, arg)| arg.is_used())
         {
             lanes
-                .define(arg, b.load_lanes(arg.ty().vector(lanes.width), window, lanes.start, mask));
+                .values
+                .set(arg, b.load_lanes(arg.ty().vector(lanes.width), window, lanes.start, mask));
         }
         for (&sum, &arg) in sums.iter().zip(&block.args()[self.windows.len()..]) {
-            lanes.define(arg, sum);
+            lanes.values.set(arg, sum);
         }
-        let mut yields = lanes.block(b, block, mask);
+        let mut yields = lanes.block(b, block, mask, &block.args()[self.inputs..]);
         let sums = yields.split_off(self.windows.len() - self.inputs);
         for (&window, vector) in self.windows[self.inputs..].iter().zip(yields) {
             b.store_lanes(vector, window, lanes.start, mask);

@@ -10,6 +10,7 @@
 //! The cotangent of a sum is the same in every pass, so it is not carried.
 
 use super::{Transposer, is_array};
+use crate::derive::split::control;
 use dxir_dialects::analysis::{reduction, slice};
 use dxir_dialects::{Arithmetic, Builder, Kind, Loop, Sign, Value};
 
@@ -77,7 +78,7 @@ impl Transposer<'_> {
         free: &[Value],
         starts: &[Value],
     ) -> (Vec<Value>, Vec<Value>) {
-        let (count, body) = (self.primal(old.count()), b.loop_body());
+        let (count, body) = (self.primal(control(old.0)), b.loop_body());
         let last = b.sub(count, b.index(1));
         let counter = body.exact(Arithmetic::Sub, Sign::Unsigned, last, body.block().arg(0));
         old.counter().loc().name().inspect(|name| counter.set_name(name));
@@ -114,10 +115,11 @@ impl Transposer<'_> {
     /// Scaling an array is a pass over it, which must not recur and must save more than it costs.
     fn should_factor(&self, old: Loop, seed: Value, free: &[Value]) -> bool {
         let ops = old.0.walk();
-        let is_costly = ops[1..].iter().any(|op| op.is_elementary() || op.kind() == Kind::For);
+        let is_costly = ops[1..].iter().any(|op| op.is_elementary() || op.kind().is_loop());
         let forward = old.0.results().into_iter().find(|result| !result.ty().is_linear());
         let precision = |tangent: Value| tangent.ty().primal().map(|ty| ty.element());
         old.0.block() == self.root
+            && !old.may_stop()
             && free.iter().all(|&tangent| precision(tangent) == precision(seed))
             && (is_costly || !free.iter().any(|&tangent| is_array(tangent)))
             && self.sweeper.plan.saves(old.0).is_empty()

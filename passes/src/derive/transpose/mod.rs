@@ -97,7 +97,7 @@ impl Transposer<'_> {
         for op in linear.into_iter().rev() {
             let b = b.with_loc(op.loc().unnamed());
             match op.kind() {
-                Kind::For => self.looped(b, Loop(op)),
+                Kind::For | Kind::While => self.looped(b, Loop(op)),
                 Kind::If => self.branch(b, op),
                 Kind::Tape => {}
                 Kind::Push => {

@@ -1,0 +1,65 @@
+//! Decides where each buffer lives: on the stack, or in scratch memory.
+
+use super::abi::size_of;
+use dxir_dialects::{Builder, Func, IntCmp, Kind, Loop, Op, Result, Runner};
+
+/// The largest buffer that goes on the stack, and the most that all of a function's take there.
+const MAX_STACK_BUFFER: usize = 4 << 10;
+const MAX_STACK: usize = 64 << 10;
+
+pub(super) fn place(module: Op) -> Result {
+    // Upstream's passes on buffers must see through every loop.
+    module.find(Kind::While).into_iter().map(Loop).for_each(spell_out);
+    Func::all(module).into_iter().for_each(place_fixed);
+
+    // What is still allocated in a loop must be freed there. The rest is taken back after the call.
+    let is_in_loop =
+        |alloc: &Op| alloc.ancestors().any(|op| matches!(op.kind(), Kind::For | Kind::ScfWhile));
+    for passes in [
+        "func.func(buffer-loop-hoisting)",
+        "buffer-deallocation-pipeline,convert-bufferization-to-memref",
+    ] {
+        if module.find(Kind::Alloc).iter().any(is_in_loop) {
+            Runner::new(module, passes)?.run()?;
+        }
+    }
+    Ok(())
+}
+
+/// No loop hands on a buffer of fixed size, so one allocation serves all passes.
+fn place_fixed(func: Func) {
+    let mut stack = 0;
+    for alloc in func.0.find(Kind::Alloc) {
+        let ty = alloc.value().ty();
+        let Some(bytes) = ty.length().map(|length| length.saturating_mul(size_of(ty.element())))
+        else {
+            continue;
+        };
+        let fits = bytes <= MAX_STACK_BUFFER && stack + bytes <= MAX_STACK;
+        stack += if fits { bytes } else { 0 };
+        let entry = Builder::at_start(func.block(), alloc.loc());
+        alloc.replace_with(&[entry.allocate(
+            if fits { Kind::Alloca } else { Kind::Alloc },
+            ty,
+            None,
+        )]);
+    }
+}
+
+/// Turns a `dxir.while` into an `scf.while` that carries its counter first.
+fn spell_out(old: Loop) {
+    let (b, body) = (Builder::before(old.0), old.block());
+    let inits = [vec![b.index(0)], old.inits()].concat();
+    let test = b.detached();
+    let args: Vec<_> = inits.iter().map(|init| test.block().add_arg(init.ty(), b.loc())).collect();
+    let goes_on = test.and(args[1], test.cmpi(IntCmp::Ult, args[0], old.count()));
+    test.op(Kind::Condition, &[&[goes_on], &args[..]].concat()).build(&[]);
+
+    let end = Builder::before(body.terminator());
+    body.terminator()
+        .set_operands(&[vec![end.add(old.counter(), end.index(1))], body.yields()].concat());
+    body.end_with(Kind::Yield);
+    let types: Vec<_> = inits.iter().map(|init| init.ty()).collect();
+    let new = b.op(Kind::ScfWhile, &inits).region(test.block()).region(body.detach()).build(&types);
+    old.0.replace_with(&new.results()[1..]);
+}

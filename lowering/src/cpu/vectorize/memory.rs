@@ -1,0 +1,191 @@
+//! Buffers and tapes, for several passes at once.
+//!
+//! A buffer from outside the loop is *shared*. One that a pass makes for itself is *private*, and
+//! holds the elements of all lanes interleaved, so that one index reads one vector.
+
+use super::lanes::{Lanes, Mask};
+use crate::linalg::varying::Varying;
+use dxir_dialects::analysis::{slice, stride};
+use dxir_dialects::{Builder, Kind, Mapping, Op, Scalar, Value};
+
+/// Whether `index` grows by one from each lane to the next.
+pub(super) fn is_consecutive(varying: &Varying, index: Value) -> bool {
+    let known = |value: Value| {
+        if varying.has(value) { value.def_of(Kind::LinalgIndex).map(|_| 1) } else { Some(0) }
+    };
+    stride(index, &known) == Some(1)
+}
+
+/// Where the lanes' elements are in a buffer.
+#[derive(Clone, Copy)]
+enum Place {
+    /// Side by side, from this index.
+    Consecutive(Value),
+    /// At these indices: a vector, or one scalar for all.
+    Scattered(Value),
+}
+
+impl Lanes<'_> {
+    pub(super) fn memory(&self, b: Builder, op: Op, mask: Mask) -> Option<Value> {
+        let operands = op.operands();
+        let place = |buffer: usize| self.place(b, operands[buffer], operands[buffer + 1]);
+        match op.kind() {
+            Kind::Alloc => {
+                let ty = op.value().ty();
+                let length = operands
+                    .first()
+                    .map(|&length| b.mul(self.values.get(length), b.index(self.width)));
+                let ty = ty.element().buffer(&[ty.length().map(|length| length * self.width)]);
+                return Some(b.allocate(Kind::Alloc, ty, length));
+            }
+            Kind::Load => return Some(self.load(b, operands[0], place(0), mask)),
+            Kind::Store => self.store(b, self.vector(b, operands[0]), operands[1], place(1), mask),
+            Kind::AtomicRmw => self.add(b, operands[0], operands[1], place(1), mask),
+            // A fill or a copy, into a private buffer.
+            _ => {
+                let (source, target) = (operands[0], operands[1]);
+                let length = b.div(b.length(self.values.get(target)), b.index(self.width));
+                b.repeat(length, &[], |b, at, _| {
+                    let vector = match op.kind() {
+                        Kind::Fill => self.vector(b, source),
+                        _ => self.load(b, source, self.place(b, source, at), None),
+                    };
+                    self.store(b, vector, target, self.place(b, target, at), mask);
+                    Vec::new()
+                });
+            }
+        }
+        None
+    }
+
+    fn place(&self, b: Builder, buffer: Value, index: Value) -> Place {
+        let lanes = self.values.get(index);
+        if !self.varying.has(buffer) {
+            return match is_consecutive(self.varying, index) {
+                true => Place::Consecutive(self.in_first_lane(b, index)),
+                false => Place::Scattered(lanes),
+            };
+        }
+        let first = b.mul(lanes, b.int(lanes.ty(), self.width as i64));
+        if lanes.ty().is_vector() {
+            Place::Scattered(b.add(first, b.iota(Scalar::Index, self.width)))
+        } else {
+            Place::Consecutive(first)
+        }
+    }
+
+    /// Computes a consecutive index as a scalar.
+    fn in_first_lane(&self, b: Builder, index: Value) -> Value {
+        let mut first = Mapping::default();
+        for op in slice(&[index], |value| self.varying.has(value)) {
+            if op.kind() == Kind::LinalgIndex {
+                first.set(op.value(), self.start);
+                continue;
+            }
+            let scalar = |operand| {
+                if first.has(operand) { first.get(operand) } else { self.values.get(operand) }
+            };
+            let operands: Vec<_> = op.operands().into_iter().map(scalar).collect();
+            first.set(op.value(), b.apply(op.kind(), &operands));
+        }
+        first.get(index)
+    }
+
+    fn load(&self, b: Builder, buffer: Value, place: Place, mask: Mask) -> Value {
+        let (ty, memory) = (buffer.ty().element().vector(self.width), self.values.get(buffer));
+        match place {
+            Place::Consecutive(first) => {
+                b.load_lanes(ty, memory, first, mask.filter(|_| !self.varying.has(buffer)))
+            }
+            Place::Scattered(index) if !index.ty().is_vector() => {
+                b.broadcast(b.load(memory, &[index]), self.width)
+            }
+            Place::Scattered(indices) => b.gather(
+                ty,
+                memory,
+                indices,
+                mask.unwrap_or_else(|| b.int(ty.with_element(Scalar::Bool), 1)),
+            ),
+        }
+    }
+
+    fn store(&self, b: Builder, vector: Value, buffer: Value, place: Place, mask: Mask) {
+        let memory = self.values.get(buffer);
+        match (place, mask) {
+            // Every lane of a private buffer may be touched, and a blend is cheaper than a masked store.
+            (Place::Consecutive(first), Some(mask)) if self.varying.has(buffer) => {
+                b.store_lanes(
+                    b.select(mask, vector, self.load(b, buffer, place, None)),
+                    memory,
+                    first,
+                    None,
+                );
+            }
+            (Place::Consecutive(first), _) => b.store_lanes(vector, memory, first, mask),
+            (Place::Scattered(indices), _) => {
+                self.in_turn(b, mask, |b, lane| {
+                    b.store(b.lane(vector, lane), memory, &[b.lane(indices, lane)])
+                });
+            }
+        }
+    }
+
+    fn add(&self, b: Builder, addend: Value, buffer: Value, place: Place, mask: Mask) {
+        let Place::Scattered(indices) = place else {
+            let sum = self.accumulate(b, Kind::AddF, self.load(b, buffer, place, mask), addend);
+            return self.store(b, sum, buffer, place, mask);
+        };
+        // Two lanes may add to one element.
+        let (memory, addend) = (self.values.get(buffer), self.values.get(addend));
+        self.in_turn(b, mask, |b, lane| {
+            let index = [b.lane(indices, lane)];
+            b.store(b.add(b.load(memory, &index), b.lane(addend, lane)), memory, &index);
+        });
+    }
+
+    /// Builds scalar code for each lane that is running, one after the other.
+    fn in_turn(&self, b: Builder, mask: Mask, build: impl Fn(Builder, usize)) {
+        for lane in 0..self.width {
+            let inner = if mask.is_some() { b.detached() } else { b };
+            build(inner, lane);
+            if let Some(mask) = mask {
+                b.branch(b.lane(mask, lane), &[inner.yield_(&[])]);
+            }
+        }
+    }
+
+    /// A tape holds vectors if all lanes push and pop together. Else each lane has its own.
+    pub(super) fn tape(&mut self, b: Builder, op: Op, mask: Mask) -> Option<Value> {
+        let tape = op.operands().pop().unwrap_or_else(|| op.value());
+        let element = tape.ty().taped()?;
+        match (op.kind(), self.tapes.get(&tape)) {
+            (Kind::Tape, _)
+                if tape.uses().iter().any(|at| self.varying.is_partial(at.op, tape)) =>
+            {
+                self.tapes.insert(tape, (0..self.width).map(|_| b.tape(element)).collect());
+            }
+            (Kind::Tape, _) => return Some(b.tape(element.vector(self.width))),
+            (Kind::Push, None) => b.push(self.vector(b, op.operand(0)), self.values.get(tape)),
+            (Kind::Push, Some(tapes)) => {
+                self.in_turn(b, mask, |b, lane| {
+                    b.push(b.lane(self.values.get(op.operand(0)), lane), tapes[lane])
+                });
+            }
+            (_, None) => return Some(b.pop(self.values.get(tape))),
+            (_, Some(tapes)) => {
+                let pop = |(lane, &tape): (usize, &Value)| match mask {
+                    Some(mask) => b.if_else(
+                        b.lane(mask, lane),
+                        |b| vec![b.pop(tape)],
+                        |b| vec![b.zero(element)],
+                    )[0],
+                    None => b.pop(tape),
+                };
+                return Some(
+                    b.gather_lanes(&tapes.iter().enumerate().map(pop).collect::<Vec<_>>()),
+                );
+            }
+        }
+        None
+    }
+}

@@ -1,0 +1,166 @@
+//! Bounds the tapes of a long loop, at the price of running most of its passes twice.
+//!
+//! The passes are cut into chunks whose tapes fit a budget. The first chunk is taped as before, so a
+//! short loop pays nothing. Of each later one, only the state that it starts from is saved.
+//!
+//! ```text
+//! forward:  the first chunk, taped;  for each later chunk { save the state; its passes }
+//! return:   for each chunk, from the last {
+//!               unless it is the first { restore the state; its passes, taped }
+//!               its return sweep
+//!           }
+//! ```
+
+use crate::simplify::simplify;
+use dxir_dialects::{Builder, Func, IntCmp, Kind, Loop, Mapping, Op, Result, Value};
+
+/// The bytes that one chunk may save.
+const BUDGET: usize = 12 << 20;
+
+/// A chunk's tapes may always be this many times the size of its state, or saving the state would
+/// not pay.
+const STATE_RATIO: usize = 16;
+
+pub(crate) fn checkpoint(func: Func) -> Result {
+    // A return sweep holds the sweeps of inner loops, so those are cut before it is copied.
+    let loops = Loop::innermost_first(func.0);
+    let mut pairs: Vec<_> =
+        loops.into_iter().filter_map(sweeps).filter(|(forward, _)| may_be_long(*forward)).collect();
+    pairs.sort_by_key(|(forward, _)| std::cmp::Reverse(forward.0.ancestors().count()));
+    let mut cut = Vec::new();
+    for (forward, back) in pairs {
+        // In a higher derivative, one loop can be the return sweep of a second and the forward
+        // sweep of a third.
+        if !cut.contains(&forward) && !cut.contains(&back) {
+            cut.extend([forward, back]);
+            cut_into_chunks(forward, back);
+        }
+    }
+    if cut.is_empty() { Ok(()) } else { simplify(func) }
+}
+
+/// The pushes in a loop onto tapes from outside it.
+fn pushes(looped: Loop) -> Vec<Op> {
+    looped
+        .0
+        .find(Kind::Push)
+        .into_iter()
+        .filter(|push| !push.operand(1).is_inside(looped.0))
+        .collect()
+}
+
+/// `forward` and its return sweep, if it can run again and only that loop pops what it pushes.
+fn sweeps(forward: Loop) -> Option<(Loop, Loop)> {
+    let tapes: Vec<_> =
+        forward.0.inputs().into_iter().filter(|input| input.ty().taped().is_some()).collect();
+    let pop = tapes.first()?.uses().into_iter().find(|at| at.op.kind() == Kind::Pop)?.op;
+    let back = pop
+        .ancestors()
+        .take_while(|op| op.kind() != Kind::Func)
+        .find(|op| op.block() == forward.0.block());
+    let back = Loop::of(back?).filter(|&back| back != forward && !back.may_stop())?;
+    let is_in_place =
+        |op: Op| if op.kind() == Kind::Push { forward.0.contains(op) } else { back.0.contains(op) };
+    let is_in_batch = forward.0.ancestors().any(|op| op.attr(Loop::BATCH).is_some());
+    let is_paired = tapes.iter().flat_map(|tape| tape.uses()).all(|at| is_in_place(at.op));
+    (is_paired && !is_in_batch && !forward.0.holds(Kind::Callback)).then_some((forward, back))
+}
+
+fn size_of(value: Value) -> usize {
+    value.ty().element().scalar().map_or(8, |scalar| scalar.bits().div_ceil(8) as usize)
+}
+
+/// The counts of the loops around `push`, up to but not including `outer`.
+fn inner_counts(push: Op, outer: Loop) -> impl Iterator<Item = Value> {
+    push.ancestors().take_while(move |&op| op != outer.0).filter_map(Loop::of).map(Loop::count)
+}
+
+fn may_be_long(forward: Loop) -> bool {
+    let most = |push: Op| {
+        let counts = inner_counts(push, forward).chain([forward.count()]);
+        counts
+            .map(|count| count.as_int().map_or(usize::MAX, |count| count as usize))
+            .fold(size_of(push.operand(0)), usize::saturating_mul)
+    };
+    pushes(forward).into_iter().map(most).fold(0, usize::saturating_add) > BUDGET
+}
+
+/// The passes in a chunk. An inner loop whose count is not known ahead is taken to run once.
+fn chunk_length(b: Builder, forward: Loop) -> Value {
+    let at_least = |value: Value, least: usize| b.apply(Kind::MaxUi, &[value, b.index(least)]);
+    let per_push = |push: Op| {
+        let known = inner_counts(push, forward)
+            .filter(|count| !count.is_inside(forward.0) && count.as_int() != Some(-1));
+        known.fold(b.index(size_of(push.operand(0))), |bytes, count| b.mul(bytes, count))
+    };
+    let per_pass =
+        pushes(forward).into_iter().map(per_push).fold(b.index(0), |sum, bytes| b.add(sum, bytes));
+    let arrays = forward.inits().into_iter().filter(|init| init.ty().is_tensor());
+    let state = arrays.fold(b.index(0), |sum, array| {
+        b.add(sum, b.mul(b.length(array), b.index(STATE_RATIO * size_of(array))))
+    });
+    at_least(b.div(at_least(state, BUDGET), at_least(per_pass, 1)), 1)
+}
+
+/// Builds `count` passes of `looped` from pass `first` on. With `may_stop` false, all of them run.
+fn passes(
+    b: Builder,
+    looped: Loop,
+    [first, count]: [Value; 2],
+    inits: &[Value],
+    may_stop: bool,
+) -> Loop {
+    let body = b.loop_body();
+    let args: Vec<_> =
+        looped.args().iter().map(|arg| body.block().add_arg(arg.ty(), arg.loc())).collect();
+    let mut mapping = Mapping::of(&looped.args(), &args);
+    mapping.set(looped.counter(), body.add(first, body.block().arg(0)));
+    let block = body.yield_(&body.copy_body(looped.block(), &mut mapping));
+    if may_stop { b.while_(count, inits, block) } else { b.counted(count, inits, block) }
+}
+
+fn cut_into_chunks(forward: Loop, back: Loop) {
+    let b = Builder::before(forward.0);
+    let (length, may_stop) = (chunk_length(b, forward), forward.may_stop());
+    let chunks_of = |b: Builder, count: Value| {
+        b.div(b.sub(b.apply(Kind::MaxUi, &[count, b.index(1)]), b.index(1)), length)
+    };
+    let span = |b: Builder, chunk: Value, count: Value| {
+        let first = b.mul(chunk, length);
+        [first, b.apply(Kind::MinUi, &[length, b.sub(count, first)])]
+    };
+    let states: Vec<_> = forward.inits().iter().map(|init| b.tapes_for(init.ty())).collect();
+
+    let head = passes(b, forward, span(b, b.index(0), forward.count()), &forward.inits(), may_stop)
+        .0
+        .results();
+    let body = b.loop_body();
+    let state: Vec<_> =
+        head.iter().map(|value| body.block().add_arg(value.ty(), b.loc())).collect();
+    state.iter().zip(&states).for_each(|(&value, &tapes)| body.save(value, tapes));
+    let chunk = body.add(body.block().arg(0), body.index(1));
+    let untaped = passes(body, forward, span(body, chunk, forward.count()), &state, may_stop);
+    pushes(untaped).into_iter().for_each(Op::erase);
+    let ends = b
+        .loop_like(forward, chunks_of(b, forward.count()), &head, body.yield_(&untaped.0.results()))
+        .0
+        .results();
+
+    let (b, total) = (Builder::before(back.0), back.count());
+    let later_chunks = chunks_of(b, total);
+    let results = b.repeat(b.add(later_chunks, b.index(1)), &back.inits(), |b, done, carried| {
+        let chunk = b.sub(later_chunks, done);
+        let [first, count] = span(b, chunk, total);
+        let again = b.detached();
+        let state: Vec<_> = head
+            .iter()
+            .zip(&states)
+            .map(|(value, &tapes)| again.restore(value.ty(), tapes))
+            .collect();
+        passes(again, forward, [first, count], &state, false);
+        b.branch(b.cmpi(IntCmp::Ne, chunk, b.index(0)), &[again.yield_(&[])]);
+        passes(b, back, [b.sub(total, b.add(first, count)), count], carried, false).0.results()
+    });
+    back.0.replace_with(&results);
+    forward.0.replace_with(&ends);
+}
