@@ -33,9 +33,9 @@ fn main() {
     }));
 
     println!("The gradient, as DXIR derived it:\n\n{source}");
-    check(&gradient, court::HOOP, [0.62, 6.4], [-17.55632, -2.353585]);
-    check(&gradient, court::HOOP, [1.05, 6.5], [15.031733, -2.304254]);
-    check(&gradient, court::HOOP, [1.2, 9.0], [36.211536, 1.755917]);
+    check(gradient, court::HOOP, [0.62, 6.4], [-17.55632, -2.353585]);
+    check(gradient, court::HOOP, [1.05, 6.5], [15.031733, -2.304254]);
+    check(gradient, court::HOOP, [1.2, 9.0], [36.211536, 1.755917]);
 
     // Gradient descent. A radian moves the ball much further than a metre per second does, so the
     // angle takes smaller steps.
