@@ -55,7 +55,7 @@ impl Table {
     pub fn written(&mut self, ty: &Ty, coerces: bool) -> Var {
         let node = match ty {
             Ty::Prim(prim) => Node::Prim(*prim),
-            Ty::Unknown => Node::Open(Class::ANY),
+            Ty::Unknown | Ty::Vec(_) | Ty::Struct(_) | Ty::Enum(_) => Node::Open(Class::ANY),
             Ty::Array(element, length) => {
                 let element = self.written(element, coerces);
                 if coerces {

@@ -10,7 +10,7 @@ mod ty;
 
 pub use literal::{Constant, Literal};
 pub use method::{Method, Role};
-pub use ty::{Class, Prim, Ty};
+pub use ty::{Adt, AdtId, Class, Prim, Ty, Variant};
 
 use proc_macro2::{Span, TokenStream};
 

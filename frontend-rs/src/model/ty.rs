@@ -1,6 +1,7 @@
 //! Types.
 
 use std::fmt;
+use std::rc::Rc;
 
 /// The type of a scalar.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -130,17 +131,96 @@ pub enum Ty {
     Prim(Prim),
     /// An array, or with no length a slice.
     Array(Box<Ty>, Option<usize>),
+    Vec(Box<Ty>),
     Tuple(Vec<Ty>),
-    /// `_`, or the type of a value that is never looked into.
+    /// A struct, which has one variant.
+    Struct(Rc<Adt>),
+    Enum(Rc<Adt>),
+    /// `_`, or the type of a value that is no data or is never looked into.
     Unknown,
 }
 
+/// A struct or an enum.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Adt {
+    pub id: AdtId,
+    pub name: String,
+    pub variants: Vec<Variant>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum AdtId {
+    Option,
+    Result,
+    /// A marked type, by its number in the library.
+    Marked(usize),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Variant {
+    pub name: String,
+    /// In the order of declaration. Those without names are called `0`, `1` and so on.
+    pub fields: Vec<(String, Ty)>,
+}
+
+impl Adt {
+    /// The type that holds the position of a variant.
+    pub fn tag(&self) -> Prim {
+        if self.variants.len() == 2 { Bool } else { U32 }
+    }
+}
+
+impl Variant {
+    fn of(name: &str, field: Option<Ty>) -> Self {
+        Self { name: name.into(), fields: field.into_iter().map(|ty| ("0".into(), ty)).collect() }
+    }
+
+    pub fn types(&self) -> Vec<Ty> {
+        self.fields.iter().map(|field| field.1.clone()).collect()
+    }
+}
+
 impl Ty {
+    /// `Option<some>`. `None` is the first variant.
+    pub fn option(some: Ty) -> Self {
+        let variants = vec![Variant::of("None", None), Variant::of("Some", Some(some))];
+        Self::Enum(Rc::new(Adt { id: AdtId::Option, name: "Option".into(), variants }))
+    }
+
+    /// `Result<ok, error>`. `Ok` is the first variant.
+    pub fn result(ok: Ty, error: Ty) -> Self {
+        let variants = vec![Variant::of("Ok", Some(ok)), Variant::of("Err", Some(error))];
+        Self::Enum(Rc::new(Adt { id: AdtId::Result, name: "Result".into(), variants }))
+    }
+
+    /// The fields of a tuple or a struct. An enum is laid out as its tag and then a tuple for each
+    /// of its variants.
+    pub fn parts(&self) -> Option<Vec<Ty>> {
+        match self {
+            Self::Tuple(fields) => Some(fields.clone()),
+            Self::Struct(adt) => Some(adt.variants[0].types()),
+            Self::Enum(adt) => {
+                let variants = adt.variants.iter().map(|variant| Self::Tuple(variant.types()));
+                Some(std::iter::once(Self::Prim(adt.tag())).chain(variants).collect())
+            }
+            _ => None,
+        }
+    }
+
+    /// The element of an array, a slice or a `Vec`, and the length if the type fixes it.
+    pub fn element(&self) -> Option<(&Ty, Option<usize>)> {
+        match self {
+            Self::Array(element, length) => Some((element, *length)),
+            Self::Vec(element) => Some((element, None)),
+            _ => None,
+        }
+    }
+
     /// The length of each axis, and what the innermost holds.
     pub fn axes(&self) -> (Vec<Option<usize>>, &Ty) {
         let (mut lengths, mut ty) = (Vec::new(), self);
-        while let Self::Array(element, length) = ty {
-            lengths.push(*length);
+        while let Some((element, length)) = ty.element() {
+            lengths.push(length);
             ty = element;
         }
         (lengths, ty)
@@ -158,20 +238,25 @@ impl Ty {
 
     /// How many scalars each element of an array holds, if its type says so and it holds any.
     pub fn row_size(&self) -> Option<usize> {
-        let row = if let Self::Array(element, _) = self { element } else { self };
+        let row = self.element().map_or(self, |(element, _)| element);
         row.size().filter(|&size| size > 0)
     }
 }
 
 impl fmt::Display for Ty {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let list = |types: &[Ty]| types.iter().map(Self::to_string).collect::<Vec<_>>().join(", ");
         match self {
             Self::Prim(prim) => f.write_str(prim.name()),
             Self::Array(element, Some(length)) => write!(f, "[{element}; {length}]"),
             Self::Array(element, None) => write!(f, "[{element}]"),
-            Self::Tuple(fields) => {
-                write!(f, "({})", fields.iter().map(Self::to_string).collect::<Vec<_>>().join(", "))
+            Self::Vec(element) => write!(f, "Vec<{element}>"),
+            Self::Tuple(fields) => write!(f, "({})", list(fields)),
+            Self::Enum(adt) if !matches!(adt.id, AdtId::Marked(_)) => {
+                let arguments: Vec<_> = adt.variants.iter().flat_map(Variant::types).collect();
+                write!(f, "{}<{}>", adt.name, list(&arguments))
             }
+            Self::Struct(adt) | Self::Enum(adt) => f.write_str(&adt.name),
             Self::Unknown => f.write_str("_"),
         }
     }
