@@ -18,6 +18,7 @@ mod fragments;
 mod hygiene;
 mod infer;
 mod interface;
+mod items;
 mod model;
 mod parse;
 mod refusal;

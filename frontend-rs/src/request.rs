@@ -43,6 +43,9 @@ pub struct Request {
     pub wrt: Vec<usize>,
     /// The call site's tokens.
     pub tokens: TokenStream,
+    /// The marked items that it names.
+    #[allow(dead_code, reason = "the parser does not look names up yet")]
+    pub library: crate::items::Library,
 }
 
 impl Request {
@@ -63,7 +66,8 @@ impl Request {
         };
         let types: Vec<_> = closure.inputs.iter().map(typed).collect::<Result<_>>()?;
         let wrt = (0..types.len()).filter(|&at| may_hold_floats(&types[at])).collect();
-        let mut request = Self { kind, wants_source, closure, types, wrt, tokens };
+        let library = Default::default();
+        let mut request = Self { kind, wants_source, closure, types, wrt, tokens, library };
         for (position, (name, value)) in options.iter().enumerate() {
             match bare(value) {
                 Expr::Array(list) if name == "wrt" && position == 0 => {

@@ -1,0 +1,260 @@
+//! The marked items that one call site can reach, and what each path in them means.
+
+use crate::model::Constant;
+use crate::refusal::{Result, unsupported};
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{format_ident, quote};
+use std::collections::HashMap;
+use syn::ext::IdentExt;
+use syn::spanned::Spanned;
+
+/// What names a marked item among all crates.
+pub type Key = u128;
+
+/// Where a piece of syntax was written. The default is the call site.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Scope(pub(super) usize);
+
+impl Scope {
+    pub const CALL_SITE: Self = Self(0);
+}
+
+/// The marked items that a call site names, and those that they name in turn.
+#[derive(Default)]
+pub struct Library {
+    /// By scope: each item has a scope of its own.
+    pub(super) entries: HashMap<Scope, Entry>,
+    /// What a path, or the start of one, means in a scope.
+    pub(super) links: HashMap<(Scope, Vec<String>), Scope>,
+    pub(super) outside: HashMap<(Scope, Vec<String>), Outside>,
+}
+
+pub(super) enum Entry {
+    Function(Box<Function>),
+    Adt(Adt),
+    Alias(Box<Alias>),
+    Const(Constant),
+    /// An item that cannot be compiled, with what it is.
+    Refused(String),
+}
+
+/// What a path means.
+#[derive(Clone, Copy)]
+pub enum Item<'a> {
+    Function(&'a Function),
+    /// A struct or an enum, as a type or as the constructor of a struct.
+    Adt(&'a Adt),
+    /// An enum, and the position of one of its variants.
+    Variant(&'a Adt, usize),
+    Alias(&'a Alias),
+    /// A folded constant. rustc has confirmed its value.
+    Const(&'a Constant),
+}
+
+/// A function, a method or an associated function.
+pub struct Function {
+    /// Where its signature and body are looked up. It also tells functions apart.
+    pub scope: Scope,
+    /// A receiver is left as it was written. Each array length that was known is a literal.
+    pub sig: syn::Signature,
+    pub block: syn::Block,
+    /// In an `impl`, the type of `Self`. It may be a reference or a float, as in `impl Mul<V> for f64`.
+    pub self_ty: Option<syn::Type>,
+    /// A function of the same parameters that gives the partial derivatives, in place of those of
+    /// the body: one for each parameter that holds floats, in a tuple if there are several.
+    pub slopes: Option<Scope>,
+    /// If the body is to be called as plain Rust, an expression for the function at the call site.
+    /// `block` is then empty.
+    pub foreign: Option<TokenStream>,
+}
+
+/// A struct, which has one variant, or an enum.
+pub struct Adt {
+    /// Where the types of its fields are looked up.
+    pub scope: Scope,
+    pub name: Ident,
+    pub is_enum: bool,
+    pub variants: Vec<Variant>,
+    /// The traits in its `derive`, such as `Clone`.
+    pub derives: Vec<String>,
+    /// The functions of each `impl` that names it, also as the argument of an operator.
+    pub methods: Vec<Method>,
+    /// Associated constants.
+    pub(super) consts: Vec<(String, Scope)>,
+    pub(super) key: Key,
+}
+
+pub struct Variant {
+    pub name: Ident,
+    pub fields: syn::Fields,
+    pub discriminant: Option<syn::Expr>,
+}
+
+pub struct Method {
+    pub name: String,
+    /// The last name in the path of the trait, such as `Add`.
+    pub of_trait: Option<String>,
+    pub function: Scope,
+}
+
+/// `type Name = ty;`, or an associated type such as `Self::Output`.
+pub struct Alias {
+    pub scope: Scope,
+    pub ty: syn::Type,
+}
+
+/// Something unmarked that a helper names.
+#[derive(Clone)]
+pub struct Outside {
+    /// An expression for it at the call site: a place for a constant or a static, and a callee for
+    /// a function.
+    pub tokens: TokenStream,
+    /// The declared type of a constant or a static, if it is known.
+    pub ty: Option<syn::Type>,
+}
+
+impl Library {
+    /// What `path` means in `scope`, if that is marked. Locals come first, and are not known here.
+    /// `Self`, `Self::Output`, `Type::function` and `Enum::Variant` are found too. An item that is
+    /// marked but cannot be compiled is refused.
+    pub fn resolve(&self, scope: Scope, path: &syn::Path) -> Result<Option<Item<'_>>> {
+        let names = names(path);
+        let linked = |length: usize| self.links.get(&(scope, names[..length].to_vec())).copied();
+        if let Some(target) = linked(names.len()) {
+            return self.item(target, path.span()).map(Some);
+        }
+        let Some(Entry::Adt(adt)) = linked(names.len() - 1).map(|owner| &self.entries[&owner])
+        else {
+            return Ok(None);
+        };
+        let name = &names[names.len() - 1];
+        let is_named = |variant: &Variant| adt.is_enum && variant.name.unraw() == name;
+        if let Some(at) = adt.variants.iter().position(is_named) {
+            return Ok(Some(Item::Variant(adt, at)));
+        }
+        match adt.consts.iter().find(|constant| constant.0 == *name) {
+            Some(&(_, constant)) => self.item(constant, path.span()).map(Some),
+            None => Ok(self.method(adt.id(), name, path.span())?.map(Item::Function)),
+        }
+    }
+
+    /// The struct or enum with an [`Adt::id`].
+    pub fn adt(&self, id: usize) -> &Adt {
+        match &self.entries[&Scope(id)] {
+            Entry::Adt(adt) => adt,
+            _ => unreachable!("the number came from a type"),
+        }
+    }
+
+    /// The function that owns a scope. `span` is where it is used.
+    pub fn function(&self, scope: Scope, span: Span) -> Result<&Function> {
+        match self.item(scope, span)? {
+            Item::Function(function) => Ok(function),
+            _ => unsupported(span, "a call of this", "name a function"),
+        }
+    }
+
+    /// A type's method or associated function: its own, or else that of the one trait that has it.
+    pub fn method(&self, adt: usize, name: &str, span: Span) -> Result<Option<&Function>> {
+        let named: Vec<_> = self.adt(adt).methods.iter().filter(|it| it.name == name).collect();
+        match (named.iter().find(|method| method.of_trait.is_none()), &named[..]) {
+            (Some(method), _) | (None, [method]) => self.function(method.function, span).map(Some),
+            (None, []) => Ok(None),
+            (None, _) => {
+                let what = format!("the call of `{name}`, which several impls define");
+                unsupported(span, what, "write the operator, or give the type a method of its own")
+            }
+        }
+    }
+
+    /// The functions that implement a trait such as `Mul` with a type on either side. Their
+    /// signatures tell them apart. Those that cannot be compiled are left out.
+    pub fn operators(&self, adt: usize, of_trait: &str) -> Vec<&Function> {
+        (self.adt(adt).methods.iter())
+            .filter(|method| method.of_trait.as_deref() == Some(of_trait))
+            .filter_map(|method| self.function(method.function, Span::call_site()).ok())
+            .collect()
+    }
+
+    /// How the wrapper reaches a path that is neither a local nor marked. At the call site that is
+    /// the path itself. A helper's tokens mean something else there, so they must never be emitted.
+    pub fn outside(&self, scope: Scope, path: &syn::Path) -> Result<Outside> {
+        if scope == Scope::CALL_SITE {
+            return Ok(Outside { tokens: quote!(#path), ty: None });
+        }
+        if let Some(outside) = self.outside.get(&(scope, names(path))) {
+            return Ok(outside.clone());
+        }
+        let what = format!("the unmarked `{}` in a helper", crate::parse::spelling(path));
+        let instead = "mark it `#[differentiable]`, or `#[differentiable(foreign)]` to run it as \
+                       plain Rust, or pass its value in as a parameter";
+        unsupported(path.span(), what, instead)
+    }
+
+    fn item(&self, scope: Scope, span: Span) -> Result<Item<'_>> {
+        Ok(match &self.entries[&scope] {
+            Entry::Function(function) => Item::Function(function),
+            Entry::Adt(adt) => Item::Adt(adt),
+            Entry::Alias(alias) => Item::Alias(alias),
+            Entry::Const(value) => Item::Const(value),
+            Entry::Refused(what) => {
+                return unsupported(span, what, "keep to the items that docs/helpers.md lists");
+            }
+        })
+    }
+}
+
+/// How the wrapper handles a value of a marked type, whatever is private in it. rustc checks each of
+/// these against the very type that was marked.
+impl Adt {
+    /// A number that tells it from the other types in its library.
+    pub fn id(&self) -> usize {
+        self.scope.0
+    }
+
+    /// The type, for a `let`, a closure's parameter or a turbofish, but not for an item.
+    pub fn ty(&self) -> TokenStream {
+        named(self.key)
+    }
+
+    /// The place of a field, given a place of the type or of a reference to it. Reading one that
+    /// belongs to another variant than the value's panics.
+    pub fn field(&self, place: &TokenStream, variant: usize, field: usize) -> TokenStream {
+        let (link, name) = (link(self.key), format_ident!("field{variant}_{field}"));
+        quote!((*#link.#name(&#place)))
+    }
+
+    /// As [`field`](Self::field), for a place that can be written.
+    pub fn field_mut(&self, place: &TokenStream, variant: usize, field: usize) -> TokenStream {
+        let (link, name) = (link(self.key), format_ident!("field{variant}_{field}_mut"));
+        quote!((*#link.#name(&mut #place)))
+    }
+
+    /// The position of a value's variant, as a `u32`.
+    pub fn variant(&self, place: &TokenStream) -> TokenStream {
+        let link = link(self.key);
+        quote!(#link.variant(&#place))
+    }
+
+    /// A value, from all the fields of a variant in order.
+    pub fn build(&self, variant: usize, fields: &[TokenStream]) -> TokenStream {
+        let (link, name) = (link(self.key), format_ident!("build{variant}"));
+        quote!(#link.#name(#(#fields),*))
+    }
+}
+
+/// The value whose methods were written next to an item.
+pub(super) fn link(key: Key) -> TokenStream {
+    quote!(::dxir::__private::link::<_, #key>())
+}
+
+/// A marked type, from anywhere.
+pub(super) fn named(key: Key) -> TokenStream {
+    quote!(::dxir::__private::Named<_, #key>)
+}
+
+/// The names in a path. An empty first one stands for a leading `::`.
+pub(super) fn names(path: &syn::Path) -> Vec<String> {
+    let names = path.segments.iter().map(|part| part.ident.unraw().to_string());
+    path.leading_colon.iter().map(|_| String::new()).chain(names).collect()
+}
