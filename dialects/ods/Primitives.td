@@ -44,6 +44,20 @@ def Dxir_HypotOp : Dxir_Op<"hypot", [Pure, SameOperandsAndResultType]> {
   let assemblyFormat = "$lhs `,` $rhs attr-dict `:` type($result)";
 }
 
+class Dxir_StableOp<string mnemonic> : Dxir_Op<mnemonic, [Pure, SameOperandsAndResultType]> {
+  let arguments = (ins Dxir_Float:$operand);
+  let results = (outs Dxir_Float:$result);
+  let assemblyFormat = "$operand attr-dict `:` type($result)";
+}
+
+def Dxir_SigmoidOp : Dxir_StableOp<"sigmoid"> {
+  let summary = "1 / (1 + exp(-x)), without overflow in between";
+}
+
+def Dxir_SoftplusOp : Dxir_StableOp<"softplus"> {
+  let summary = "ln(1 + exp(x)), without overflow in between";
+}
+
 def Dxir_AccumulateOp : Dxir_Op<"accumulate", [
   Pure, AllTypesMatch<["array", "result"]>,
   TypesMatchWith<"the addend is an element of the array", "array", "addend",

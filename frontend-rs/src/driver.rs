@@ -47,6 +47,7 @@ pub fn derive(
         return Ok(Derived { product: Product::Source(source), warnings });
     }
 
+    module.run(dxir_passes::CHECKPOINT).map_err(failed)?;
     let native::Native { assembly, symbol, sites, needs_frame } =
         native::compile(&module).map_err(failed)?;
     let check = |site: native::Site| Check {

@@ -7,6 +7,7 @@ mod inline;
 mod loops;
 mod recursion;
 mod simplify;
+mod stable;
 
 use dxir_dialects::{Func, Kind, Op, Pass, Pipeline, Result};
 use std::sync::Once;
@@ -14,14 +15,14 @@ use std::sync::Once;
 /// The pipeline that answers every derivative request in a module and simplifies the result.
 pub const DERIVE: &str = "dxir-derive";
 
-/// The pass that bounds a derivative's memory. It follows [`DERIVE`], and changes no result, so the
-/// readable derivative is printed without it.
-pub const CHECKPOINT: &str = "dxir-checkpoint";
+/// The pipeline that bounds a derivative's memory and blocks its loops. It follows [`DERIVE`], and
+/// only makes the code longer, so the readable derivative is printed without it.
+pub const CHECKPOINT: &str = "dxir-schedule";
 
 /// The pass that finds the first value that is not finite. It follows [`DERIVE`].
 pub const CHECK_FINITE: &str = "dxir-check-finite";
 
-static PASSES: [Pass; 11] = [
+static PASSES: [Pass; 13] = [
     Pass {
         name: "dxir-inline",
         summary: "Replace each call by its callee's body, and recursion by a loop",
@@ -31,6 +32,11 @@ static PASSES: [Pass; 11] = [
         name: "dxir-simplify",
         summary: "Fold, merge and delete what is not needed",
         run: |module| each_function(module, simplify::simplify),
+    },
+    Pass {
+        name: "dxir-stabilize",
+        summary: "Replace textbook formulas that overflow by stable ops",
+        run: |module| each_function(module, stable::recognise),
     },
     Pass {
         name: "dxir-hoist",
@@ -58,9 +64,14 @@ static PASSES: [Pass; 11] = [
         run: |module| each_function(module, |func| derive::answer(func, Kind::Vmap)),
     },
     Pass {
-        name: CHECKPOINT,
+        name: "dxir-checkpoint",
         summary: "Bound the tapes of long loops, by running their passes again from saved states",
         run: |module| each_function(module, checkpoint::checkpoint),
+    },
+    Pass {
+        name: "dxir-jam",
+        summary: "Run several passes of an outer loop through one copy of its inner loops",
+        run: |module| each_function(module, loops::jam),
     },
     Pass {
         name: CHECK_FINITE,
@@ -69,8 +80,8 @@ static PASSES: [Pass; 11] = [
     },
     Pass {
         name: "dxir-drop-rules",
-        summary: "Replace each dxir.custom by its value, once no derivative is left to take",
-        run: |module| each_function(module, derive::drop_rules),
+        summary: "Spell out the ops that are there for their derivatives, once none is left to take",
+        run: |module| each_function(module, stable::spell_out),
     },
     Pass {
         name: "dxir-lower-tangents",
@@ -79,20 +90,26 @@ static PASSES: [Pass; 11] = [
     },
 ];
 
-const PIPELINE: Pipeline = Pipeline {
-    name: DERIVE,
-    summary: "Optimise, answer every derivative request, and optimise again",
-    passes: "dxir-inline,symbol-dce,dxir-simplify,dxir-hoist,dxir-simplify,\
-             dxir-forward,dxir-reverse,dxir-batch,symbol-dce,dxir-drop-rules,\
-             dxir-simplify,dxir-hoist,dxir-simplify,dxir-fuse",
-};
+const PIPELINES: [Pipeline; 2] = [
+    Pipeline {
+        name: DERIVE,
+        summary: "Optimise, answer every derivative request, and optimise again",
+        passes: "dxir-inline,symbol-dce,dxir-simplify,dxir-stabilize,dxir-hoist,dxir-simplify,\
+             dxir-forward,dxir-reverse,dxir-batch,symbol-dce,dxir-drop-rules,dxir-fuse",
+    },
+    Pipeline {
+        name: CHECKPOINT,
+        summary: "Bound the memory of derived loops, and block them",
+        passes: "dxir-checkpoint,dxir-jam",
+    },
+];
 
 /// Adds this crate's passes and pipelines to MLIR's registry.
 pub fn register() {
     static ONCE: Once = Once::new();
     ONCE.call_once(|| {
         PASSES.iter().for_each(Pass::register);
-        PIPELINE.register();
+        PIPELINES.iter().for_each(Pipeline::register);
     });
 }
 

@@ -36,7 +36,7 @@ func.func @map_into_the_output(%a: tensor<?xf64>, %n: index) -> tensor<?xf64> {
 // CHECK: linalg.fill
 // CHECK: linalg.generic
 // CHECK: dxir.assert
-// CHECK-NEXT: memref.atomic_rmw addf
+// CHECK: memref.atomic_rmw addf
 func.func @scatter_behind_its_check(%at: tensor<?xindex>, %x: f64, %n: index) -> tensor<?xf64> {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
@@ -46,7 +46,8 @@ func.func @scatter_behind_its_check(%at: tensor<?xindex>, %x: f64, %n: index) ->
     %i = tensor.extract %at[%k] : tensor<?xindex>
     %ok = arith.cmpi ult, %i, %n : index
     dxir.assert %ok, "bounds"
-    %u = dxir.accumulate %x into %t[%i] : tensor<?xf64>
+    %e = math.exp %x : f64
+    %u = dxir.accumulate %e into %t[%i] : tensor<?xf64>
     scf.yield %u : tensor<?xf64>
   }
   return %out : tensor<?xf64>

@@ -122,11 +122,16 @@ pub fn accesses(looped: Loop, position: usize) -> Option<Vec<Access>> {
 }
 
 /// Whether these accesses to one array give the same result in any order of the loop's passes:
-/// all read, or all add, or each pass has an element of its own.
+/// all read, or all add, or all write one constant, or each pass has an element of its own.
 pub fn are_independent(accesses: &[Access], looped: Loop) -> bool {
     let all = |mode| accesses.iter().all(|access| access.mode == mode);
+    let constant = |access: &Access| access.op.operand(0).as_int();
     all(Mode::Read)
         || all(Mode::Add)
+        || all(Mode::Write)
+            && accesses.iter().all(|access| {
+                constant(access).is_some() && constant(access) == constant(&accesses[0])
+            })
         || accesses.iter().all(|access| access.index == accesses[0].index)
             && looped.stride(accesses[0].index).is_some_and(|stride| stride != 0)
 }

@@ -34,15 +34,17 @@ impl Builder {
             .value(value.ty().element())
     }
 
+    /// Some consecutive lanes of two vectors that are set end to end.
+    pub fn shuffle(self, first: Value, second: Value, lanes: std::ops::Range<usize>) -> Value {
+        let lanes: Vec<_> = lanes.map(|lane| lane as i64).collect();
+        let shuffle = self.op(Kind::Shuffle, &[first, second]).attr("mask", self.i64s_attr(&lanes));
+        shuffle.value(first.ty().element().vector(lanes.len()))
+    }
+
     /// The lower and the upper half of a vector.
     pub fn halves(self, vector: Value) -> [Value; 2] {
         let half = vector.ty().length().expect("a vector") / 2;
-        [0, half].map(|start| {
-            let lanes: Vec<_> = (start..start + half).map(|lane| lane as i64).collect();
-            let shuffle =
-                self.op(Kind::Shuffle, &[vector, vector]).attr("mask", self.i64s_attr(&lanes));
-            shuffle.value(vector.ty().element().vector(half))
-        })
+        [0, half].map(|start| self.shuffle(vector, vector, start..start + half))
     }
 
     /// Whether any lane of a vector of `i1` is true.

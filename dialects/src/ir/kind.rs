@@ -36,6 +36,7 @@ kinds! {
     While = "dxir.while", Continue = "dxir.continue", Callback = "dxir.callback",
     StopUnless = "dxir.stop_unless",
     Assert = "dxir.assert", Fits = "dxir.fits", ToInt = "dxir.to_int", Hypot = "dxir.hypot",
+    Sigmoid = "dxir.sigmoid", Softplus = "dxir.softplus",
     Accumulate = "dxir.accumulate", Tape = "dxir.tape", Push = "dxir.push", Pop = "dxir.pop",
 
     Absent = "dxir.absent", Seed = "dxir.seed", Materialize = "dxir.materialize",
@@ -122,7 +123,7 @@ impl Kind {
     /// Whether the op is a function that takes tens of instructions, not one or two.
     pub fn is_elementary(self) -> bool {
         use Kind::*;
-        matches!(self, Hypot | RemF)
+        matches!(self, Hypot | Sigmoid | Softplus | RemF)
             || self.is_math()
                 && !matches!(
                     self,
@@ -132,7 +133,7 @@ impl Kind {
 
     /// Whether the op computes a scalar from scalars alone, and so applies lane by lane to vectors.
     pub fn is_elementwise(self) -> bool {
-        matches!(self, Self::Fits | Self::ToInt | Self::Hypot)
+        matches!(self, Self::Fits | Self::ToInt | Self::Hypot | Self::Sigmoid | Self::Softplus)
             || self.is_math()
             || self.name().starts_with("arith.")
     }

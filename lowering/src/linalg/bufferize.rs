@@ -12,7 +12,7 @@ pub(super) fn bufferize(module: Op) -> Result {
         func.make_structured()?;
         for op in func.0.walk() {
             if op.kind().is_request()
-                || op.kind() == Kind::Call
+                || matches!(op.kind(), Kind::Call | Kind::Custom | Kind::Sigmoid | Kind::Softplus)
                 || op.results().iter().any(|result| result.ty().is_linear())
             {
                 return Err(
@@ -60,7 +60,6 @@ fn restore(marker: Op) {
 
 fn prepare(op: Op) {
     match op.kind() {
-        Kind::Custom => op.replace_with(&[op.operand(0)]),
         Kind::Accumulate => {
             let (b, [addend, array, index]) =
                 (Builder::before(op), [0, 1, 2].map(|at| op.operand(at)));

@@ -43,9 +43,25 @@ pub(super) fn raise_loops(func: Func) {
     }
     for looped in Loop::innermost_first(func.0) {
         if !looped.0.ancestors().any(|op| raised.contains(&op)) {
-            survey(looped).and_then(|accesses| raise(looped, &accesses));
+            let accesses = survey(looped).filter(|accesses| pays(looped, accesses));
+            accesses.and_then(|accesses| raise(looped, &accesses));
         }
     }
+}
+
+/// Whether there is arithmetic enough to pay for moving scattered elements in and out of lanes.
+fn pays(looped: Loop, accesses: &Accesses) -> bool {
+    let scattered = accesses
+        .values()
+        .flatten()
+        .filter(|access| !matches!(looped.stride(access.index), Some(0 | 1)))
+        .count();
+    let work = |op: Op| match op.kind() {
+        _ if op.is_elementary() || op.kind().is_loop() => 25,
+        Kind::DivF | Kind::Sqrt => 4,
+        kind => usize::from(kind.is_elementwise() && op.value().ty().holds_floats()),
+    };
+    looped.0.walk().into_iter().skip(1).map(work).sum::<usize>() >= 5 * scattered
 }
 
 fn is_short(looped: Loop) -> bool {

@@ -192,21 +192,18 @@ impl Lowering {
                     b.cmpi(IntCmp::Ne, byte, b.zero(byte.ty())),
                 )
             }
-            Kind::Write | Kind::AddAt => {
-                let (element, array, index) = (operand(0), operand(1), flat[4]);
-                let byte = b.cast(element.mask, Sign::Unsigned, Scalar::I8);
-                let (value, byte) = match op.kind() {
-                    Kind::Write => (b.insert(element.value, array.value, index), byte),
-                    _ => {
-                        let byte = b.select(
-                            element.mask,
-                            b.int(byte.ty(), 1),
-                            b.extract(array.mask, index),
-                        );
-                        (b.accumulate(element.value, array.value, index), byte)
-                    }
-                };
-                Masked::new(value, b.insert(byte, array.mask, index))
+            Kind::Write => {
+                let byte = b.cast(flat[1], Sign::Unsigned, Scalar::I8);
+                Masked::new(b.insert(flat[0], flat[2], flat[4]), b.insert(byte, flat[3], flat[4]))
+            }
+            // Only ever writing 1 keeps the order of such additions free.
+            Kind::AddAt => {
+                let one = b.int(b.ty(Scalar::I8), 1);
+                let mark = |b: Builder| vec![b.insert(one, flat[3], flat[4])];
+                Masked::new(
+                    b.accumulate(flat[0], flat[2], flat[4]),
+                    b.if_else(flat[1], mark, |_| vec![flat[3]])[0],
+                )
             }
             Kind::Tape => Masked::new(b.tape(primal_type(op.value())), b.tape(b.ty(Scalar::Bool))),
             Kind::Pop => Masked::new(b.pop(flat[0]), b.pop(flat[1])),

@@ -17,7 +17,7 @@ mod transpose;
 
 pub(crate) use masks::lower_tangents;
 
-use crate::{inline, loops, simplify};
+use crate::{inline, loops};
 use dxir_dialects::{Builder, Func, Kind, Mapping, Request, Result, Value};
 use linearize::Linearizer;
 
@@ -39,6 +39,10 @@ fn answer_all(func: Func, kinds: &[Kind], callers: &[Func]) -> Result {
             Scratch(Func(Builder::before(callee.0).copy(callee.0, &mut Mapping::default())));
         primal.0.0.set_attr("sym_name", Builder::before(op).string_attr(""));
         prepare(primal.0, &[callers, &[callee]].concat())?;
+
+        if op.kind() != Kind::Vmap {
+            extremum::expose(primal.0);
+        }
         op.replace_with(&match op.kind() {
             Kind::Jvp => forward(Request(op), primal.0)?,
             Kind::Vjp => reverse(Request(op), primal.0)?,
@@ -46,12 +50,6 @@ fn answer_all(func: Func, kinds: &[Kind], callers: &[Func]) -> Result {
         });
     }
     if requests.is_empty() { Ok(()) } else { lower_tangents(func) }
-}
-
-/// Replaces each `dxir.custom` by its value. No derivative may be taken after this.
-pub(crate) fn drop_rules(func: Func) -> Result {
-    func.0.find(Kind::Custom).into_iter().for_each(|op| op.replace_with(&[op.operand(0)]));
-    Ok(())
 }
 
 /// A function that is in the module only while a request is being answered.
@@ -67,15 +65,13 @@ impl Drop for Scratch {
 fn prepare(func: Func, callers: &[Func]) -> Result {
     if func.0.walk().iter().any(|op| op.kind().is_request()) {
         answer_all(func, &[Kind::Jvp, Kind::Vjp, Kind::Vmap], callers)?;
-        simplify::simplify(func)?;
-        loops::hoist(func)?;
+
         loops::fuse(func)?;
     }
     lower_tangents(func)
 }
 
 fn forward(request: Request, primal: Func) -> Result<Vec<Value>> {
-    extremum::expose(primal);
     let b = Builder::before(request.0);
     let seeds: Vec<_> = request.seeds().into_iter().map(|seed| b.seed(seed)).collect();
     let (results, tangents) =
@@ -87,7 +83,6 @@ fn forward(request: Request, primal: Func) -> Result<Vec<Value>> {
 }
 
 fn reverse(request: Request, primal: Func) -> Result<Vec<Value>> {
-    extremum::expose(primal);
     let (b, wrt) = (Builder::before(request.0), request.wrt());
 
     // The linearized function takes the arguments and then their tangents.

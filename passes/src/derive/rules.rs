@@ -74,6 +74,9 @@ pub(super) fn tangent(
         Log10 => dx * x.constant(1.0 / LN_10) / x.unless_negative(),
         Ln1p => dx / (1.0 + x).unless_negative(),
 
+        Sigmoid => dx * (r * x.apply(NegF).apply(Sigmoid)),
+        Softplus => dx * x.apply(Sigmoid),
+
         Sin => dx * x.apply(Cos),
         Cos => -(dx * x.apply(Sin)),
         Tan => dx * (1.0 + r * r),

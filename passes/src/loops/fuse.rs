@@ -3,7 +3,8 @@
 //! The return sweep of a sum then shares one loop with its forward sweep, and common subexpressions
 //! do the rest: the data is read once, and nothing is computed twice.
 
-use crate::simplify::simplify;
+use super::hoist;
+use crate::simplify::{remove_dead, simplify};
 use dxir_dialects::analysis::{accesses, is_order_free};
 use dxir_dialects::{Block, Builder, Func, Kind, Loop, Mapping, Op, Result, Value};
 use std::collections::HashSet;
@@ -18,6 +19,12 @@ const MAX_PARTNERS: usize = 8;
 const MAX_FUSED: usize = 2000;
 
 pub(crate) fn fuse(func: Func) -> Result {
+    // Folding would hide that a return sweep counts down, so those that can be are turned first.
+    remove_dead(func);
+    Loop::innermost_first(func.0).into_iter().for_each(|looped| _ = turn_upwards(looped));
+    simplify(func)?;
+    hoist(func)?;
+    simplify(func)?;
     for _ in 0..MAX_ROUNDS {
         let mut changed = false;
         for looped in Loop::innermost_first(func.0) {

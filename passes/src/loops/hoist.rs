@@ -4,7 +4,7 @@
 
 use super::monotone::{self, End};
 use dxir_dialects::analysis::recompute;
-use dxir_dialects::{Builder, Func, IntCmp, Kind, Loop, Mapping, Op, Result};
+use dxir_dialects::{Builder, Func, IntCmp, Kind, Loop, Mapping, Op, Result, Value};
 
 pub(crate) fn hoist(func: Func) -> Result {
     let loops = Loop::innermost_first(func.0);
@@ -54,21 +54,26 @@ fn hoist_check(looped: Loop, check: Op) {
     }
     let (b, count) = (Builder::before(looped.0).with_loc(check.loc()), looped.count());
 
-    // `a[k]` for each k below n needs n ≤ len, and fails first at len.
-    let bounds_counter = operands[0].def().filter(|&compare| {
-        IntCmp::of(compare) == Some(IntCmp::Ult)
-            && compare.operand(0) == looped.counter()
-            && !compare.operand(1).is_inside(looped.0)
-    });
-    let (pass, holds) = match (bounds_counter, end) {
-        (Some(compare), _) => {
-            (compare.operand(1), Some(b.cmpi(IntCmp::Ule, count, compare.operand(1))))
-        }
-        (None, End::First) => (b.index(0), None),
-        (None, End::Last) => (b.sub(count, b.index(1)), None),
+    let at = |pass: Value, values: &[Value]| {
+        recompute(b, looped.0, values, Mapping::of(&[looped.counter()], &[pass]))
     };
-    let mut operands = recompute(b, looped.0, &operands, Mapping::of(&[looped.counter()], &[pass]));
-    operands[0] = holds.unwrap_or_else(|| b.or(b.cmpi(IntCmp::Eq, count, b.index(0)), operands[0]));
-    check.set_operands(&operands);
+    let mut hoisted =
+        at(if end == End::First { b.index(0) } else { b.sub(count, b.index(1)) }, &operands);
+    hoisted[0] = b.or(b.cmpi(IntCmp::Eq, count, b.index(0)), hoisted[0]);
+
+    // An index that goes up by one first fails at the length, unless it starts past it.
+    if let [condition, length, index] = operands[..]
+        && condition.def().is_some_and(|op| {
+            IntCmp::of(op) == Some(IntCmp::Ult) && op.operands() == [index, length]
+        })
+        && !length.is_inside(looped.0)
+        && looped.stride(index) == Some(1)
+    {
+        hoisted[2] = b.apply(Kind::MaxUi, &[length, at(b.index(0), &[index])[0]]);
+        if index == looped.counter() {
+            hoisted[0] = b.cmpi(IntCmp::Ule, count, length);
+        }
+    }
+    check.set_operands(&hoisted);
     check.move_before(looped.0);
 }

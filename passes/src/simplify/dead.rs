@@ -5,7 +5,7 @@ use dxir_dialects::{Block, Func, Kind, Loop, Op, Value};
 use std::collections::HashSet;
 
 /// Deletes dead code, and says whether there was any.
-pub(super) fn remove(func: Func) -> bool {
+pub(crate) fn remove(func: Func) -> bool {
     let ops = structured_ops(func.block());
     let mut live = Liveness::default();
     for &op in &ops {

@@ -19,6 +19,8 @@ pub(super) const RULES: &[Rule] = &[
     }),
     // -x · y = -(x · y), which moves the sign towards a sum that absorbs it
     (&[MulF, DivF], |b, op| lift_sign(b, op, 0).or_else(|| lift_sign(b, op, 1))),
+    // |-x| = |x|
+    (&[Abs], |b, op| Some(b.apply(Abs, &[negated(op.operand(0))?]))),
     // x / 2ⁿ = x · 2⁻ⁿ
     (&[DivF], |b, op| {
         let (x, divisor) = (op.operand(0), op.operand(1).as_float()?);
@@ -60,7 +62,7 @@ fn is_never_negative(value: Value, depth: u32) -> bool {
     let Some(op) = value.def() else { return false };
     match op.kind() {
         Constant => value.as_float().is_some_and(|constant| constant >= 0.0),
-        Exp | Exp2 | Cosh | Abs | Sqrt | Hypot | UiToFp => true,
+        Exp | Exp2 | Cosh | Abs | Sqrt | Hypot | Sigmoid | Softplus | UiToFp => true,
         MulF if op.operand(0) == op.operand(1) => true,
         AddF | MulF => {
             depth > 0

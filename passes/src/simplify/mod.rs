@@ -10,6 +10,8 @@ mod control;
 mod dead;
 mod floats;
 
+pub(crate) use dead::remove as remove_dead;
+
 use dxir_dialects::{Builder, Func, Kind, Op, Result, Runner, Value};
 
 /// A rule for ops of some kinds with one result: it builds what to use instead, if it applies.

@@ -25,6 +25,8 @@ pub(super) struct Lanes<'a> {
     pub values: Mapping,
     /// One tape for each lane, where lanes push and pop at different times.
     pub tapes: HashMap<Value, Vec<Value>>,
+    /// The ops that the caller builds.
+    pub skipped: Vec<Op>,
     /// The versions of the outputs within a pass: what a sum adds to.
     outputs: HashSet<Value>,
     /// Those of them that are partial results of reductions.
@@ -42,6 +44,7 @@ impl<'a> Lanes<'a> {
             start,
             values: Mapping::default(),
             tapes: HashMap::new(),
+            skipped: Vec::new(),
             outputs: args[generic.inputs..].iter().copied().collect(),
             partials: args[generic.windows.len()..].iter().copied().collect(),
         }
@@ -93,6 +96,7 @@ impl<'a> Lanes<'a> {
 
     fn op(&mut self, b: Builder, op: Op, mask: Mask) -> Vec<Value> {
         match op.kind() {
+            _ if self.skipped.contains(&op) => Vec::new(),
             Kind::If => self.branch(b, op, mask),
             Kind::For | Kind::While => self.looped(b, Loop(op), mask),
             _ if self.is_scalar(op) => b.copy(op, &mut self.values).results(),

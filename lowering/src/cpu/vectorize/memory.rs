@@ -75,18 +75,19 @@ impl Lanes<'_> {
     }
 
     /// Computes a consecutive index as a scalar.
-    fn in_first_lane(&self, b: Builder, index: Value) -> Value {
+    pub(super) fn in_first_lane(&self, b: Builder, index: Value) -> Value {
+        let is_built = |value: Value| self.values.has(value) && !self.varying.has(value);
         let mut first = Mapping::default();
-        for op in slice(&[index], |value| self.varying.has(value)) {
+        for op in slice(&[index], |value| value.is_inside(self.generic) && !is_built(value)) {
             if op.kind() == Kind::LinalgIndex {
                 first.set(op.value(), self.start);
                 continue;
             }
-            let scalar = |operand| {
-                if first.has(operand) { first.get(operand) } else { self.values.get(operand) }
-            };
-            let operands: Vec<_> = op.operands().into_iter().map(scalar).collect();
-            first.set(op.value(), b.apply(op.kind(), &operands));
+            op.operands()
+                .into_iter()
+                .filter(|&operand| is_built(operand))
+                .for_each(|operand| first.set(operand, self.values.get(operand)));
+            b.copy(op, &mut first);
         }
         first.get(index)
     }

@@ -14,6 +14,7 @@ mod control;
 mod lanes;
 mod memory;
 mod reductions;
+mod stencil;
 
 use super::levels;
 use crate::elementary;
@@ -22,6 +23,7 @@ use dxir_dialects::analysis::reduction;
 use dxir_dialects::{Builder, Func, IntCmp, Kind, Op, Result, Scalar, Sign, Value};
 use dxir_runtime::Level;
 use lanes::Lanes;
+use stencil::Stencil;
 
 pub(super) fn vectorize(module: Op) -> Result {
     for func in Func::all(module) {
@@ -140,22 +142,61 @@ impl Generic {
             .collect();
         for width in widths {
             let end = b.and(count, b.index(!(width - 1)));
-            sums = self.steps(b, [start, end], width, &sums, |b, at, sums| {
-                self.body(Lanes::new(self, level, width, at), b, None, sums)
-            });
+            sums = self.whole_steps(b, level, [start, end], width, &sums);
             sums = self.narrow(b, &sums, lanes);
             start = end;
         }
         let sums = self.steps(b, [start, count], lanes, &sums, |b, at, sums| {
             let left = b.broadcast(b.cast(b.sub(count, at), Sign::Unsigned, Scalar::I32), lanes);
             let mask = b.cmpi(IntCmp::Slt, b.iota(Scalar::I32, lanes), left);
-            let next = self.body(Lanes::new(self, level, lanes, at), b, Some(mask), sums);
+            let next = self.body(&mut Lanes::new(self, level, lanes, at), b, Some(mask), sums);
             next.into_iter().zip(sums).map(|(next, &sum)| b.select(mask, next, sum)).collect()
         });
 
         for (&(cell, kind), sum) in self.cells.iter().zip(self.narrow(b, &sums, 1)) {
             b.store(reductions::finish(b, kind, b.load(cell, &[]), b.lane(sum, 0)), cell, &[]);
         }
+    }
+
+    /// The loop over a range that is a multiple of `width`.
+    fn whole_steps(
+        &self,
+        b: Builder,
+        level: Level,
+        range: [Value; 2],
+        width: usize,
+        sums: &[Value],
+    ) -> Vec<Value> {
+        let stencils = Stencil::find(self.op, &self.varying, width);
+        let inits: Vec<_> = sums
+            .iter()
+            .copied()
+            .chain(stencils.iter().map(|stencil| stencil.no_carry(b, width)))
+            .collect();
+        let mut results = self.steps(b, range, width, &inits, |b, at, carried| {
+            let mut lanes = Lanes::new(self, level, width, at);
+            lanes.skipped = stencils
+                .iter()
+                .flat_map(|stencil| &stencil.additions)
+                .map(|addition| addition.0)
+                .collect();
+            let (sums, carries) = carried.split_at(sums.len());
+            let sums = self.body(&mut lanes, b, None, sums);
+            sums.into_iter()
+                .chain(
+                    stencils
+                        .iter()
+                        .zip(carries)
+                        .map(|(stencil, &carry)| stencil.step(b, &lanes, carry)),
+                )
+                .collect()
+        });
+        for (stencil, carry) in stencils.iter().zip(results.split_off(sums.len())) {
+            let after = b.detached();
+            stencil.finish(after, &Lanes::new(self, level, width, range[1]), carry);
+            b.branch(b.cmpi(IntCmp::Ne, range[0], range[1]), &[after.yield_(&[])]);
+        }
+        results
     }
 
     /// A loop over a range, in steps of `width`.
@@ -181,7 +222,7 @@ impl Generic {
     /// One pass on vectors. Gives the next partial results of the reductions.
     fn body(
         &self,
-        mut lanes: Lanes,
+        lanes: &mut Lanes,
         b: Builder,
         mask: Option<Value>,
         sums: &[Value],
