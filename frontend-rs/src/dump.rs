@@ -1,6 +1,5 @@
 //! The files that `DXIR_DUMP_DIR` asks for.
 
-use crate::hygiene::Mark;
 use crate::refusal::{Reason, Result};
 use crate::request::Request;
 use proc_macro2::{Span, TokenStream, TokenTree};
@@ -13,7 +12,7 @@ impl Dump {
     pub fn of(request: &Request) -> Self {
         let directory = std::env::var_os("DXIR_DUMP_DIR").filter(|directory| !directory.is_empty());
         Self(directory.map(|directory| {
-            let site = from_caller(request.tokens.clone(), &Mark::of(Span::call_site()));
+            let site = from_caller(request.tokens.clone(), Span::call_site());
             let site = site.unwrap_or_else(Span::call_site).unwrap();
             let (file, line, column) = (file_name(&site.file()), site.line(), site.column());
             (directory.into(), format!("{file}_{line}_{column}_{}", request.kind.name()))
@@ -31,10 +30,12 @@ impl Dump {
 }
 
 /// The first token that the caller of a `macro_rules!` passed in. It tells that macro's uses apart.
-fn from_caller(tokens: TokenStream, own: &Mark) -> Option<Span> {
+fn from_caller(tokens: TokenStream, invocation: Span) -> Option<Span> {
+    let place = |span: proc_macro::Span| (span.file(), span.line(), span.column());
+    let within = place(invocation.unwrap())..place(invocation.unwrap().end());
     tokens.into_iter().find_map(|token| match token {
-        TokenTree::Group(group) => from_caller(group.stream(), own),
-        leaf => Some(leaf.span()).filter(|&span| Mark::of(span) != *own),
+        TokenTree::Group(group) => from_caller(group.stream(), invocation),
+        leaf => Some(leaf.span()).filter(|span| !within.contains(&place(span.unwrap()))),
     })
 }
 

@@ -126,6 +126,11 @@ impl Request {
         owned(&self.types[position])
     }
 
+    /// The parameters whose gradients go to buffers.
+    pub fn buffers(&self) -> impl Iterator<Item = usize> {
+        self.wrt.iter().copied().filter(|_| self.kind == Macro::GradInto)
+    }
+
     /// What `grad_into!` takes a `&mut` of for a parameter's gradient.
     pub fn buffer_type(&self, position: usize) -> Type {
         match referent(&self.types[position]) {

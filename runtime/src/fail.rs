@@ -1,7 +1,5 @@
 //! The panics of a macro's wrapper.
 
-use std::marker::PhantomData;
-
 /// Panics for a failed check. Each of `details` takes the place of one `{}` in `message`.
 #[cold]
 #[track_caller]
@@ -13,14 +11,9 @@ pub fn fail(message: &'static str, details: &[usize]) -> ! {
     std::panic::panic_any(details.iter().fold(message.to_owned(), fill))
 }
 
-/// The type that a refused closure returns. The closure is not called.
-pub fn result_of<R>(_: impl FnOnce() -> R) -> PhantomData<fn() -> R> {
-    PhantomData
-}
-
 /// Panics in place of a derivative that was refused under `DXIR_STRICT=0`.
 #[track_caller]
-pub fn refused<R>(_: PhantomData<fn() -> R>, message: &'static str) -> R {
+pub fn refused<R>(message: &'static str) -> R {
     fail(message, &[])
 }
 

@@ -120,6 +120,9 @@ fn other_constants_are_bound_like_captures() {
     const COMPUTED: f64 = cube(2.0);
     const LARGE: [f64; 2000] = [0.5; 2000];
     const TABLE: &[f64] = &[1.0, 2.0, f64::NAN];
-    let f = grad!(|x: f64, i: usize| x * (COMPUTED + LARGE[i] + TABLE[i] + TABLE.len() as f64));
+    const BORROWED: &f64 = &1.0;
+    let f = grad!(|x: f64, i: usize| x
+        * BORROWED
+        * (COMPUTED + LARGE[i] + TABLE[i] + TABLE.len() as f64));
     assert_eq!(f(1.0, 1), 13.5);
 }

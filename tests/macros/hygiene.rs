@@ -22,7 +22,7 @@ fn fragments_keep_their_grouping() {
             grad!(|$x: f64| $sum * 10.0 + $sum.powi($count * 2))
         };
     }
-    assert_eq!(scaled!(x, x + x, 0 + 1)(1.0), 28.0);
+    assert_eq!(scaled!(x, x + x, 2 - 1)(1.0), 28.0);
 }
 
 #[test]

@@ -117,6 +117,9 @@ fn load(path: &PathBuf) -> Option<Arc<File>> {
 
 fn definition(input: ParseStream) -> syn::Result<(syn::Type, syn::Expr)> {
     let ty = input.parse()?;
+    if matches!(&ty, syn::Type::Reference(reference) if parse::prim(&reference.elem).is_some()) {
+        return Err(input.error("the check of a folded scalar needs the scalar itself"));
+    }
     input.parse::<syn::Token![=]>()?;
     Ok((ty, input.parse()?))
 }

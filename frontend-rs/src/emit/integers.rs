@@ -2,9 +2,8 @@
 
 use super::Emitter;
 use super::value::{Num, sign};
-use crate::infer::annotation;
 use crate::interface::{Reading, Root};
-use crate::model::{BinOp, Comparison::*, Literal, Prim, Ty};
+use crate::model::{BinOp, Comparison::*, Literal, Prim};
 use crate::refusal::{Reason, Result};
 use dxir_dialects::{Arithmetic, Kind};
 
@@ -85,7 +84,7 @@ impl Emitter<'_> {
         match prim.is_count().then(|| self.interface.witness(prim).root) {
             Some(Root::Capture(id)) => {
                 let capture = &self.function.captures[id];
-                let (text, annotation) = (capture.text.clone(), annotation(capture, &Ty::Unknown));
+                let (text, annotation) = (capture.text.clone(), capture.annotation(0));
                 Err(Reason::UnsettledWidth { text, annotation }.at(self.span))
             }
             _ => Ok(prim),

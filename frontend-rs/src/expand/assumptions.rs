@@ -19,7 +19,7 @@ pub fn confirm(assumptions: &Assumptions) -> TokenStream {
     // A module named `f64` would come before the type. Each function has a type of its own.
     let functions = assumptions.functions.values().map(|(path, ty, name)| {
         let (ty, name) = (prim(*ty), Ident::new(name, Span::mixed_site()));
-        ours!(const _: () = ::dxir::__private::same_function(&<#ty>::#name, &#path);)
+        ours!(at path.span() => const _: () = ::dxir::__private::same_function(&<#ty>::#name, &#path);)
     });
     // If the two were one name, the second `let` would shadow the first.
     let distinct = assumptions.distinct.iter().map(|[used, passed_over]| {

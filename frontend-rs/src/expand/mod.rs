@@ -171,7 +171,7 @@ fn user_closure(request: &Request) -> TokenStream {
 /// The parameters of the closure that the user gets.
 fn parameters(request: &Request) -> TokenStream {
     let params = request.types.iter().enumerate().map(|(at, ty)| (local("param", at), ours!(#ty)));
-    let buffers = request.wrt.iter().filter(|_| request.kind == Macro::GradInto).map(|&at| {
+    let buffers = request.buffers().map(|at| {
         let ty = request.buffer_type(at);
         (local("buffer", at), ours!(&mut #ty))
     });

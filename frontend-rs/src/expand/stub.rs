@@ -28,22 +28,28 @@ pub fn refused(request: &Request, refusal: &Refusal) -> TokenStream {
         return ours!({ let _ = #closure; #error });
     };
 
-    let (environment, params, types) = (environment(), parameters(request), &request.types);
-    let result = ours!(result);
-    let panic = quote::quote_spanned!(refusal.span=> ::dxir::__private::refused(#result, #message));
-    let gradients: Vec<_> = (request.wrt.iter().map(|&at| request.gradient_type(at)))
-        .map(|ty| ours!(::dxir::__private::conjure::<#ty>()))
-        .collect();
+    let (environment, params) = (environment(), parameters(request));
+    let panic = quote::quote_spanned!(refusal.span=> ::dxir::__private::refused(#message));
+    let conjure = |ty: syn::Type| ours!(::dxir::__private::conjure::<#ty>());
+    let args: Vec<_> = request.types.iter().cloned().map(conjure).collect();
+    let gradients: Vec<_> =
+        request.wrt.iter().map(|&at| conjure(request.gradient_type(at))).collect();
+    let buffers = request.buffers().map(|_| ours!(::dxir::__private::conjure()));
     let returned = returned(request.kind, ours!(value), &gradients);
-    let stub = if request.wants_source {
-        ours!(#panic; ::dxir::__private::conjure::<&'static ::core::primitive::str>())
+    let result = if request.wants_source {
+        ours!({ let text: &'static ::core::primitive::str = #panic; text })
     } else {
-        ours!(move |#params| { let value = #panic; #returned })
+        ours!(stub)
     };
+    // The stub captures nothing. The array gives it the result type that the derivative would have.
     ours!({
         #environment
         #report
-        let result = ::dxir::__private::result_of(|| #closure(#(::dxir::__private::conjure::<#types>()),*));
-        #stub
+        let stub = |#params| #panic;
+        let _ = || {
+            let value = #closure(#(#args),*);
+            let _ = [#returned, stub(#(#args,)* #(#buffers),*)];
+        };
+        #result
     })
 }

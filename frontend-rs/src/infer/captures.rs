@@ -43,7 +43,7 @@ pub fn settle(table: &mut Table, captures: &[Capture], uses: &[Uses]) -> Result<
         if ![uses.casts.len(), uses.lengths].contains(&uses.reads)
             && !is_settled(table, uses.ty, false)
         {
-            let annotation = annotation(capture, &table.resolve(uses.ty));
+            let annotation = capture.annotation(table.resolve(uses.ty).axes().0.len());
             return Err(Reason::UnsettledCapture { text: capture.text.clone(), annotation }
                 .at(capture.span));
         }
@@ -88,15 +88,5 @@ fn is_settled(table: &Table, ty: Var, is_element: bool) -> bool {
             is_element || fields.iter().all(|&field| is_settled(table, field, false))
         }
         Node::Prim(_) | Node::Length(_) => true,
-    }
-}
-
-/// The statement that would settle a capture's type.
-pub fn annotation(capture: &Capture, ty: &Ty) -> String {
-    let (name, text) = (capture.name(), &capture.text);
-    match ty.axes().0.len() {
-        0 => format!("let {name}: T = {text};"),
-        1 => format!("let {name}: &[T] = &{text};"),
-        _ => format!("let {name}: &[[T; N]] = &{text};"),
     }
 }

@@ -7,7 +7,7 @@
 mod captures;
 mod table;
 
-pub use captures::{Binding, annotation};
+pub use captures::Binding;
 
 use crate::model::{
     BinOp, Class, Constant, Expr, ExprKind, Function, Items, LocalId, Method, Parts, Pat, Prim,

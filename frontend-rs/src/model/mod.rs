@@ -53,6 +53,16 @@ impl Capture {
         let name = words.take(4).collect::<Vec<_>>().join("_");
         if name.starts_with(|c: char| !c.is_numeric()) { name } else { format!("self_{name}") }
     }
+
+    /// The statement that would settle its type, which has so many axes.
+    pub fn annotation(&self, axes: usize) -> String {
+        let (name, text) = (self.name(), &self.text);
+        match axes {
+            0 => format!("let {name}: T = {text};"),
+            1 => format!("let {name}: &[T] = &{text};"),
+            _ => format!("let {name}: &[[T; N]] = &{text};"),
+        }
+    }
 }
 
 pub struct Expr {

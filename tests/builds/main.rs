@@ -1,0 +1,186 @@
+//! What only a build of its own can show: refusals, warnings, and the variables that the macros read.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+use std::{env, fs};
+
+#[test]
+fn refusals_are_at_the_users_token() {
+    trybuild::TestCases::new().compile_fail("tests/builds/refusals/*.rs");
+}
+
+/// A user's crate of one file.
+struct Project(PathBuf);
+
+impl Project {
+    fn new(name: &str, main: &str) -> Self {
+        let (root, directory) =
+            (env!("CARGO_MANIFEST_DIR"), Path::new(env!("CARGO_TARGET_TMPDIR")).join(name));
+        let _ = fs::remove_dir_all(&directory);
+        fs::create_dir_all(directory.join("src")).unwrap();
+        let manifest = format!(
+            "[package]\nname = {name:?}\nedition = '2021'\n\
+             [dependencies]\ndxir.path = {root:?}\n\
+             [profile.dev]\ndebug = false\n\
+             [workspace]\n"
+        );
+        fs::write(directory.join("Cargo.toml"), manifest).unwrap();
+        fs::copy(Path::new(root).join("Cargo.lock"), directory.join("Cargo.lock")).unwrap();
+        fs::write(directory.join("src/main.rs"), main).unwrap();
+        Self(directory)
+    }
+
+    /// Builds and runs it. All projects share trybuild's directory, so the compiler is built once.
+    fn run(&self, variables: &[(&str, &str)]) -> Run {
+        let Output { status, stdout, stderr } = Command::new(env!("CARGO"))
+            .args(["run", "--quiet", "--offline", "--color=never"])
+            .current_dir(&self.0)
+            .env(
+                "CARGO_TARGET_DIR",
+                Path::new(env!("CARGO_TARGET_TMPDIR")).join("../tests/trybuild"),
+            )
+            .env("CARGO_INCREMENTAL", "0")
+            .env_remove("DXIR_DUMP_DIR")
+            .env_remove("DXIR_STRICT")
+            .envs(variables.iter().copied())
+            .output()
+            .unwrap();
+        let [stdout, stderr] = [stdout, stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Run { succeeded: status.success(), stdout, stderr }
+    }
+}
+
+#[derive(Debug)]
+struct Run {
+    succeeded: bool,
+    stdout: String,
+    stderr: String,
+}
+
+#[test]
+fn the_dump_follows_its_variable() {
+    let main = "macro_rules! slope { ($f:expr) => { dxir::grad!($f) } }
+fn main() {
+    let f = dxir::value_and_grad!(|angle: f64| angle.sin());
+    assert_eq!((f(0.0), slope!(|x: f64| x * x)(1.0)), ((0.0, 1.0), 2.0));
+    print!(\"{}\", dxir::source!(value_and_grad!(|angle: f64| angle.sin())));
+}";
+    let project = Project::new("dump", main);
+    let plain = project.run(&[]);
+    assert!(plain.succeeded && !plain.stderr.contains("src/main.rs"), "{plain:?}");
+    for directory in ["first", "second/nested"] {
+        assert!(project.run(&[("DXIR_DUMP_DIR", directory)]).succeeded);
+        let read = |name: &str| fs::read_to_string(project.0.join(directory).join(name)).unwrap();
+        assert_eq!(read("main_3_13_value_and_grad.rs"), plain.stdout);
+        assert!(read("main_4_32_grad.rs").contains("pub fn grad(x: f64) -> f64"));
+        let [before, after] =
+            ["before", "after"].map(|when| read(&format!("main_3_13_value_and_grad.{when}.mlir")));
+        assert!(before.contains("dxir.vjp") && !after.contains("dxir.vjp"));
+        assert!(after.contains("math.cos") && after.contains("\"src/main.rs\":3:54"), "{after}");
+    }
+    let blocked = project.run(&[("DXIR_DUMP_DIR", "Cargo.toml")]);
+    assert!(blocked.stderr.contains("set DXIR_DUMP_DIR to a writable directory"), "{blocked:?}");
+}
+
+#[test]
+fn a_lenient_build_warns_and_the_first_call_panics() {
+    let main = "struct Point(f64);
+fn main() {
+    let mut total = 0.0;
+    let f = dxir::value_and_grad!(|x: f64, v: &[f64]| { total += x; v[0] });
+    let _: fn(&Point, &mut Point) -> f64 = dxir::grad_into!(|p: &Point| p.0);
+    let _ = || dxir::source!(grad!(|x: f64| { return x; })).len();
+    print!(\"built {}\", dxir::grad!(|x: f64| x * x)(1.0));
+    let (_, (_, _)): (f64, (f64, Vec<f64>)) = f(total, &[2.0]);
+}";
+    let project = Project::new("lenient", main);
+    let message = "cannot differentiate an assignment to the captured variable `total`";
+    let lenient = project.run(&[("DXIR_STRICT", "0")]);
+    let (warnings, panic) =
+        lenient.stderr.split_once("panicked at src/main.rs:4:57").expect(&lenient.stderr);
+    assert!(
+        warnings.contains(message)
+            && warnings.contains("--> src/main.rs:4:57")
+            && panic.contains(message),
+        "{lenient:?}"
+    );
+    assert_eq!(lenient.stdout, "built 2");
+    let strict = project.run(&[]);
+    assert!(
+        strict.stdout.is_empty() && strict.stderr.contains(&format!("error: {message}")),
+        "{strict:?}"
+    );
+}
+
+/// rustc words these itself, and differently from one release to the next, so they are not pinned.
+#[test]
+fn rustc_confirms_what_the_macro_assumed() {
+    let run = Project::new("assumptions", include_str!("assumptions.rs")).run(&[]);
+    let errors: Vec<_> = run.stderr.lines().filter(|line| line.starts_with("error[")).collect();
+    let expected = [
+        ("DXIR read another value for `SCALE` than rustc has", "15:24"),
+        ("mismatched types", "24:32"),
+        ("the closure uses this as `f64`, and it is `f32`", "29:31"),
+        ("the closure uses this as a slice, and it is `VecDeque<f64>`", "30:32"),
+        ("the closure indexes the rows of this, and they are `Vec<f64>`", "31:32"),
+        ("mismatched types", "32:42"),
+    ];
+    assert_eq!(errors.len(), expected.len(), "{}", run.stderr);
+    for (message, position) in expected {
+        let is_it = |error: &str| {
+            error.contains(message) && error.contains(&format!("--> src/main.rs:{position}\n"))
+        };
+        assert!(
+            run.stderr.split("\nerror").any(is_it),
+            "no `{message}` at {position}:\n{}",
+            run.stderr
+        );
+    }
+}
+
+#[test]
+fn a_generic_derivative_crosses_crates() {
+    let main =
+        "fn main() { print!(\"{}\", crossing::slope(2u8) + dxir::grad!(|x: f64| x * x)(1.0)); }";
+    let project = Project::new("crossing", main);
+    let library =
+        "pub fn slope<T: Into<f64>>(at: T) -> f64 { dxir::grad!(|x: f64| x * x)(at.into()) }";
+    fs::write(project.0.join("src/lib.rs"), library).unwrap();
+    let run = project.run(&[]);
+    assert_eq!(run.stdout, "6", "{run:?}");
+}
+
+#[test]
+fn a_type_that_only_rustc_accepts_stops_the_build() {
+    let main = "fn main() { dxir::grad!(|x: f64| x * [1, 2].max([2, 1])[0] as f64)(1.0); }";
+    let run = Project::new("mismatch", main).run(&[]);
+    assert!(
+        !run.succeeded && run.stderr.contains("it needs a number, and has `[_; 2]`"),
+        "{run:?}"
+    );
+}
+
+#[test]
+fn deep_nesting_is_refused_and_crashes_nothing() {
+    let nested =
+        |open: &str, close: &str, depth| format!("{}x{}", open.repeat(depth), close.repeat(depth));
+    let site = |body| format!("let _ = dxir::grad!(|x: f64| {body});\n");
+    let too_deep = [
+        nested("(", ")", 200),
+        nested("-", "", 20_000),
+        nested("", " + x", 20_000),
+        nested("|a, b| ", "", 5000),
+    ];
+    let run =
+        Project::new("deep", &format!("fn main() {{\n{}}}", too_deep.map(site).concat())).run(&[]);
+    assert_eq!(
+        run.stderr.matches("error: cannot differentiate code nested this deeply").count(),
+        4,
+        "{run:?}"
+    );
+
+    let deep = [nested("{(", ").sin()}", 60), nested("", " + x", 1000), nested("- ", "", 1000)];
+    let run =
+        Project::new("deep", &format!("fn main() {{\n{}}}", deep.map(site).concat())).run(&[]);
+    assert!(run.succeeded, "{run:?}");
+}
