@@ -23,6 +23,7 @@ class Dxir_Op<string mnemonic, list<Trait> traits = []> : Op<Dxir_Dialect, mnemo
 def Dxir_Float : AnyTypeOf<[F32, F64]>;
 def Dxir_Int : AnyTypeOf<[I8, I16, I32, I64, Index]>;
 def Dxir_Scalar : AnyTypeOf<[I1, Dxir_Int, Dxir_Float]>;
+class Dxir_ScalarOrLanes<list<Type> types> : AnyTypeOf<types # [VectorOfRankAndType<[1], types>]>;
 def Dxir_FloatArray : 1DTensorOf<[F32, F64]>;
 def Dxir_Differentiable : AnyTypeOf<[F32, F64, Dxir_FloatArray]>;
 

@@ -47,6 +47,25 @@ func.func @branch_masks_memory(%a: tensor<?xf64>, %b: tensor<?xf64>, %n: index) 
   return %y : f64
 }
 
+// Both additions go into one store, and the lane that is shifted out is carried.
+// CHECK-LABEL: @stencil.avx2
+// CHECK: scf.for {{.*}} iter_args
+// CHECK: vector.shuffle
+// CHECK: vector.store
+// CHECK-NEXT: scf.yield
+func.func @stencil(%a: tensor<?xf64>, %d: tensor<?xf64>, %n: index) -> tensor<?xf64> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %out = scf.for unsigned %k = %c0 to %n step %c1 iter_args(%t = %d) -> tensor<?xf64> {
+    %v = tensor.extract %a[%k] : tensor<?xf64>
+    %next = arith.addi %k, %c1 : index
+    %u = dxir.accumulate %v into %t[%k] : tensor<?xf64>
+    %w = dxir.accumulate %v into %u[%next] : tensor<?xf64>
+    scf.yield %w : tensor<?xf64>
+  }
+  return %out : tensor<?xf64>
+}
+
 // CHECK-NOT: @scalar_code_has_one_version.
 // CHECK-LABEL: @scalar_code_has_one_version(
 // CHECK-NOT: vector

@@ -1,13 +1,18 @@
 //! Calls the C library, as Rust's `std` does, for functions that upstream would lower to a formula
-//! that loses digits, or not at all.
+//! that loses digits, or not at all. A saturating cast calls LLVM's intrinsic.
 
-use dxir_dialects::{Builder, Kind, Op, Result, Scalar};
+use super::primitives::sized;
+use dxir_dialects::{Builder, Kind, Op, Result, Scalar, Value};
 use std::collections::HashSet;
 
 pub(super) fn call(module: Op) -> Result {
     let mut declared = HashSet::new();
     for op in module.walk() {
         let function = match op.kind() {
+            Kind::ToInt => {
+                op.replace_with(&[saturate(Builder::before(op), op)]);
+                continue;
+            }
             Kind::ExpM1 => "expm1",
             Kind::Ln1p => "log1p",
             Kind::Cbrt => "cbrt",
@@ -40,4 +45,15 @@ pub(super) fn call(module: Op) -> Result {
             .value(ty)]);
     }
     Ok(())
+}
+
+fn saturate(b: Builder, op: Op) -> Value {
+    let ty = op.value().ty();
+    let scalar = ty.element().scalar().expect("a verified integer");
+    let saturated = (b.op(Kind::LlvmIntrinsic, &[op.operand(0)]))
+        .attr("intrin", b.string_attr(op.sign().pick("llvm.fptosi.sat", "llvm.fptoui.sat")))
+        .attr("op_bundle_sizes", b.i32s_attr(&[]))
+        .segments(&[1, 0])
+        .value(ty.with_element(sized(scalar)));
+    b.cast(saturated, op.sign(), scalar)
 }

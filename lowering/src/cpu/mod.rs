@@ -14,7 +14,7 @@ use dxir_dialects::{Pass, Pipeline};
 pub(crate) static PASSES: [Pass; 6] = [
     Pass {
         name: "dxir-lower-primitives",
-        summary: "Spell out overflow tests and saturating casts",
+        summary: "Spell out tests for overflow",
         run: primitives::lower,
     },
     Pass {

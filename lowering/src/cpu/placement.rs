@@ -1,7 +1,8 @@
 //! Decides where each buffer lives: on the stack, or in scratch memory.
 
 use super::abi::size_of;
-use dxir_dialects::{Builder, Func, IntCmp, Kind, Loop, Op, Result, Runner};
+use dxir_dialects::{Block, Builder, Func, IntCmp, Kind, Loop, Op, Result, Runner, Use};
+use indexmap::IndexSet;
 
 /// The largest buffer that goes on the stack, and the most that all of a function's take there.
 const MAX_STACK_BUFFER: usize = 4 << 10;
@@ -12,12 +13,13 @@ pub(super) fn place(module: Op) -> Result {
     module.find(Kind::While).into_iter().map(Loop).for_each(spell_out);
     Func::all(module).into_iter().for_each(place_fixed);
 
-    // What is still allocated in a loop must be freed there. The rest is taken back after the call.
+    // What is still allocated in a loop must be freed there. The rest is taken back after the
+    // call. Where several buffers may be one, upstream calls a helper to tell, which is inlined.
     let is_in_loop =
         |alloc: &Op| alloc.ancestors().any(|op| matches!(op.kind(), Kind::For | Kind::ScfWhile));
     for passes in [
         "func.func(buffer-loop-hoisting)",
-        "buffer-deallocation-pipeline,convert-bufferization-to-memref",
+        "buffer-deallocation-pipeline,convert-bufferization-to-memref,inline",
     ] {
         if module.find(Kind::Alloc).iter().any(is_in_loop) {
             Runner::new(module, passes)?.run()?;
@@ -26,10 +28,10 @@ pub(super) fn place(module: Op) -> Result {
     Ok(())
 }
 
-/// No loop hands on a buffer of fixed size, so one allocation serves all passes.
+/// One allocation serves all passes, for a buffer of fixed size that no pass hands to the next.
 fn place_fixed(func: Func) {
     let mut stack = 0;
-    for alloc in func.0.find(Kind::Alloc) {
+    for alloc in func.0.find(Kind::Alloc).into_iter().filter(|&alloc| !outlives_a_pass(alloc)) {
         let ty = alloc.value().ty();
         let Some(bytes) = ty.length().map(|length| length.saturating_mul(size_of(ty.element())))
         else {
@@ -44,6 +46,26 @@ fn place_fixed(func: Func) {
             None,
         )]);
     }
+}
+
+fn outlives_a_pass(alloc: Op) -> bool {
+    let mut aliases = IndexSet::from([alloc.value()]);
+    let mut next = 0;
+    while let Some(&alias) = aliases.get_index(next) {
+        for Use { op, .. } in alias.uses() {
+            let owner = op
+                .parent()
+                .filter(|_| matches!(op.kind(), Kind::Yield | Kind::Condition))
+                .unwrap_or(op);
+            if owner != op && owner.kind() != Kind::If && owner.contains(alloc) {
+                return true;
+            }
+            let args = owner.blocks().into_iter().flat_map(Block::args);
+            aliases.extend(args.chain(owner.results()).filter(|value| value.ty().is_buffer()));
+        }
+        next += 1;
+    }
+    false
 }
 
 /// Turns a `dxir.while` into an `scf.while` that carries its counter first.

@@ -1,4 +1,4 @@
-//! Spells out DXIR's scalar primitives in ops that also exist for vectors.
+//! Spells out tests for overflow, in ops that also exist for vectors.
 
 use dxir_dialects::{Arithmetic, Builder, IntCmp, Kind, Op, Result, Scalar, Sign, Value};
 
@@ -6,7 +6,6 @@ pub(super) fn lower(module: Op) -> Result {
     for op in module.walk() {
         match op.kind() {
             Kind::Fits => op.replace_with(&[fits(Builder::before(op), op)]),
-            Kind::ToInt => op.replace_with(&[to_int(Builder::before(op), op)]),
             // A hoisted check may compute what would wrap, and LLVM would make that poison.
             Kind::AddI | Kind::SubI | Kind::MulI => {
                 op.set_attr(
@@ -21,7 +20,7 @@ pub(super) fn lower(module: Op) -> Result {
 }
 
 /// `index` as the integer that it is, for LLVM's intrinsics and for ops that depend on a width.
-fn sized(scalar: Scalar) -> Scalar {
+pub(super) fn sized(scalar: Scalar) -> Scalar {
     if scalar == Scalar::Index { Scalar::I64 } else { scalar }
 }
 
@@ -51,14 +50,4 @@ fn fits(b: Builder, op: Op) -> Value {
             b.cmpi(IntCmp::Eq, product.result(1), sign.pick(sign_bits, zero))
         }
     }
-}
-
-fn to_int(b: Builder, op: Op) -> Value {
-    let scalar = op.value().ty().scalar().expect("a verified integer");
-    let saturated = (b.op(Kind::LlvmIntrinsic, &[op.operand(0)]))
-        .attr("intrin", b.string_attr(op.sign().pick("llvm.fptosi.sat", "llvm.fptoui.sat")))
-        .attr("op_bundle_sizes", b.i32s_attr(&[]))
-        .segments(&[1, 0])
-        .value(b.ty(sized(scalar)));
-    b.cast(saturated, op.sign(), scalar)
 }

@@ -102,9 +102,7 @@ pub(crate) fn fits_lanes(scope: Op) -> bool {
         Kind::Fill | Kind::Copy | Kind::Push | Kind::Pop => written(op).is_some_and(is_private),
         Kind::MemDim => !is_private(op.operand(0)),
         Kind::For | Kind::While => Loop(op).is_counted(),
-        Kind::If | Kind::Assert | Kind::LinalgIndex | Kind::LinalgYield | Kind::LlvmIntrinsic => {
-            true
-        }
+        Kind::If | Kind::Assert | Kind::LinalgIndex | Kind::LinalgYield => true,
         kind => kind.is_elementwise() || kind.is_yield(),
     };
     scope.walk().into_iter().skip(1).all(fits) && {
