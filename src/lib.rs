@@ -30,6 +30,14 @@
 //! | `DXIR_DUMP_DIR=dir` | writes each derivative to `dir` as Rust, and its IR before and after |
 //! | `DXIR_STRICT=0` | makes a refusal a warning, and a panic at the first call |
 
+mod check;
+mod float;
+mod marks;
+
+pub use check::{GradientError, check_gradient};
+pub use float::Float;
+pub use marks::stop_gradient;
+
 /// The gradient of a closure that returns a float.
 ///
 /// The closure's parameters need types. The result is a plain [`Fn`] of the same parameters, which

@@ -1,0 +1,77 @@
+//! The two float types, for functions that are written once for both.
+
+use std::ops::{Add, AddAssign, Div, Mul, Neg, Sub};
+
+mod sealed {
+    pub trait Sealed {}
+}
+
+macro_rules! float {
+    ($(fn $method:ident($($other:ident)?) -> $result:ty;)*) => {
+        /// `f32` or `f64`. Its methods are those of `std`.
+        pub trait Float:
+            sealed::Sealed
+            + Copy
+            + PartialOrd
+            + Add<Output = Self>
+            + Sub<Output = Self>
+            + Mul<Output = Self>
+            + Div<Output = Self>
+            + Neg<Output = Self>
+            + AddAssign
+        {
+            /// `self as f64`.
+            fn widen(self) -> f64;
+
+            /// `value as Self`.
+            fn narrow(value: f64) -> Self;
+
+            $(
+                #[doc = concat!("[`f64::", stringify!($method), "`].")]
+                fn $method(self $(, $other: Self)?) -> $result;
+            )*
+        }
+
+        float!(f32: $(fn $method($($other)?) -> $result;)*);
+        float!(f64: $(fn $method($($other)?) -> $result;)*);
+    };
+    ($ty:ty: $(fn $method:ident($($other:ident)?) -> $result:ty;)*) => {
+        impl sealed::Sealed for $ty {}
+
+        impl Float for $ty {
+            #[inline]
+            fn widen(self) -> f64 {
+                self.into()
+            }
+
+            #[inline]
+            fn narrow(value: f64) -> Self {
+                value as Self
+            }
+
+            $(
+                #[inline]
+                fn $method(self $(, $other: Self)?) -> $result {
+                    <$ty>::$method(self $(, $other)?)
+                }
+            )*
+        }
+    };
+}
+
+float! {
+    fn abs() -> Self;
+    fn sqrt() -> Self;
+    fn exp() -> Self;
+    fn exp_m1() -> Self;
+    fn ln() -> Self;
+    fn ln_1p() -> Self;
+    fn sin() -> Self;
+    fn cos() -> Self;
+    fn tanh() -> Self;
+    fn powf(exponent) -> Self;
+    fn max(other) -> Self;
+    fn min(other) -> Self;
+    fn is_finite() -> bool;
+    fn is_infinite() -> bool;
+}
