@@ -27,7 +27,8 @@ func.func private @f(%x: f64, %c: i1) -> f64 {
 
 // The slope of the root may be infinite, so it is masked after the division.
 // CHECK-LABEL: @dropped_value
-// CHECK: %[[Q:.*]] = arith.divf
+// CHECK: arith.divf
+// CHECK-NEXT: %[[Q:.*]] = arith.mulf
 // CHECK-NEXT: %[[D:.*]] = arith.select %arg1, %[[Q]],
 // CHECK-NEXT: return %[[D]]
 func.func @dropped_value(%x: f64, %c: i1) -> f64 {

@@ -24,6 +24,15 @@ impl Builder {
         self.op(Kind::AtomicRmw, &[addend, buffer, index]).attr("kind", addf).value(addend.ty());
     }
 
+    /// Asks for `buffer[index]` to be brought into the second-level cache. It need not exist.
+    pub fn prefetch(self, buffer: Value, index: Value) {
+        self.op(Kind::Prefetch, &[buffer, index])
+            .attr("isWrite", self.int_attr(self.ty(Scalar::Bool), 0))
+            .attr("localityHint", self.int_attr(self.ty(Scalar::I32), 2))
+            .attr("isDataCache", self.int_attr(self.ty(Scalar::Bool), 1))
+            .build(&[]);
+    }
+
     /// Copies all of one buffer into another.
     pub fn copy_buffer(self, from: Value, to: Value) {
         self.op(Kind::Copy, &[from, to]).build(&[]);

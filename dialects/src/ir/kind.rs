@@ -85,7 +85,7 @@ kinds! {
     Alloc = "memref.alloc", Alloca = "memref.alloca", Dealloc = "memref.dealloc",
     Load = "memref.load", Store = "memref.store", Copy = "memref.copy", MemDim = "memref.dim",
     Subview = "memref.subview", MemCast = "memref.cast", AtomicRmw = "memref.atomic_rmw",
-    GetGlobal = "memref.get_global",
+    GetGlobal = "memref.get_global", Prefetch = "memref.prefetch",
 
     Broadcast = "vector.broadcast", Reduction = "vector.reduction",
     VectorLoad = "vector.load", VectorStore = "vector.store", Gather = "vector.gather",

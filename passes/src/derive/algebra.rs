@@ -115,6 +115,10 @@ impl Mul<Num> for Tangent {
 impl Div<Num> for Tangent {
     type Output = Self;
     fn div(self, divisor: Num) -> Self {
+        // The reciprocal of a root neither overflows nor underflows, so one division serves all.
+        if divisor.1.def_of(Kind::Sqrt).is_some() {
+            return self * (1.0 / divisor);
+        }
         self.map(|tangent| self.0.apply(Kind::Divide, &[tangent, divisor.1]))
     }
 }

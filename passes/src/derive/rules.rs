@@ -49,7 +49,7 @@ pub(super) fn tangent(
         Abs => dx * x.unit().except(x.is_zero(), 0.0),
         CopySign => dx * x.unit().except(x.is_zero(), 0.0) * y.unit(),
 
-        Sqrt => dx / (r + r),
+        Sqrt => dx / r * r.constant(0.5),
         Cbrt => dx / (3.0 * r * r),
         Hypot => dx * (x / r).except(r.is_zero(), 0.0) + dy * (y / r).except(r.is_zero(), 0.0),
         PowF => {

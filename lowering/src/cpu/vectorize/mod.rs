@@ -13,6 +13,7 @@
 mod control;
 mod lanes;
 mod memory;
+mod prefetch;
 mod reductions;
 mod stencil;
 
@@ -23,6 +24,7 @@ use dxir_dialects::analysis::reduction;
 use dxir_dialects::{Builder, Func, IntCmp, Kind, Op, Result, Scalar, Sign, Value};
 use dxir_runtime::Level;
 use lanes::Lanes;
+use prefetch::NextRows;
 use stencil::Stencil;
 
 pub(super) fn vectorize(module: Op) -> Result {
@@ -167,6 +169,7 @@ impl Generic {
         width: usize,
         sums: &[Value],
     ) -> Vec<Value> {
+        let next_rows = NextRows::find(self.op, &self.windows[..self.inputs]);
         let stencils = Stencil::find(self.op, &self.varying, width);
         let inits: Vec<_> = sums
             .iter()
@@ -174,6 +177,7 @@ impl Generic {
             .chain(stencils.iter().map(|stencil| stencil.no_carry(b, width)))
             .collect();
         let mut results = self.steps(b, range, width, &inits, |b, at, carried| {
+            next_rows.inspect(|rows| rows.fetch(b, at, width));
             let mut lanes = Lanes::new(self, level, width, at);
             lanes.skipped = stencils
                 .iter()
