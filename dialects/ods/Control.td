@@ -42,6 +42,20 @@ def Dxir_CallbackOp : Dxir_Op<"callback", [MemoryEffects<[MemRead, MemWrite]>]> 
   let assemblyFormat = "$number $name `(` $args `)` attr-dict `:` functional-type($args, $outputs)";
 }
 
+def Dxir_OutputOp : Dxir_Op<"output", [MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "the caller's memory for a result whose length only the callee knows";
+  let description = [{
+    `request` is the argument that stands for the result. It is used once in a call.
+
+    ```mlir
+    %ys = dxir.output %request (%length) : memref<i64> to memref<?xf64>
+    ```
+  }];
+  let arguments = (ins AnyMemRef:$request, Index:$length);
+  let results = (outs AnyMemRef:$result);
+  let assemblyFormat = "$request ` ` `(` $length `)` attr-dict `:` type($request) `to` type($result)";
+}
+
 def Dxir_StopUnlessOp : Dxir_Op<"stop_unless", [MemoryEffects<[MemWrite]>]> {
   let summary = "keeps the condition of a `dxir.while` while it is bufferized as an `scf.for`";
   let description = [{ It exists only within `--dxir-to-linalg`. }];

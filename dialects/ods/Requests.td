@@ -15,8 +15,9 @@ class Dxir_RequestOp<string mnemonic>
 def Dxir_VjpOp : Dxir_RequestOp<"vjp"> {
   let summary = "a call, and its reverse-mode derivative";
   let description = [{
-    `seeds` holds a cotangent for each result of the callee that holds floats. The outputs are the
-    callee's results, then a gradient for each argument in `wrt`.
+    `seeds` holds a cotangent for each result of the callee that holds floats, or for the first few:
+    those of the rest are absent. The outputs are the callee's results, then a gradient for each
+    argument in `wrt`.
 
     ```mlir
     %y, %dx = dxir.vjp @f(%x, %n) wrt [0] seeds(%one : f64) : (f64, index) -> (f64, f64)

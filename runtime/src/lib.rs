@@ -4,7 +4,9 @@ pub mod bind;
 pub mod fail;
 mod frame;
 mod level;
+mod output;
 mod scratch;
 
 pub use frame::{Callbacks, Failure, Frame};
 pub use level::Level;
+pub use output::Output;

@@ -9,8 +9,9 @@ impl Builder {
         if let Some(length) = array.ty().length() {
             return self.index(length);
         }
-        match array.def().filter(|op| matches!(op.kind(), Kind::Empty | Kind::Splat | Kind::Alloc))
-        {
+        let makes =
+            |op: &Op| matches!(op.kind(), Kind::Empty | Kind::Splat | Kind::Alloc | Kind::Output);
+        match array.def().filter(makes) {
             Some(op) => op.operand(op.operand_count() - 1),
             None => {
                 let kind = if array.ty().is_buffer() { Kind::MemDim } else { Kind::Dim };

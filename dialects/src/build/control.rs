@@ -117,7 +117,7 @@ impl Builder {
     }
 
     /// The results of `callee`, then its gradient by each of `wrt`, given a cotangent for each
-    /// result that holds floats.
+    /// result that holds floats, or for the first few.
     pub fn vjp(
         self,
         callee: Func,

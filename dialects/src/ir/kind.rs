@@ -34,7 +34,7 @@ macro_rules! kinds {
 kinds! {
     Vjp = "dxir.vjp", Jvp = "dxir.jvp", Vmap = "dxir.vmap", Custom = "dxir.custom",
     While = "dxir.while", Continue = "dxir.continue", Callback = "dxir.callback",
-    StopUnless = "dxir.stop_unless",
+    StopUnless = "dxir.stop_unless", Output = "dxir.output",
     Assert = "dxir.assert", Fits = "dxir.fits", ToInt = "dxir.to_int", Hypot = "dxir.hypot",
     Sigmoid = "dxir.sigmoid", Softplus = "dxir.softplus",
     Accumulate = "dxir.accumulate", Tape = "dxir.tape", Push = "dxir.push", Pop = "dxir.pop",

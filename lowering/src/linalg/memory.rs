@@ -1,6 +1,9 @@
 //! Gives results and carried arrays a buffer of their own to be written to.
 
-use dxir_dialects::{Builder, Func, Kind, Loop};
+use dxir_dialects::{Attr, Builder, Func, Kind, Loop, Scalar};
+
+/// The attribute of a function that lists the results whose length its caller does not know.
+pub const UNSIZED: &str = "dxir.unsized";
 
 pub(super) fn plan(func: Func) {
     Loop::innermost_first(func.0).into_iter().for_each(carry_in_place);
@@ -36,19 +39,27 @@ fn carry_in_place(looped: Loop) {
 /// Turns each result into a last argument to write to. An array is built there if it can be.
 fn pass_results_as_buffers(func: Func) {
     let (body, end) = (func.block(), func.block().terminator());
-    let b = Builder::before(end);
+    let (b, unsized_) = (Builder::before(end), func.0.attr(UNSIZED).map(Attr::ints));
     for position in 0..end.operand_count() {
         let result = end.operand(position);
         if !result.ty().is_buffer() {
             b.store(result, body.add_arg(result.ty().buffer(&[]), b.loc()), &[]);
             continue;
         }
-        let output = body.add_arg(result.ty(), b.loc());
-        match result.def_of(Kind::Alloc) {
+        let alloc = result.def_of(Kind::Alloc);
+        let output = if unsized_.as_ref().is_some_and(|all| all.contains(&(position as i64))) {
+            let b = alloc.map_or(b, Builder::before);
+            let request = body.add_arg(b.ty(Scalar::I64).buffer(&[]), b.loc());
+            b.op(Kind::Output, &[request, b.length(result)]).value(result.ty())
+        } else {
+            body.add_arg(result.ty(), b.loc())
+        };
+        match alloc {
             Some(alloc) => alloc.replace_with(&[output]),
             None => b.copy_buffer(result, output),
         }
     }
     end.set_operands(&[]);
+    func.0.remove_attr(UNSIZED);
     func.redeclare(&[]);
 }

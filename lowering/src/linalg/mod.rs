@@ -5,6 +5,8 @@ mod memory;
 mod raise;
 pub(crate) mod varying;
 
+pub use memory::UNSIZED;
+
 use dxir_dialects::{Func, Op, Pass, Result};
 
 /// Bufferizes, and raises the loops that can be to `linalg.generic`. Results become

@@ -2,6 +2,8 @@
 
 mod codegen;
 
+pub use crate::linalg::UNSIZED;
+
 use crate::cpu;
 use dxir_dialects::{Attr, Builder, Func, Kind, Module, Op, Position, Result, Scalar};
 use indexmap::IndexSet;
@@ -16,6 +18,7 @@ use xxhash_rust::xxh3::xxh3_128;
 /// | scalar | by value | `*mut T` |
 /// | tensor of fixed length | `*const T` | `*mut T` |
 /// | tensor of any length | `*const T, usize` | `*mut T, usize` |
+/// | the same, listed in [`UNSIZED`] | | [`*mut Output`](dxir_runtime::Output) |
 ///
 /// Outputs may be uninitialised, and overlap nothing else. The status is 0 on success, and else 1
 /// more than the position in `sites` of the check that failed, whose details are then in the frame.

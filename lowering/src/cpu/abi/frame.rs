@@ -8,6 +8,12 @@ use dxir_runtime::Frame as Layout;
 #[derive(Clone, Copy)]
 pub(super) struct Frame(pub Value);
 
+/// Asks an [`Output`](dxir_runtime::Output) for memory. It holds its service as a frame does.
+pub(super) fn reserve(b: Builder, output: Value, length: Value) -> Value {
+    let service = dxir_runtime::Output::<u8>::RESERVE;
+    Frame(output).call(b, service, &[word(b, length)], &[pointer_type(b)]).value()
+}
+
 impl Frame {
     fn field(self, b: Builder, offset: usize) -> Value {
         pointers::element_at(b, b.ty(Scalar::I8), self.0, b.index(offset))

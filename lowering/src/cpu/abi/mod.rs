@@ -18,6 +18,7 @@ pub(super) fn lower(module: Op) -> Result {
     for &func in &funcs {
         let frame = change_signature(func)?;
         lower_scratch(func, frame);
+        func.0.find(Kind::Output).into_iter().for_each(lower_output);
         tapes::lower(func, frame);
         func.0.find(Kind::Callback).into_iter().for_each(|call| lower_callback(func, frame, call));
         dispatch(func, frame);
@@ -74,6 +75,12 @@ fn lower_scratch(func: Func, frame: Frame) {
         frame.release(b, pointers::start_of(b, dealloc.operand(0)));
         dealloc.erase();
     }
+}
+
+fn lower_output(output: Op) {
+    let (b, length) = (Builder::before(output), output.operand(1));
+    let start = frame::reserve(b, pointers::start_of(b, output.operand(0)), length);
+    output.replace_with(&[pointers::buffer(b, output.value().ty(), start, Some(length))]);
 }
 
 /// Hands the arguments over in one word each, and takes the results from the same words.
