@@ -28,6 +28,7 @@
 //! | variable, at build time | effect |
 //! |---|---|
 //! | `DXIR_DUMP_DIR=dir` | writes each derivative to `dir` as Rust, and its IR before and after |
+//! | `DXIR_DEBUG=1` | makes a result that is not finite panic, at the line where the trouble began |
 //! | `DXIR_STRICT=0` | makes a refusal a warning, and a panic at the first call |
 
 mod check;
@@ -105,6 +106,101 @@ pub use dxir_macros::value_and_grad;
 /// would panic; the buffers are then all NaN.
 pub use dxir_macros::grad_into;
 
+/// A closure's value, and its derivative along one direction: forward mode.
+///
+/// The result takes the parameters, then a tangent for each that is differentiated, of the same
+/// type. It returns the value and its tangent.
+///
+/// ```
+/// let f = dxir::jvp!(|r: f64, angle: f64| [r * angle.cos(), r * angle.sin()]);
+/// assert_eq!(f(2.0, 0.0, 1.0, 0.5), ([2.0, 0.0], [1.0, 1.0]));
+/// ```
+///
+/// # Panics
+///
+/// If a tangent's length is not its parameter's.
+pub use dxir_macros::jvp;
+
+/// A closure's value, and the gradient of a weighted sum of its outputs: reverse mode.
+///
+/// The result takes the parameters and then the weights, which have the type of the value (a `Vec`
+/// as a slice, a struct by reference). It returns the value, and what [`grad!`] gives.
+///
+/// ```
+/// let f = dxir::vjp!(|v: &[f64]| [v[0] * v[1], v[1]]);
+/// assert_eq!(f(&[2.0, 3.0], [1.0, 10.0]), ([6.0, 3.0], vec![3.0, 12.0]));
+/// ```
+///
+/// # Panics
+///
+/// If the weights' length is not the value's.
+pub use dxir_macros::vjp;
+
+/// All first derivatives, as an [`ndarray::Array2`] with a row for each output.
+///
+/// Forward mode runs once for each column, and reverse mode once for each row. The shape chooses
+/// the cheaper, unless `mode = forward` or `mode = reverse` does.
+///
+/// ```
+/// let f = dxir::jacobian!(|v: &[f64]| [v[0] * v[1], v[2]], mode = reverse);
+/// assert_eq!(f(&[2.0, 3.0, 4.0]), dxir::ndarray::array![[3.0, 2.0, 0.0], [0.0, 0.0, 1.0]]);
+/// ```
+pub use dxir_macros::jacobian;
+
+/// All second derivatives: a float for a float, and else an [`ndarray::Array2`].
+///
+/// ```
+/// use dxir::{hessian, ndarray::array};
+///
+/// assert_eq!(hessian!(|x: f64| x * x * x)(2.0), 12.0);
+/// let h = hessian!(|v: &[f64]| v[0] * v[0] * v[1]);
+/// assert_eq!(h(&[2.0, 3.0]), array![[6.0, 4.0], [4.0, 0.0]]);
+/// ```
+pub use dxir_macros::hessian;
+
+/// The Hessian times a vector, at a small multiple of the cost of a gradient.
+///
+/// ```
+/// let f = dxir::hvp!(|v: &[f64]| v[0] * v[0] * v[1]);
+/// assert_eq!(f(&[2.0, 3.0], &[1.0, -1.0]), [2.0, 4.0]);
+/// ```
+pub use dxir_macros::hvp;
+
+/// A closure for each item of a batch, with the items side by side in vector lanes.
+///
+/// Each parameter `T` becomes `&[T]`, and each result `T` becomes `Vec<T>`. What all items share is
+/// captured.
+///
+/// ```
+/// use dxir::{grad, vmap};
+///
+/// let w = 3.0;
+/// let slopes = vmap!(grad!(|x: f64| if x > 0.0 { w * x * x } else { 0.0 }));
+/// assert_eq!(slopes(&[1.0, -1.0, 2.0]), [6.0, 0.0, 12.0]);
+/// ```
+///
+/// # Panics
+///
+/// If the batches differ in length, or the closure would for any item.
+pub use dxir_macros::vmap;
+
+/// The closure itself, compiled as its derivative would be: sums are reordered and vectorised.
+///
+/// ```
+/// let dot = dxir::compile!(|a: &[f64], b: &[f64]| {
+///     let mut sum = 0.0;
+///     for i in 0..a.len() {
+///         sum += a[i] * b[i];
+///     }
+///     sum
+/// });
+/// assert_eq!(dot(&[1.0, 2.0], &[3.0, 4.0]), 11.0);
+/// ```
+pub use dxir_macros::compile;
+
+/// The version of `ndarray` whose arrays the macros give.
+pub use ndarray;
+
 /// The derivative that another macro makes, printed as Rust, as a `&'static str`.
 ///
 /// ```
@@ -116,7 +212,16 @@ pub use dxir_macros::source;
 /// What the macros' expansions use. It can change in any release.
 #[doc(hidden)]
 pub mod __private {
-    pub use dxir_runtime::{Frame, bind::*, fail::*};
+    pub use dxir_runtime::{Frame, Output, Staging, bind::*, fail::*, stub::*};
+    pub use ndarray::Array2;
+
+    /// Which of the macros a name means.
+    pub struct Macro<const NUMBER: usize>;
+
+    /// A matrix, from its rows end to end.
+    pub fn matrix<T>(rows: usize, columns: usize, entries: Vec<T>) -> Array2<T> {
+        Array2::from_shape_vec((rows, columns), entries).expect("as many entries as the shape has")
+    }
 
     /// The type of a variable that must not be another of the same spelling.
     pub struct AnotherName;

@@ -2,12 +2,13 @@
 
 use crate::expand::{Check, Code, Derived, Product};
 use crate::infer::Types;
-use crate::interface::{Interface, Root, Shape};
-use crate::model::Function;
+use crate::interface::{Home, Interface, Root};
+use crate::layout::{self, Step};
+use crate::model::{Function, Ty};
 use crate::refusal::{Reason, Result};
-use crate::request::{Macro, Request};
+use crate::request::Request;
 use crate::{dump::Dump, emit};
-use dxir_dialects::{Error, Func, Module, Position};
+use dxir_dialects::{Error, Module, Position};
 use dxir_lowering::{native, rust};
 use proc_macro2::Span;
 
@@ -23,7 +24,7 @@ pub fn derive(
         dxir_lowering::register();
     });
     let module = Module::new();
-    let emit::Emitted { spans, warnings } =
+    let emit::Emitted { func, spans, warnings } =
         emit::module(&module, request, function, types, interface)?;
     let span_at = |position: Option<Position>| {
         position.and_then(|position| spans.get(&position).copied()).unwrap_or_else(Span::call_site)
@@ -38,8 +39,7 @@ pub fn derive(
     dump.write("before.mlir", || Ok(module.text_with_locations()))?;
     module.run(dxir_passes::DERIVE).map_err(failed)?;
     // The printer's comments name the values of the IR as the printer leaves it.
-    let print =
-        || rust::print(Func::all(module.op())[0], &signature(request, interface)).map_err(failed);
+    let print = || rust::print(func, &signature(request, interface)).map_err(failed);
     let source = request.wants_source.then(print).transpose()?;
     dump.write("rs", || source.clone().map_or_else(print, Ok))?;
     dump.write("after.mlir", || Ok(module.text_with_locations()))?;
@@ -47,7 +47,15 @@ pub fn derive(
         return Ok(Derived { product: Product::Source(source), warnings });
     }
 
+    if std::env::var_os("DXIR_DEBUG").is_some_and(|debug| debug == "1") {
+        module.run(dxir_passes::CHECK_FINITE).map_err(failed)?;
+    }
     module.run(dxir_passes::CHECKPOINT).map_err(failed)?;
+    let homes = interface.results().into_iter().map(|(_, home)| home);
+    let asked = homes.zip(0..).filter(|(home, _)| matches!(home, Home::Vec | Home::Staging));
+    let asked: Vec<_> = asked.map(|(_, position)| position).collect();
+    func.0.set_attr(native::UNSIZED, module.builder().i64s_attr(&asked));
+
     let native::Native { assembly, symbol, sites, needs_frame } =
         native::compile(&module).map_err(failed)?;
     let check = |site: native::Site| Check {
@@ -60,38 +68,47 @@ pub fn derive(
     Ok(Derived { product: Product::Code(code), warnings })
 }
 
+/// The readable derivative takes and gives the slots of each value.
 fn signature(request: &Request, interface: &Interface) -> rust::Signature {
+    let is_by_value =
+        |root| matches!(root, Root::Param(at) if interface.chain.params[at].is_by_value());
     let params = interface.inputs.iter().map(|input| rust::Param {
         name: input.name.clone(),
         element: input.prim.name().into(),
-        by_reference: !matches!(input.root, Root::Param(at) if request.is_by_value(at)),
+        by_reference: !is_by_value(input.root),
     });
-    let mut positions = usize::from(request.kind.gives_value())..;
-    let (mut buffers, value) = (Vec::new(), rust::Returns::Result(0));
-    let mut gradient = || match &interface.gradients[..] {
-        [only] => returns(only, &mut positions),
-        several => returns(&Shape::Tuple(several.into()), &mut positions),
-    };
-    let returns = match request.kind {
-        Macro::Grad => gradient(),
-        Macro::ValueAndGrad => rust::Returns::Tuple(vec![value, gradient()]),
-        Macro::GradInto => {
-            let names = interface
-                .outputs()
-                .into_iter()
-                .map(|at| format!("d_{}", interface.inputs[at].name));
-            buffers = positions.zip(names).collect();
-            value
-        }
-    };
-    rust::Signature { name: request.kind.name().into(), params: params.collect(), buffers, returns }
-}
-
-fn returns(shape: &Shape, positions: &mut std::ops::RangeFrom<usize>) -> rust::Returns {
-    match shape {
-        Shape::Input(_) => rust::Returns::Result(positions.next().expect("an endless range")),
-        Shape::Tuple(fields) => {
-            rust::Returns::Tuple(fields.iter().map(|field| returns(field, positions)).collect())
+    let (mut buffers, mut returned) = (Vec::new(), Vec::new());
+    for (position, (slot, _)) in interface.results().into_iter().enumerate() {
+        let owners = interface.buffers().into_iter();
+        let mut inputs = owners.flat_map(|(param, path)| {
+            let within = slot.path.strip_prefix(&path[..]);
+            interface.inputs.iter().filter(move |input| {
+                input.root == Root::Param(param) && Some(&input.slot.path[..]) == within
+            })
+        });
+        match inputs.next() {
+            Some(input) => buffers.push((position, format!("d_{}", input.name))),
+            None => returned.push((position, slot.path)),
         }
     }
+    let returns = returns(&interface.outputs, &[], &returned);
+    let returns = returns.unwrap_or(rust::Returns::Tuple(Vec::new()));
+    rust::Signature {
+        name: request.kind().name().into(),
+        params: params.collect(),
+        buffers,
+        returns,
+    }
+}
+
+/// The tuple of those `results` that are in the value at `path`. One result alone is no tuple.
+fn returns(ty: &Ty, path: &[Step], results: &[(usize, Vec<Step>)]) -> Option<rust::Returns> {
+    let mut parts: Vec<_> = if ty.parts().is_some() {
+        let part = |(step, _, ty)| returns(&ty, &[path, &[step]].concat(), results);
+        layout::parts(ty).into_iter().filter_map(part).collect()
+    } else {
+        let own = results.iter().filter(|result| result.1.starts_with(path));
+        own.map(|result| rust::Returns::Result(result.0)).collect()
+    };
+    if parts.len() > 1 { Some(rust::Returns::Tuple(parts)) } else { parts.pop() }
 }

@@ -15,7 +15,7 @@ impl Dump {
             let site = from_caller(request.tokens.clone(), Span::call_site());
             let site = site.unwrap_or_else(Span::call_site).unwrap();
             let (file, line, column) = (file_name(&site.file()), site.line(), site.column());
-            (directory.into(), format!("{file}_{line}_{column}_{}", request.kind.name()))
+            (directory.into(), format!("{file}_{line}_{column}_{}", request.kind().name()))
         }))
     }
 

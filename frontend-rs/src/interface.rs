@@ -1,36 +1,34 @@
-//! The arguments of the compiled function, and where the wrapper gets each from.
+//! The arguments and results of the compiled function, and what each is to the wrapper.
 
 use crate::infer::{Binding, Types};
-use crate::model::{CaptureId, Function, Pat, Prim, Ty};
-use crate::refusal::{Reason, Result};
-use crate::request::Request;
+use crate::layout::{self, Slot, Step, passed};
+use crate::model::{AdtId, CaptureId, Function, Prim, Ty};
+use crate::refusal::{Result, unsupported};
+use crate::request::{Chain, Macro, Request};
+use crate::signature::{self, Signature};
+use proc_macro2::Span;
+use syn::spanned::Spanned;
 
 pub struct Interface {
+    pub chain: Chain,
+    /// The type of the user's closure.
+    pub closure: Signature,
+    /// The type of the closure that the user gets.
+    pub wrapper: Signature,
     /// One for each argument of the function in the IR.
     pub inputs: Vec<Input>,
-    pub params: Vec<Shape>,
-    pub captures: Vec<Shape>,
-    /// The shapes of the differentiated parameters, which are those of their gradients.
-    pub gradients: Vec<Shape>,
-    /// The type of the closure's result.
-    pub value: Prim,
-}
-
-/// A value, as a tree of positions in [`Interface::inputs`].
-#[derive(Clone)]
-pub enum Shape {
-    Input(usize),
-    Tuple(Vec<Shape>),
+    /// The wrapper's result, and then the new value of each `&mut` parameter.
+    pub outputs: Ty,
+    /// Whether the error of a `Result` is no data, so that the wrapper gets it from the closure.
+    pub reruns: bool,
 }
 
 #[derive(Clone)]
 pub struct Input {
     pub name: String,
     pub root: Root,
-    /// The fields that lead from the root to a scalar or an array.
-    pub fields: Vec<usize>,
-    /// The type of that scalar or array.
-    pub ty: Ty,
+    /// The part of the root that it tells of.
+    pub slot: Slot,
     pub reading: Reading,
     /// The type of the argument, or of its elements.
     pub prim: Prim,
@@ -45,10 +43,7 @@ pub enum Root {
 /// What an input tells of its source.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Reading {
-    /// The scalar, or the array flattened to one axis.
     Value,
-    /// The length of one axis. These follow an array whose rows have no fixed length.
-    Axis(usize),
     /// `source as T`.
     Cast,
     /// `source.len()`.
@@ -58,59 +53,130 @@ pub enum Reading {
     Max,
 }
 
-impl Input {
-    pub fn is_array(&self) -> bool {
-        self.reading == Reading::Value && matches!(self.ty, Ty::Array(..))
-    }
-}
-
-impl Shape {
-    /// The inputs in it, in order.
-    pub fn inputs(&self) -> Vec<usize> {
-        match self {
-            Self::Input(at) => vec![*at],
-            Self::Tuple(fields) => fields.iter().flat_map(Self::inputs).collect(),
-        }
-    }
+/// Where compiled code puts a result.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Home {
+    /// In a variable of the wrapper.
+    Variable,
+    /// In the `Vec` that the user gets.
+    Vec,
+    /// In the buffer of `grad_into!`.
+    Buffer,
+    /// In memory that the thread keeps, from where the wrapper copies it.
+    Staging,
 }
 
 impl Interface {
     pub fn new(request: &Request, function: &Function, types: &Types) -> Result<Self> {
-        let (name, span) = (request.kind.name(), function.body.span);
-        let value = match types.of(&function.body) {
-            Ty::Prim(prim) if prim.is_float() => prim,
-            ty @ Ty::Array(..) => return Err(Reason::ManyOutputs { name, ty }.at(span)),
-            ty if matches!(&ty, Ty::Tuple(fields) if !fields.is_empty()) => {
-                return Err(Reason::ManyOutputs { name, ty }.at(span));
+        let params: Vec<_> = function.params.iter().map(|param| param.ty.clone()).collect();
+        let (chain, body) = (request.chain.knowing(&params)?, function.body.span);
+        let closure = Signature { params, result: types.of(&function.body) };
+        let wrapper = chain.signature(&closure, body)?;
+
+        let is_batched = chain.modes.iter().any(|mode| mode.kind == Macro::Vmap);
+        let reruns = !is_batched && signature::error(&closure.result).is_some_and(is_opaque);
+        let returned = if reruns { signature::success(&closure.result) } else { &closure.result };
+        if is_opaque(returned) {
+            let instead = "return numbers, and tuples, arrays, `Vec`s and marked structs of them";
+            return unsupported(body, format!("a result of type `{returned}`"), instead);
+        }
+        let mut outputs = vec![wrapper.result.clone()];
+        for (at, (param, ty)) in chain.modes[0].params.iter().zip(&closure.params).enumerate() {
+            let span = request.types[at].span();
+            check_input(ty, span)?;
+            if param.is_output() && is_opaque(ty)
+                || chain.buffers().contains(&at) && is_optional(ty)
+            {
+                return unsupported(span, format!("a write to a `{ty}`"), "take it by value");
             }
-            ty => return Err(Reason::NoOutput { name, ty }.at(span)),
-        };
-        let mut inputs = Inputs(Vec::new());
-        let params: Vec<_> = (function.params.iter().enumerate())
-            .map(|(at, param)| {
-                let name = name_of(&param.pat, function).unwrap_or_else(|| format!("arg{at}"));
-                inputs.value(Source::new(name, Root::Param(at)), &param.ty)
-            })
-            .collect();
-        let captures = (function.captures.iter().zip(&types.captures).enumerate())
-            .map(|(id, (capture, binding))| {
-                inputs.capture(Source::new(capture.name(), Root::Capture(id)), binding)
-            })
-            .collect();
-        let gradients = request.wrt.iter().map(|&at| params[at].clone()).collect();
-        Ok(Self { inputs: inputs.0, params, captures, gradients, value })
+            outputs.extend(param.is_output().then(|| ty.clone()));
+        }
+        wrapper.params.iter().try_for_each(|ty| check_input(ty, body))?;
+
+        let outputs = Ty::Tuple(outputs);
+        let mut interface = Self { chain, closure, wrapper, inputs: Vec::new(), outputs, reruns };
+        for (at, ty) in interface.wrapper.params.clone().iter().enumerate() {
+            let name = interface.chain.params[at].label.clone();
+            interface.add(&name, Root::Param(at), ty, Reading::Value);
+        }
+        for (id, (capture, binding)) in function.captures.iter().zip(&types.captures).enumerate() {
+            let (name, root) = (capture.name(), Root::Capture(id));
+            match binding {
+                Binding::Value(ty) => {
+                    check_input(ty, capture.span)?;
+                    interface.add(&name, root, ty, Reading::Value);
+                }
+                Binding::Length => {
+                    let (name, ty) = (format!("{name}_len"), Ty::Prim(Prim::Usize));
+                    interface.add(&name, root, &ty, Reading::Length);
+                }
+                Binding::Casts(prims) => {
+                    prims
+                        .iter()
+                        .for_each(|&to| interface.add(&name, root, &Ty::Prim(to), Reading::Cast));
+                }
+            }
+        }
+        Ok(interface)
     }
 
-    /// The input that each gradient result is for.
-    pub fn outputs(&self) -> Vec<usize> {
-        self.gradients.iter().flat_map(Shape::inputs).collect()
+    fn add(&mut self, name: &str, root: Root, ty: &Ty, reading: Reading) {
+        self.inputs.extend(passed(ty).into_iter().map(|slot| Input {
+            name: format!("{name}{}", slot.suffix),
+            root,
+            prim: slot.prim,
+            slot,
+            reading,
+        }));
+    }
+
+    /// The positions of the inputs that make up a parameter or a capture.
+    pub fn inputs_of(&self, root: Root) -> Vec<usize> {
+        let is_part = |input: &Input| !matches!(input.reading, Reading::Min | Reading::Max);
+        let inputs = self.inputs.iter().enumerate();
+        inputs.filter(|(_, input)| input.root == root && is_part(input)).map(|(at, _)| at).collect()
+    }
+
+    /// The results of the function in the IR.
+    pub fn results(&self) -> Vec<(Slot, Home)> {
+        let buffers: Vec<_> = self.buffers().into_iter().map(|(_, path)| path).collect();
+        let home = |slot: &Slot| {
+            let is_flat = slot.is_plain() && slot.row_size().is_some();
+            let is_buffer = buffers.iter().any(|path| slot.path.starts_with(path));
+            // Borrowing the next field of a struct would end a borrow of what lies in it.
+            let is_in_struct = slot.path.iter().any(|step| matches!(step, Step::Member(..)));
+            match slot.size() {
+                _ if !slot.is_array() => Home::Variable,
+                size if is_buffer && is_flat && (size.is_none() || !is_in_struct) => Home::Buffer,
+                Some(_) if is_flat => Home::Variable,
+                _ if is_buffer || slot.path[0] != Step::Field(0) => Home::Staging,
+                _ if is_flat || slot.split().0.last() == Some(&Step::Rows) => Home::Vec,
+                _ => Home::Staging,
+            }
+        };
+        passed(&self.outputs).into_iter().map(|slot| (slot.clone(), home(&slot))).collect()
+    }
+
+    /// The path in [`outputs`](Self::outputs) to what the wrapper gives when the closure succeeds.
+    pub fn success(&self) -> Vec<Step> {
+        let step = signature::success_step(&self.wrapper.result).map(|(step, _)| step);
+        std::iter::once(Step::Field(0)).chain(step).collect()
+    }
+
+    /// The parameters whose gradients go to buffers, each with the path to its gradient.
+    pub fn buffers(&self) -> Vec<(usize, Vec<Step>)> {
+        let params = self.chain.buffers();
+        let path = |position| {
+            let among = (params.len() > 1).then_some(Step::Field(position));
+            self.success().into_iter().chain([Step::Field(1)]).chain(among).collect()
+        };
+        params.iter().enumerate().map(|(position, &at)| (at, path(position))).collect()
     }
 
     /// The input that is the cast of a capture, if the wrapper does that cast.
     pub fn cast(&self, capture: CaptureId, to: Prim) -> Option<usize> {
-        let is_cast =
-            |&at: &usize| self.inputs[at].reading == Reading::Cast && self.inputs[at].prim == to;
-        self.captures[capture].inputs().into_iter().find(is_cast)
+        let wanted = (Root::Capture(capture), Reading::Cast, to);
+        self.inputs.iter().position(|input| (input.root, input.reading, input.prim) == wanted)
     }
 
     /// The first input of a [`Prim::Count`] type, which the type is named after.
@@ -135,75 +201,25 @@ impl Interface {
     }
 }
 
-fn name_of(pat: &Pat, function: &Function) -> Option<String> {
-    match pat {
-        Pat::Bind(id) => function.locals[*id].clone(),
-        Pat::Typed(inner, _) => name_of(inner, function),
-        _ => None,
-    }
+/// Whether the wrapper cannot build a value of this type from its slots.
+fn is_opaque(ty: &Ty) -> bool {
+    layout::any(ty, &|ty| *ty == Ty::Unknown)
 }
 
-/// A part of a parameter or a capture.
-#[derive(Clone)]
-struct Source {
-    name: String,
-    root: Root,
-    fields: Vec<usize>,
+fn is_optional(ty: &Ty) -> bool {
+    layout::any(ty, &|ty| matches!(ty, Ty::Enum(_)))
 }
 
-impl Source {
-    fn new(name: String, root: Root) -> Self {
-        Self { name, root, fields: Vec::new() }
-    }
-
-    fn suffixed(&self, suffix: impl std::fmt::Display) -> Self {
-        Self { name: format!("{}_{suffix}", self.name), ..self.clone() }
-    }
-}
-
-struct Inputs(Vec<Input>);
-
-impl Inputs {
-    fn add(&mut self, source: Source, ty: &Ty, reading: Reading, prim: Prim) -> Shape {
-        let Source { name, root, fields } = source;
-        self.0.push(Input { name, root, fields, ty: ty.clone(), reading, prim });
-        Shape::Input(self.0.len() - 1)
-    }
-
-    fn capture(&mut self, source: Source, binding: &Binding) -> Shape {
-        match binding {
-            Binding::Value(ty) => self.value(source, ty),
-            Binding::Length => {
-                self.add(source.suffixed("len"), &Ty::Unknown, Reading::Length, Prim::Usize)
-            }
-            Binding::Casts(prims) => {
-                let cast = |&to: &Prim| self.add(source.clone(), &Ty::Unknown, Reading::Cast, to);
-                Shape::Tuple(prims.iter().map(cast).collect())
-            }
-        }
-    }
-
-    fn value(&mut self, source: Source, ty: &Ty) -> Shape {
-        if let Ty::Tuple(fields) = ty {
-            let field = |(at, ty)| {
-                let mut source = source.suffixed(at);
-                source.fields.push(at);
-                self.value(source, ty)
-            };
-            return Shape::Tuple(fields.iter().enumerate().map(field).collect());
-        }
-        let Some(prim) = ty.prim() else { return Shape::Tuple(Vec::new()) };
-        let shape = self.add(source.clone(), ty, Reading::Value, prim);
-        if ty.row_size().is_none() {
-            for (axis, _) in ty.axes().0.iter().enumerate().filter(|(_, length)| length.is_none()) {
-                self.add(
-                    source.suffixed(format!("len{axis}")),
-                    ty,
-                    Reading::Axis(axis),
-                    Prim::Usize,
-                );
-            }
-        }
-        shape
-    }
+/// Refuses a type that the wrapper cannot take apart.
+fn check_input(ty: &Ty, span: Span) -> Result {
+    let is_array = |ty: &Ty| ty.element().is_some();
+    let instead = if layout::any(ty, &|ty| matches!(ty, Ty::Enum(_)) && layout::any(ty, &is_array))
+    {
+        "pass a slice, which may be empty"
+    } else if layout::any(ty, &|ty| matches!(ty, Ty::Struct(adt) if adt.id == AdtId::Matrix)) {
+        "take the derivative of one entry"
+    } else {
+        return Ok(());
+    };
+    unsupported(span, format!("an input of type `{ty}`"), instead)
 }

@@ -19,43 +19,49 @@ mod hygiene;
 mod infer;
 mod interface;
 mod items;
+mod layout;
 mod model;
 mod parse;
 mod refusal;
 mod request;
+mod signature;
 
 use proc_macro::TokenStream;
-use proc_macro2::Span;
+use proc_macro2::{Span, TokenTree};
 use refusal::{Reason, Result};
 use request::{Macro, Request};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-#[proc_macro]
-#[allow(missing_docs, reason = "documented where it is re-exported")]
-pub fn grad(input: TokenStream) -> TokenStream {
-    call_site(Some(Macro::Grad), input)
+macro_rules! entry_points {
+    ($($name:ident => $kind:expr,)*) => {$(
+        #[proc_macro]
+        #[allow(missing_docs, reason = "documented where it is re-exported")]
+        pub fn $name(input: TokenStream) -> TokenStream {
+            call_site($kind, input)
+        }
+    )*};
 }
 
-#[proc_macro]
-#[allow(missing_docs, reason = "documented where it is re-exported")]
-pub fn value_and_grad(input: TokenStream) -> TokenStream {
-    call_site(Some(Macro::ValueAndGrad), input)
-}
-
-#[proc_macro]
-#[allow(missing_docs, reason = "documented where it is re-exported")]
-pub fn grad_into(input: TokenStream) -> TokenStream {
-    call_site(Some(Macro::GradInto), input)
-}
-
-#[proc_macro]
-#[allow(missing_docs, reason = "documented where it is re-exported")]
-pub fn source(input: TokenStream) -> TokenStream {
-    call_site(None, input)
+entry_points! {
+    grad => Some(Macro::Grad),
+    value_and_grad => Some(Macro::ValueAndGrad),
+    grad_into => Some(Macro::GradInto),
+    jvp => Some(Macro::Jvp),
+    vjp => Some(Macro::Vjp),
+    jacobian => Some(Macro::Jacobian),
+    hessian => Some(Macro::Hessian),
+    hvp => Some(Macro::Hvp),
+    vmap => Some(Macro::Vmap),
+    compile => Some(Macro::Compile),
+    source => None,
 }
 
 fn call_site(kind: Option<Macro>, input: TokenStream) -> TokenStream {
     let input = proc_macro2::TokenStream::from(input);
+    let is_probe = matches!(input.clone().into_iter().next(), Some(TokenTree::Punct(mark)) if mark.as_char() == '@');
+    if let Some(kind) = kind.filter(|_| is_probe) {
+        return expand::identity(kind).into();
+    }
     let expansion = depth::with_stack_for(&input, || {
         let request = Request::parse(kind, input.clone())?;
         let derived = catch_unwind(AssertUnwindSafe(|| derive(&request))).unwrap_or_else(|panic| {

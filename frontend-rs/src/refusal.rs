@@ -24,7 +24,7 @@ pub enum Reason {
     NotAClosure,
     #[error(
         "`source!` prints a derivative, so it needs the macro that asks for one\n\
-         help: write `source!(grad!(..))`, or the same with `value_and_grad!` or `grad_into!`"
+         help: write `source!(grad!(..))`, or the same with another macro of DXIR"
     )]
     NotADerivative,
     #[error(
@@ -32,8 +32,27 @@ pub enum Reason {
          help: write it as in `|x: f64, v: &[f64]|`"
     )]
     Untyped,
-    #[error("unsupported option `{0}`\nhelp: the only option is `wrt = [a, b]`, given once")]
+    #[error(
+        "unsupported option `{0}`\n\
+         help: a derivative takes `wrt = [a, b]`, and `jacobian!` also `mode = forward` or \
+         `mode = reverse`, each once"
+    )]
     Option(String),
+    #[error(
+        "`{0}!` gives one matrix, so it differentiates by one parameter\n\
+         help: choose it with `wrt = [a]`, or take the numbers as one array or slice"
+    )]
+    OneParameter(&'static str),
+    #[error(
+        "`grad_into!` cannot be nested: its buffers belong to the caller\n\
+         help: use `value_and_grad!` here"
+    )]
+    NestedBuffers,
+    #[error(
+        "`{0}!` would run this function's calls of plain Rust more than once\n\
+         help: make those calls outside the closure, and capture their results"
+    )]
+    Repeats(&'static str),
     #[error(
         "cannot differentiate by `{0}`: {1}\n\
          help: list each parameter once, by its name, and only those that hold floats"

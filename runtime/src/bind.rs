@@ -45,17 +45,19 @@ pub trait Slice {
 /// An array that is an element of a slice.
 #[diagnostic::on_unimplemented(
     message = "the closure indexes the rows of this, and they are `{Self}`",
-    label = "its rows are not arrays of fixed length",
+    label = "its rows are not arrays, slices or `Vec`s",
     note = "use rows such as `[f64; 3]`, or one flat slice, as in `v[i * width + j]`"
 )]
 pub trait Row: Sized {
     /// The type of the row's elements.
     type Item;
-    /// How many it has.
-    const WIDTH: usize;
 
-    /// The elements of all the rows.
-    fn flatten(rows: &[Self]) -> &[Self::Item];
+    /// The elements of all the rows, if they lie end to end. The code was compiled for `expected`
+    /// of them in each.
+    #[inline]
+    fn flatten(_rows: &[Self], _expected: Option<usize>) -> Option<&[Self::Item]> {
+        None
+    }
 }
 
 /// The type `T` itself.
@@ -160,13 +162,25 @@ slices!([T], Vec<T>, [T; N] where N);
 #[diagnostic::do_not_recommend]
 impl<T, const N: usize> Row for [T; N] {
     type Item = T;
-    const WIDTH: usize = N;
 
     #[inline]
-    fn flatten(rows: &[Self]) -> &[T] {
-        rows.as_flattened()
+    #[track_caller]
+    fn flatten(rows: &[Self], expected: Option<usize>) -> Option<&[T]> {
+        check_length(N, expected);
+        Some(rows.as_flattened())
     }
 }
+
+macro_rules! scattered {
+    ($($ty:ty $(where $length:ident)?),*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<T $(, const $length: usize)?> Row for $ty {
+            type Item = T;
+        }
+    )*};
+}
+
+scattered!(Vec<T>, Box<[T]>, &[T], &Vec<T>, &[T; N] where N);
 
 /// The value of a scalar.
 #[inline]
@@ -207,18 +221,23 @@ pub fn slice<S: Slice + ?Sized>(
     items
 }
 
-/// The elements of all the rows, which the code was compiled for `expected` of in each.
+/// The elements of all the rows, as [`Row::flatten`] gives them.
 #[inline]
 #[track_caller]
-pub fn flatten<R: Row>(rows: &[R], expected: Option<usize>) -> &[R::Item] {
-    check_length(R::WIDTH, expected);
-    R::flatten(rows)
+pub fn flatten<R: Row>(rows: Option<&[R]>, expected: Option<usize>) -> Option<&[R::Item]> {
+    R::flatten(rows?, expected)
 }
 
-/// The length of each row.
+/// A row, which must be as long as the first.
 #[inline]
-pub fn width<R: Row>(_: &[R]) -> usize {
-    R::WIDTH
+#[track_caller]
+pub fn even<T>(row: &[T], first: usize) -> &[T] {
+    let found = row.len();
+    assert!(
+        found == first,
+        "rows of lengths {first} and {found}: DXIR needs the rows of an array to be equally long"
+    );
+    row
 }
 
 /// A slice, once rustc agrees on the type of its elements.
@@ -227,16 +246,14 @@ pub fn elements<T, E: Element<T>>(slice: &[E]) -> &[T] {
     E::same(slice)
 }
 
-/// A buffer for the gradient by the parameter `name`, which has `length` elements.
+/// Panics unless the buffer for the gradient by the parameter `name` is as long as that.
 #[inline]
 #[track_caller]
-pub fn buffer<'a, T>(buffer: &'a mut [T], length: usize, name: &str) -> &'a mut [T] {
-    let found = buffer.len();
+pub fn check_buffer(found: usize, length: usize, name: &str) {
     assert!(
         found == length,
         "`{name}` has length {length}, but the buffer for its gradient has length {found}"
     );
-    buffer
 }
 
 #[inline]

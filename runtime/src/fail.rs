@@ -11,13 +11,14 @@ pub fn fail(message: &'static str, details: &[usize]) -> ! {
     std::panic::panic_any(details.iter().fold(message.to_owned(), fill))
 }
 
+/// The error of a closure whose compiled form has failed.
+#[track_caller]
+pub fn error<T, E>(result: Result<T, E>) -> E {
+    result.err().expect("the compiled function gave an `Err`, and the closure itself did not")
+}
+
 /// Panics in place of a derivative that was refused under `DXIR_STRICT=0`.
 #[track_caller]
 pub fn refused<R>(message: &'static str) -> R {
     fail(message, &[])
-}
-
-/// A value of any type, for code that is only there to be type-checked.
-pub fn conjure<T>() -> T {
-    unreachable!("only the type is needed")
 }

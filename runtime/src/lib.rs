@@ -6,7 +6,10 @@ mod frame;
 mod level;
 mod output;
 mod scratch;
+mod staging;
+pub mod stub;
 
 pub use frame::{Callbacks, Failure, Frame};
 pub use level::Level;
 pub use output::Output;
+pub use staging::Staging;

@@ -35,6 +35,18 @@ impl Builder {
         self.op(Kind::Splat, &[&[element], length.as_slice()].concat()).value(ty)
     }
 
+    /// The array of type `ty` whose elements `element` makes of their positions.
+    pub fn generate(
+        self,
+        ty: Type,
+        length: Value,
+        element: impl FnOnce(Builder, Value) -> Value,
+    ) -> Value {
+        let array = self.empty(ty, ty.length().is_none().then_some(length));
+        self.repeat(length, &[array], |b, at, array| vec![b.insert(element(b, at), array[0], at)])
+            [0]
+    }
+
     /// An array of these elements.
     pub fn array(self, element: Type, elements: &[Value]) -> Value {
         self.op(Kind::FromElements, elements).value(element.tensor(&[Some(elements.len())]))

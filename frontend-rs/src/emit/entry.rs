@@ -1,18 +1,20 @@
-//! The two functions of a call site: the closure, and a request for its derivative.
+//! The public function of a call site. It calls what the macros make of the closure.
 
-use super::value::{Array, Num, Val, scalar, tensor};
+use super::modes::{Tracer, passed};
+use super::value::{Num, Val, rebuild};
 use super::{Emitter, lint};
-use crate::infer::Types;
-use crate::interface::{Input, Interface, Shape};
-use crate::model::{BinOp, Function, Prim};
-use crate::refusal::{Result, Warning};
+use crate::infer::{Binding, Types};
+use crate::interface::{Interface, Root};
+use crate::model::{Function, Prim, Ty};
+use crate::refusal::{Result, Warning, unsupported};
 use crate::request::Request;
-use dxir_dialects::{Builder, Func, Module, Position, Type, Value};
+use dxir_dialects::{Builder, Func, Module, Position, Value};
 use proc_macro2::Span;
 use std::collections::HashMap;
 
-/// What the driver needs beside the IR.
+/// What the driver needs beside the module.
 pub struct Emitted {
+    pub func: Func,
     /// The token at each position in the IR.
     pub spans: HashMap<Position, Span>,
     pub warnings: Vec<(Warning, Span)>,
@@ -27,6 +29,7 @@ pub fn module(
     interface: &mut Interface,
 ) -> Result<Emitted> {
     let (b, span) = (module.builder().detached(), request.closure.or1_token.span);
+    let (chain, signature) = (interface.chain.clone(), interface.closure.clone());
     let mut emitter = Emitter {
         function,
         types,
@@ -40,98 +43,56 @@ pub fn module(
         comparisons: HashMap::new(),
     };
     emitter.at(span);
-    let outer = module.builder().with_loc(emitter.b.loc());
-    emitter.closure()?;
-    let closure = outer.func("closure", false, b.block());
-
-    emitter.b = outer.detached();
-    let results = emitter.derivative(closure, request);
-    outer.func(request.kind.name(), true, emitter.b.return_(&results));
-    let warnings = lint::check(closure, emitter.interface, &emitter.comparisons);
-    Ok(Emitted { spans: emitter.spans, warnings })
-}
-
-fn add_argument(b: Builder, input: &Input) -> Value {
-    let ty: Type = if input.is_array() {
-        tensor(b, input.prim, input.ty.size())
-    } else {
-        b.ty(scalar(input.prim))
+    let t = Tracer::new(module, emitter.b);
+    let params = emitter.interface.wrapper.params.iter().enumerate();
+    let args: Vec<_> = params.map(|(at, ty)| emitter.receive(t, Root::Param(at), ty)).collect();
+    let capture = |(id, binding): (usize, &Binding)| match binding {
+        Binding::Value(ty) => {
+            rebuild(ty, &mut emitter.receive(t, Root::Capture(id), ty).into_iter())
+        }
+        Binding::Length => {
+            let length = emitter.receive(t, Root::Capture(id), &Ty::Prim(Prim::Usize));
+            Num::Ir(length[0], Prim::Usize).into()
+        }
+        Binding::Casts(_) => Val::UNIT,
     };
-    b.block().add_arg(ty, b.loc().named(&input.name))
+    emitter.captures = types.captures.iter().enumerate().map(capture).collect();
+
+    let closure = t.callee("closure", signature, |t, args| emitter.closure(t.b, args))?;
+    if emitter.interface.reruns && closure.calls_back() {
+        let what = "a `Result` whose error is not marked, together with calls of plain Rust";
+        return unsupported(function.body.span, what, "mark the error `#[differentiable]`");
+    }
+    let warnings = lint::check(&chain.modes[0], &closure, &emitter.comparisons);
+    let results = t.chain(&chain, closure, function.body.span)?.call(t.b, &args).into_values();
+    let body = t.b.return_(&passed(&emitter.interface.outputs, &results));
+    let func = module.builder().with_loc(t.b.loc()).func(request.kind().name(), true, body);
+    Ok(Emitted { func, spans: emitter.spans, warnings })
 }
 
 impl Emitter<'_> {
-    /// The closure's argument for an input, which may be the newest.
+    /// The public function's argument for an input, which may be the newest.
     pub(super) fn argument(&self, input: usize) -> Value {
         let b = Builder::at_end(self.entry, self.b.loc());
         for missing in &self.interface.inputs[self.entry.args().len()..] {
-            add_argument(b, missing);
+            self.entry.add_arg(missing.slot.ty(b), b.loc().named(&missing.name));
         }
         self.entry.arg(input)
     }
 
-    fn closure(&mut self) -> Result {
-        self.interface.inputs.iter().for_each(|input| _ = add_argument(self.b, input));
-        self.captures = self.interface.captures.iter().map(|shape| self.receive(shape)).collect();
-        for (at, param) in self.function.params.iter().enumerate() {
-            self.bind(&param.pat, Some(self.receive(&self.interface.params[at])));
-        }
-        let result = self.num(&self.function.body)?;
-        self.b.return_(&[self.ir(result)]);
-        Ok(())
+    /// The slots of a parameter or a capture.
+    fn receive(&self, t: Tracer, root: Root, ty: &Ty) -> Vec<Value> {
+        t.complete(ty, &mut self.interface.inputs_of(root).into_iter().map(|at| self.argument(at)))
     }
 
-    /// The value that arrives in the arguments of `shape`.
-    fn receive(&self, shape: &Shape) -> Val {
-        let at = match shape {
-            Shape::Input(at) => *at,
-            Shape::Tuple(fields) => {
-                return Val::Tuple(fields.iter().map(|field| self.receive(field)).collect());
-            }
-        };
-        let (input, data) = (&self.interface.inputs[at], self.entry.arg(at));
-        if !input.is_array() {
-            return Num::Ir(data, input.prim).into();
+    /// Builds the closure's body at `b`, and gives its results.
+    fn closure(&mut self, b: Builder, args: &[Vec<Value>]) -> Result<Vec<Value>> {
+        self.b = b;
+        for (param, arg) in self.function.params.iter().zip(args) {
+            self.bind(&param.pat, Some(rebuild(&param.ty, &mut arg.iter().copied())));
         }
-        let mut next = at;
-        let mut open_length = || match input.ty.row_size() {
-            Some(1) => Num::Ir(self.b.length(data), Prim::Usize),
-            Some(size) => {
-                self.divide(BinOp::Div, Num::Ir(self.b.length(data), Prim::Usize), Num::usize(size))
-            }
-            None => {
-                next += 1;
-                Num::Ir(self.entry.arg(next), Prim::Usize)
-            }
-        };
-        let lengths = input
-            .ty
-            .axes()
-            .0
-            .into_iter()
-            .map(|fixed| fixed.map_or_else(&mut open_length, Num::usize));
-        Val::Array(Array { data, prim: input.prim, lengths: lengths.collect(), offset: None })
-    }
-
-    /// Builds the body of the public function, and gives its results.
-    fn derivative(&self, closure: Func, request: &Request) -> Vec<Value> {
-        let (b, inputs, outputs) = (self.b, &self.interface.inputs, self.interface.outputs());
-        let args: Vec<_> = inputs.iter().map(|input| add_argument(b, input)).collect();
-        let mut wrt: Vec<_> =
-            outputs.iter().copied().filter(|&at| inputs[at].prim.is_float()).collect();
-        wrt.sort_unstable();
-        let results =
-            b.vjp(closure, &args, &wrt, &[b.float(b.ty(scalar(self.interface.value)), 1.0)]);
-
-        // An integer beside the floats of a tuple has a zero in the gradient.
-        let gradient = |&at: &usize| match (wrt.binary_search(&at), args[at].ty()) {
-            (Ok(position), _) => results[1 + position],
-            (_, ty) if ty.is_tensor() => {
-                b.splat(ty, b.zero(ty.element()), b.dynamic_length(args[at]))
-            }
-            (_, ty) => b.zero(ty),
-        };
-        let value = request.kind.gives_value().then_some(results[0]);
-        value.into_iter().chain(outputs.iter().map(gradient)).collect()
+        let (result, mut results) = (self.expr(&self.function.body)?, Vec::new());
+        self.flatten(&result, &self.types.of(&self.function.body), &mut results);
+        Ok(results)
     }
 }

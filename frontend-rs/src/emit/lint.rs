@@ -1,24 +1,28 @@
 //! Warnings where following the branch taken gives a derivative that misleads. They read the IR,
 //! where the flow of each value is plain.
 
-use crate::interface::{Interface, Shape};
+use super::modes::Callee;
 use crate::model::Comparison;
 use crate::refusal::Warning;
-use dxir_dialects::{Func, Kind, Loop, Use, Value};
+use crate::request::Mode;
+use dxir_dialects::{Kind, Loop, Use, Value};
 use indexmap::{IndexMap, IndexSet};
 use proc_macro2::Span;
 use std::collections::HashMap;
 
 pub fn check(
-    closure: Func,
-    interface: &Interface,
+    mode: &Mode,
+    closure: &Callee,
     comparisons: &HashMap<Value, (Comparison, Span)>,
 ) -> Vec<(Warning, Span)> {
-    let result = closure.block().yields()[0];
+    let (body, floats) = (closure.func.block(), |value: &Value| value.ty().holds_floats());
+    let results = closure.results(body.yields()).value.into_iter().filter(floats);
+    let results: Vec<_> =
+        results.take(if mode.kind.needs_loss() { 1 } else { usize::MAX }).collect();
+    let holds_result = |values: &IndexSet<Value>| results.iter().any(|it| values.contains(it));
     let mut warnings = IndexMap::new();
-    for inputs in interface.gradients.iter().map(Shape::inputs) {
-        let floats = |value: &Value| value.ty().holds_floats();
-        let sources = inputs.iter().map(|&at| closure.block().arg(at)).filter(floats);
+    for &param in mode.wrt.iter().filter(|_| mode.kind.differentiates()) {
+        let sources = closure.active(&[param]).into_iter().map(|at| body.arg(at));
         let active = reach(sources.collect(), floats);
         let tests =
             active.iter().flat_map(|value| value.uses()).filter(|at| at.op.kind() == Kind::CmpF);
@@ -32,14 +36,13 @@ pub fn check(
                 warnings.entry(test).or_insert((Warning::Equality, span));
             }
         }
-        if !active.contains(&result) {
+        if !holds_result(&active) {
             // What an earlier test reached does not lead to the result, so it is not searched again.
             let mut seen = IndexSet::new();
-            let decides = |&&test: &&Value| {
-                reach([test].into(), |value| seen.insert(*value)).contains(&result)
-            };
+            let decides =
+                |&&test: &&Value| holds_result(&reach([test].into(), |value| seen.insert(*value)));
             if let Some(&test) = tests.iter().find(decides) {
-                let name = interface.inputs[inputs[0]].name.clone();
+                let name = mode.params[param].label.clone();
                 warnings
                     .entry(test)
                     .or_insert((Warning::OnlyConditions(name), comparisons[&test].1));

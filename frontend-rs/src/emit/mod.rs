@@ -10,6 +10,7 @@ mod entry;
 mod floats;
 mod integers;
 mod lint;
+mod modes;
 mod scalars;
 mod value;
 
@@ -131,7 +132,9 @@ impl Emitter<'_> {
 
     fn capture(&self, id: usize) -> Result<Val> {
         let capture = &self.function.captures[id];
-        if capture.is_call && self.entry.ops().iter().any(|op| !op.find(Kind::Assert).is_empty()) {
+        if capture.is_call
+            && self.b.block().ops().iter().any(|op| !op.find(Kind::Assert).is_empty())
+        {
             return Err(Reason::MisplacedCall(capture.text.clone()).at(capture.span));
         }
         Ok(self.captures[id].clone())
@@ -152,7 +155,7 @@ impl Emitter<'_> {
         if let ExprKind::Capture(id) = operand.kind
             && let Some(input) = self.interface.cast(id, to)
         {
-            return self.capture(id).map(|_| Num::Ir(self.entry.arg(input), to));
+            return self.capture(id).map(|_| Num::Ir(self.argument(input), to));
         }
         let operand = self.num(operand)?;
         self.at(span);

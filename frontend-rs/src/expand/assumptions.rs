@@ -61,7 +61,7 @@ fn equals(place: TokenStream, value: &Constant, tests: &mut Vec<TokenStream>) {
             fields
                 .iter()
                 .enumerate()
-                .for_each(|(at, field)| equals(super::project(place.clone(), &[at]), field, tests));
+                .for_each(|(at, field)| equals(super::field(place.clone(), at), field, tests));
         }
     }
 }

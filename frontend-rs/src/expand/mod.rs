@@ -5,7 +5,7 @@
 //!     what the compiler assumed, for rustc to confirm
 //!     mod native { global_asm!(..); extern { fn derivative(..) -> u32; } }
 //!     |parameters| {
-//!         if false { the user's closure, for its types and its captures }
+//!         the user's closure, for its types and its captures
 //!         bind the inputs; prepare the outputs; call; panic if a check failed; give the outputs
 //!     }
 //! }
@@ -21,12 +21,14 @@ mod stub;
 pub use stub::{error, refused};
 
 use crate::interface::Interface;
-use crate::model::{Function, Prim, Ty};
+use crate::items::Library;
+use crate::layout::{Slot, Step};
+use crate::model::{AdtId, Function, Prim, Ty};
 use crate::parse::Assumptions;
 use crate::refusal::Warning;
-use crate::request::{Macro, Request};
+use crate::request::{Chain, Macro, Request};
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::quote_spanned;
+use quote::{ToTokens, quote_spanned};
 
 /// Like `quote!`, with the macro's own hygiene, and at a span if one is given.
 macro_rules! ours {
@@ -71,6 +73,13 @@ struct Argument {
     value: TokenStream,
 }
 
+/// What the parts of a wrapper need to know.
+#[derive(Clone, Copy)]
+struct Site<'a> {
+    interface: &'a Interface,
+    library: &'a Library,
+}
+
 pub fn derivative(
     request: &Request,
     function: &Function,
@@ -78,32 +87,51 @@ pub fn derivative(
     interface: &Interface,
     derived: &Derived,
 ) -> TokenStream {
+    let site = Site { interface, library: &request.library };
     let (environment, assumptions) = (environment(), assumptions::confirm(assumptions));
+    let identities = identities(&interface.chain, request.wants_source);
     let warnings = derived.warnings.iter().map(|(text, span)| warning(&text.to_string(), *span));
-    let (closure, value) = (user_closure(request), prim(interface.value));
-    let (params, names) =
-        (parameters(request), (0..request.types.len()).map(|at| local("param", at)));
-    let (bind, mut arguments) = inputs::bind(function, interface);
+    let (closure, types) = (stub::user_closure(request, interface.reruns), &request.types);
+    let value = site.rust_type(&interface.closure.result, false);
+    let params = parameters(&interface.chain, |at| site.lent(&interface.wrapper.params[at]));
+    let (bind, mut arguments) = inputs::bind(site, function);
     // Calling it through a reference makes rustc insist on `Fn`.
     let checked = ours! {
+        let closure = &#closure;
         if false {
-            let closure = &#closure;
-            let _: #value = closure(#(#names),*);
+            let _: #value = closure(#(::dxir::__private::conjure::<#types>()),*);
         }
         #bind
     };
     let result = match &derived.product {
         Product::Source(text) => ours! { let _ = |#params| { #checked }; #text },
         Product::Code(code) => {
-            let outputs = outputs::Outputs::new(request, interface);
-            arguments.extend(outputs.arguments);
-            let (native, call) = (native(code, &arguments), call(code, &arguments, &outputs.spoil));
-            let (capture, prepare, finish) =
-                (&request.closure.capture, outputs.prepare, outputs.finish);
+            let outputs = outputs::Outputs::new(site);
+            let (prepare, results) = outputs.prepare();
+            arguments.extend(results);
+            let (native, call) =
+                (native(code, &arguments), call(code, &arguments, &outputs.spoil()));
+            let (capture, finish) = (&request.closure.capture, outputs.finish());
             ours! { #native #capture |#params| { #checked #prepare #call #finish } }
         }
     };
-    ours!({ #environment #assumptions #(#warnings)* #result })
+    ours!({ #environment #identities #assumptions #(#warnings)* #result })
+}
+
+/// What `grad!(@identity)` and its kin expand to.
+pub fn identity(kind: Macro) -> TokenStream {
+    let number = kind as usize;
+    ours!(::dxir::__private::Macro::<#number>)
+}
+
+/// Statements that stop the build unless each inner macro is the one that its name says. They also
+/// count as a use of its import. The macros in `source!` need not be in scope.
+fn identities(chain: &Chain, wants_source: bool) -> TokenStream {
+    let confirm = |mode: &crate::request::Mode| {
+        let (path, expected) = (mode.path.as_ref()?, identity(mode.kind));
+        Some(ours!(at mode.span => let #expected = #path!(@identity);))
+    };
+    chain.modes.iter().filter(|_| !wants_source).filter_map(confirm).collect()
 }
 
 fn native(code: &Code, arguments: &[Argument]) -> TokenStream {
@@ -122,8 +150,8 @@ fn native(code: &Code, arguments: &[Argument]) -> TokenStream {
     }
 }
 
-/// The call is sound because each pointer comes with the length of a live slice, the outputs are
-/// as long as their inputs and borrowed uniquely, and the code checks every index.
+/// The call is sound because each pointer comes with the length of a live slice, the buffers are
+/// as long as their parameters and borrowed uniquely, and the code checks every index.
 fn call(code: &Code, arguments: &[Argument], spoil: &TokenStream) -> TokenStream {
     let values = arguments.iter().map(|argument| &argument.value);
     let call = ours!(unsafe { __dxir_native::derivative(frame, #(#values),*) });
@@ -147,8 +175,11 @@ fn call(code: &Code, arguments: &[Argument], spoil: &TokenStream) -> TokenStream
 /// Makes cargo rebuild the crate when one of our variables changes.
 fn environment() -> TokenStream {
     ours! {
-        const _: [::core::option::Option<&::core::primitive::str>; 2] =
-            [::core::option_env!("DXIR_DUMP_DIR"), ::core::option_env!("DXIR_STRICT")];
+        const _: [::core::option::Option<&::core::primitive::str>; 3] = [
+            ::core::option_env!("DXIR_DEBUG"),
+            ::core::option_env!("DXIR_DUMP_DIR"),
+            ::core::option_env!("DXIR_STRICT"),
+        ];
     }
 }
 
@@ -162,30 +193,16 @@ fn warning(text: &str, span: Span) -> TokenStream {
     }}
 }
 
-/// The user's closure, borrowing whatever it captures.
-fn user_closure(request: &Request) -> TokenStream {
-    let closure = syn::ExprClosure { capture: None, ..request.closure.clone() };
-    ours!((#closure))
-}
-
-/// The parameters of the closure that the user gets.
-fn parameters(request: &Request) -> TokenStream {
-    let params = request.types.iter().enumerate().map(|(at, ty)| (local("param", at), ours!(#ty)));
-    let buffers = request.buffers().map(|at| {
-        let ty = request.buffer_type(at);
+/// The parameters of the closure that the user gets. `inferred` gives the types that none spelled.
+fn parameters(chain: &Chain, inferred: impl Fn(usize) -> TokenStream) -> TokenStream {
+    let params = chain.params.iter().enumerate().map(|(at, param)| {
+        (local("param", at), param.ty.as_ref().map_or_else(|| inferred(at), |ty| ours!(#ty)))
+    });
+    let buffers = chain.buffers().iter().map(|&at| {
+        let ty = chain.params[at].buffer_type();
         (local("buffer", at), ours!(&mut #ty))
     });
     params.chain(buffers).map(|(name, ty)| ours!(#name: #ty,)).collect()
-}
-
-/// What the macro's closure returns, given the value and each gradient.
-fn returned(kind: Macro, value: TokenStream, gradients: &[TokenStream]) -> TokenStream {
-    let gradient = if let [only] = gradients { only.clone() } else { ours!((#(#gradients,)*)) };
-    match kind {
-        Macro::Grad => gradient,
-        Macro::ValueAndGrad => ours!((#value, #gradient)),
-        Macro::GradInto => value,
-    }
 }
 
 fn local(role: &str, number: usize) -> Ident {
@@ -197,19 +214,86 @@ fn prim(prim: Prim) -> TokenStream {
     ours!(::core::primitive::#name)
 }
 
-/// The Rust type of a scalar, an array or a slice.
-fn rust_type(ty: &Ty) -> TokenStream {
-    match ty {
-        Ty::Array(element, length) => {
-            let (element, length) = (rust_type(element), length.iter());
-            ours!([#element #(; #length)*])
-        }
-        other => other.prim().map_or_else(|| ours!(_), prim),
+/// A variant of `Option` or `Result`.
+fn variant(id: AdtId, number: usize) -> TokenStream {
+    match (id, number) {
+        (AdtId::Option, 0) => ours!(::core::option::Option::None),
+        (AdtId::Option, _) => ours!(::core::option::Option::Some),
+        (_, 0) => ours!(::core::result::Result::Ok),
+        _ => ours!(::core::result::Result::Err),
     }
 }
 
-/// `base.0.1`.
-fn project(base: TokenStream, fields: &[usize]) -> TokenStream {
-    let fields = fields.iter().map(|&at| syn::Index::from(at));
-    ours!(#base #(.#fields)*)
+/// The length of the array at `path`, given the variable for each slot that is passed.
+fn length(layout: &[Slot], path: &[Step], name: impl Fn(&[Step]) -> Ident) -> TokenStream {
+    let path = [path, &[Step::Length]].concat();
+    match layout.iter().find(|slot| slot.path == path).and_then(|slot| slot.implied) {
+        Some((array, row)) => {
+            let array = name(&layout[array].path);
+            ours!((#array.len() / #row))
+        }
+        None => name(&path).into_token_stream(),
+    }
+}
+
+impl Site<'_> {
+    /// The Rust type of a value. An array of open length is a `Vec` if `is_owned`, and else `_`.
+    fn rust_type(self, ty: &Ty, is_owned: bool) -> TokenStream {
+        let parts = crate::layout::parts(ty);
+        let parts: Vec<_> = parts.iter().map(|part| self.rust_type(&part.2, is_owned)).collect();
+        match ty {
+            Ty::Prim(scalar) => prim(*scalar),
+            Ty::Array(_, Some(length)) => ours!([#(#parts)*; #length]),
+            Ty::Array(..) | Ty::Vec(_) if is_owned => ours!(::std::vec::Vec<#(#parts)*>),
+            Ty::Tuple(_) => ours!((#(#parts,)*)),
+            Ty::Struct(adt) | Ty::Enum(adt) => match (adt.id, parts.get(1..).unwrap_or_default()) {
+                (AdtId::Marked(id), _) => self.library.adt(id).ty(),
+                (AdtId::Option, types) => ours!(::core::option::Option<#(#types),*>),
+                (AdtId::Result, types) => ours!(::core::result::Result<#(#types),*>),
+                (AdtId::Matrix, _) => ours!(::dxir::__private::Array2<_>),
+            },
+            _ => ours!(_),
+        }
+    }
+
+    /// The type that a wrapper takes a value as: slices and structs by reference.
+    fn lent(self, ty: &Ty) -> TokenStream {
+        match (ty, self.rust_type(ty.element().map_or(ty, |(element, _)| element), true)) {
+            (Ty::Array(_, None), element) => ours!(&[#element]),
+            (Ty::Struct(_), whole) => ours!(&#whole),
+            (Ty::Tuple(fields), _) => {
+                let fields = fields.iter().map(|field| self.lent(field));
+                ours!((#(#fields,)*))
+            }
+            _ => self.rust_type(ty, true),
+        }
+    }
+
+    /// The field of `place` that `steps` lead to.
+    fn project(self, place: TokenStream, steps: &[Step]) -> TokenStream {
+        self.follow(place, steps, crate::items::Adt::field)
+    }
+
+    fn project_mut(self, place: TokenStream, steps: &[Step]) -> TokenStream {
+        self.follow(place, steps, crate::items::Adt::field_mut)
+    }
+
+    fn follow(
+        self,
+        place: TokenStream,
+        steps: &[Step],
+        member: fn(&crate::items::Adt, &TokenStream, usize, usize) -> TokenStream,
+    ) -> TokenStream {
+        steps.iter().fold(place, |place, step| match *step {
+            Step::Field(at) => field(place, at),
+            Step::Member(id, at) => member(self.library.adt(id), &place, 0, at),
+            _ => unreachable!("only fields are places"),
+        })
+    }
+}
+
+/// `tuple.0`.
+fn field(tuple: TokenStream, position: usize) -> TokenStream {
+    let position = syn::Index::from(position);
+    ours!(#tuple.#position)
 }

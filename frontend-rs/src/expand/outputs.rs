@@ -1,108 +1,318 @@
-//! The memory that the native function writes its results to.
+//! The memory that the native function writes its results to, and the values made of them.
 
-use super::{Argument, inputs, local, ours, prim, project, returned, rust_type};
-use crate::interface::{Input, Interface, Root, Shape};
-use crate::model::{Prim, Ty};
-use crate::request::{Macro, Request};
-use proc_macro2::TokenStream;
+use super::{Argument, Site, local, ours, prim, variant};
+use crate::interface::Home;
+use crate::layout::{self, Slot, Step};
+use crate::model::{AdtId, Prim, Ty};
+use crate::signature;
+use proc_macro2::{Ident, TokenStream};
 
-#[derive(Default)]
-pub struct Outputs {
-    /// Statements for before the call.
-    pub prepare: TokenStream,
-    pub arguments: Vec<Argument>,
-    /// Statements for after a call that failed.
-    pub spoil: TokenStream,
-    /// The result of a call that succeeded, and so wrote every output.
-    pub finish: TokenStream,
+pub struct Outputs<'a> {
+    site: Site<'a>,
+    results: Vec<(Slot, Home)>,
+    /// Those, and the lengths that they imply.
+    layout: Vec<Slot>,
 }
 
-impl Outputs {
-    pub fn new(request: &Request, interface: &Interface) -> Self {
-        let mut outputs = Self::default();
-        if request.kind.gives_value() {
-            let ty = prim(interface.value);
-            outputs.prepare = ours!(let mut value = ::core::mem::MaybeUninit::<#ty>::uninit(););
-            outputs.pass(ours!(value), interface.value);
-        }
-        for at in interface.outputs() {
-            let (input, name) = (&interface.inputs[at], local("output", at));
-            if request.kind == Macro::GradInto {
-                outputs.borrow(at, input);
-            } else {
-                outputs.allocate(at, input);
-            }
-            outputs.pass(ours!(#name), input.prim);
-            outputs.arguments.extend(inputs::length(at, input));
-        }
-        let gradients: Vec<_> =
-            interface.gradients.iter().map(|shape| written(shape, interface)).collect();
-        let result = returned(request.kind, ours!(value.assume_init()), &gradients);
-        outputs.finish = ours!(unsafe { #result });
-        outputs
+/// A part of [`Interface::outputs`](crate::interface::Interface::outputs).
+#[derive(Clone)]
+struct Part {
+    ty: Ty,
+    path: Vec<Step>,
+    /// Inside arrays, its position among all the elements.
+    index: Option<TokenStream>,
+}
+
+impl Part {
+    fn parts(&self) -> Vec<Self> {
+        let part = |(step, _, ty)| Self {
+            ty,
+            path: [&self.path[..], &[step]].concat(),
+            index: self.index.clone(),
+        };
+        layout::parts(&self.ty).into_iter().map(part).collect()
     }
 
-    fn pass(&mut self, memory: TokenStream, element: Prim) {
-        let ty = prim(element);
-        self.arguments
-            .push(Argument { ty: ours!(*mut #ty), value: ours!(#memory.as_mut_ptr().cast()) });
+    /// The element at `position` of an array of `length`.
+    fn element(&self, position: &Ident, length: &TokenStream) -> Self {
+        let before = self.index.iter().map(|row| ours!(#row * #length +));
+        Self { index: Some(ours!((#(#before)* #position))), ..self.parts().remove(0) }
     }
 
-    fn allocate(&mut self, at: usize, input: &Input) {
-        let name = local("output", at);
-        self.prepare.extend(match &input.ty {
-            Ty::Array(row, None) => {
-                let (row, length) = (rust_type(row), length(at, input));
-                ours!(let mut #name = ::std::vec::Vec::<#row>::with_capacity(#length);)
-            }
-            fixed => {
-                let ty = rust_type(fixed);
-                ours!(let mut #name = ::core::mem::MaybeUninit::<#ty>::uninit();)
+    fn last_step(&self) -> &[Step] {
+        &self.path[self.path.len() - 1..]
+    }
+}
+
+impl<'a> Outputs<'a> {
+    pub fn new(site: Site<'a>) -> Self {
+        let (results, layout) = (site.interface.results(), layout::slots(&site.interface.outputs));
+        Self { site, results, layout }
+    }
+
+    /// The statements for before the call, and the arguments that follow the inputs.
+    pub fn prepare(&self) -> (TokenStream, Vec<Argument>) {
+        let (mut statements, mut arguments) = (TokenStream::new(), Vec::new());
+        for (param, gradient, buffer) in self.buffers() {
+            statements.extend(self.check(param, gradient.path.len(), &gradient, buffer));
+        }
+        for (at, (slot, home)) in self.results.iter().enumerate() {
+            let (name, request, ty) = (local("output", at), local("request", at), prim(slot.prim));
+            let fixed = |axes: &[Option<usize>]| {
+                axes.iter().flatten().rfold(ty.clone(), |row, length| ours!([#row; #length]))
+            };
+            let mut pass = |ty, value| arguments.push(Argument { ty, value });
+            let (rows, width) = match home {
+                Home::Variable => {
+                    let whole = if slot.is_array() { fixed(&slot.axes()) } else { ty.clone() };
+                    statements.extend(
+                        ours!(let mut #name = ::core::mem::MaybeUninit::<#whole>::uninit();),
+                    );
+                    pass(ours!(*mut #ty), ours!(#name.as_mut_ptr().cast()));
+                    continue;
+                }
+                Home::Buffer => {
+                    let flat = self.buffer(slot);
+                    statements.extend(ours! {
+                        let #name: &mut [#ty] = #flat;
+                        let #name = (#name.as_mut_ptr(), #name.len());
+                    });
+                    pass(ours!(*mut #ty), ours!(#name.0));
+                    slot.size().is_none().then(|| pass(prim(Prim::Usize), ours!(#name.1)));
+                    continue;
+                }
+                Home::Vec => {
+                    let row = fixed(&slot.axes()[1..]);
+                    (ours!(::std::vec::Vec::<#row>::new()), slot.row_size().unwrap_or(1))
+                }
+                Home::Staging => (ours!(::dxir::__private::Staging::<#ty>::new()), 1),
+            };
+            statements.extend(ours! {
+                let mut #name = #rows;
+                let mut #request = ::dxir::__private::Output::new(&mut #name, #width);
+            });
+            pass(ours!(*mut ::core::ffi::c_void), ours!((&raw mut #request).cast()));
+        }
+        (statements, arguments)
+    }
+
+    /// Statements that fill the buffers with NaN, for a call that failed.
+    pub fn spoil(&self) -> TokenStream {
+        self.buffers().map(|(_, part, place)| self.store(&part, place, true)).collect()
+    }
+
+    /// The end of the wrapper, after a call that passed its checks and so wrote every output.
+    pub fn finish(&self) -> TokenStream {
+        let interface = self.site.interface;
+        let written = self.results.iter().enumerate().map(|(at, (_, home))| {
+            let (name, request) = (local("output", at), local("request", at));
+            match home {
+                Home::Variable => ours!(let #name = unsafe { #name.assume_init() };),
+                Home::Vec | Home::Staging => ours!(unsafe { #request.finish() };),
+                Home::Buffer => TokenStream::new(),
             }
         });
+        let mut parts = self.part(&[]).parts().into_iter();
+        let result = parts.next().map(|result| self.build(&result));
+        let params = interface.chain.params.iter().enumerate().filter(|(_, it)| it.is_output());
+        let params = params.map(|(at, _)| local("param", at));
+        let mut stores: TokenStream = params
+            .zip(parts)
+            .map(|(name, part)| self.store(&part, ours!((*#name)), false))
+            .collect();
+        let mut buffers: TokenStream =
+            self.buffers().map(|(_, part, place)| self.store(&part, place, false)).collect();
+        if let Some((Step::Variant(id, success, _), _)) =
+            signature::success_step(&interface.wrapper.result)
+        {
+            let (tag, success) = (self.name(&[Step::Field(0), Step::Tag(id)]), success == 1);
+            let spoil = self.spoil();
+            // The closure, when it is run for its error, does its own writing.
+            let own = interface.reruns.then(|| std::mem::take(&mut stores));
+            buffers = ours!(if #tag == #success { #own #buffers } else { #spoil });
+        }
+        ours!(#(#written)* #stores #buffers #result)
     }
 
-    /// Takes the caller's buffer, as a flat slice.
-    fn borrow(&mut self, at: usize, input: &Input) {
-        let Root::Param(param) = input.root else { unreachable!("only parameters have gradients") };
-        let (name, buffer) = (local("output", at), local("buffer", param));
-        let place = project(ours!((*#buffer)), &input.fields);
-        let flat = match &input.ty {
-            Ty::Array(..) => {
-                let (length, param) = (length(at, input), &input.name);
-                let rows = ours!(::dxir::__private::buffer(&mut #place[..], #length, #param));
-                input.ty.axes().0[1..].iter().fold(rows, |rows, _| ours!(#rows.as_flattened_mut()))
-            }
-            _ => ours!(::core::slice::from_mut(&mut #place)),
+    fn part(&self, path: &[Step]) -> Part {
+        let whole = Part { ty: self.site.interface.outputs.clone(), path: Vec::new(), index: None };
+        path.iter().fold(whole, |part, step| {
+            part.parts().into_iter().find(|it| it.last_step()[0] == *step).expect("a valid path")
+        })
+    }
+
+    /// For each buffer: its parameter, the gradient, and its place.
+    fn buffers(&self) -> impl Iterator<Item = (usize, Part, TokenStream)> {
+        self.site.interface.buffers().into_iter().map(|(param, path)| {
+            let name = local("buffer", param);
+            (param, self.part(&path), ours!((*#name)))
+        })
+    }
+
+    /// The part of a buffer that a slot is built in, as a flat slice.
+    fn buffer(&self, slot: &Slot) -> TokenStream {
+        let owner = self.buffers().find(|(_, part, _)| slot.path.starts_with(&part.path));
+        let (_, part, buffer) = owner.expect("the slot's home is a buffer");
+        let place = self.site.project_mut(buffer, &slot.split().0[part.path.len()..]);
+        slot.axes()[1..]
+            .iter()
+            .fold(ours!((&mut #place[..])), |rows, _| ours!(#rows.as_flattened_mut()))
+    }
+
+    /// Statements that panic unless a buffer has the lengths of its parameter. The path of `part`
+    /// from `start` on is that within both.
+    fn check(&self, param: usize, start: usize, part: &Part, place: TokenStream) -> TokenStream {
+        if !layout::slots(&part.ty).iter().any(Slot::is_length) {
+            return TokenStream::new();
+        }
+        let Some((_, fixed)) = part.ty.element() else {
+            let field = |field: Part| {
+                self.check(
+                    param,
+                    start,
+                    &field,
+                    self.site.project(place.clone(), field.last_step()),
+                )
+            };
+            return part.parts().into_iter().map(field).collect();
         };
-        let ty = prim(input.prim);
-        self.prepare.extend(ours!(let #name: &mut [#ty] = #flat;));
-        if input.prim.is_float() {
-            self.spoil.extend(ours!(#name.fill(<#ty>::NAN);));
+        let own = fixed.is_none().then(|| {
+            let length = self.site.input_length(param, &part.path[start..]);
+            let name = &self.site.interface.chain.params[param].label;
+            ours!(::dxir::__private::check_buffer(#place.len(), #length, #name);)
+        });
+        let rows = self.check(param, start, &part.parts()[0], ours!((*row)));
+        let rows = (!rows.is_empty()).then(|| ours!(for row in #place.iter() { #rows }));
+        ours!(#own #rows)
+    }
+
+    /// The variable that holds the slot at `path`.
+    fn name(&self, path: &[Step]) -> Ident {
+        let position = self.results.iter().position(|(slot, _)| slot.path == path);
+        local("output", position.expect("a slot that is passed"))
+    }
+
+    fn length(&self, array: &Part) -> TokenStream {
+        match array.ty.element() {
+            Some((_, Some(fixed))) => ours!(#fixed),
+            _ => super::length(&self.layout, &array.path, |path| self.name(path)),
         }
     }
-}
 
-/// The length of the first axis of an array that is a parameter.
-fn length(at: usize, input: &Input) -> TokenStream {
-    let (name, row) = (local("input", at), input.ty.row_size().unwrap_or(1));
-    ours!(#name.len() / #row)
-}
+    /// If compiled code has built an array in its final form, its variable and where that is.
+    fn ready(&self, array: &Part) -> Option<(Ident, Home)> {
+        let is_it = |(slot, home): &&(Slot, Home)| {
+            slot.is_array() && slot.split().0 == array.path && *home != Home::Staging
+        };
+        self.results.iter().find(is_it).map(|(slot, home)| (self.name(&slot.path), *home))
+    }
 
-/// An owned gradient, in an `unsafe` block that follows a successful call.
-fn written(shape: &Shape, interface: &Interface) -> TokenStream {
-    match *shape {
-        Shape::Tuple(ref fields) => {
-            let fields = fields.iter().map(|field| written(field, interface));
-            ours!((#(#fields,)*))
-        }
-        Shape::Input(at) => {
-            let (name, input) = (local("output", at), &interface.inputs[at]);
-            if input.ty.size().is_some() {
-                return ours!(#name.assume_init());
+    /// The value of a part.
+    fn build(&self, part: &Part) -> TokenStream {
+        let (interface, parts) = (self.site.interface, part.parts());
+        let built = |parts: &[Part]| parts.iter().map(|it| self.build(it)).collect::<Vec<_>>();
+        match &part.ty {
+            _ if part.path == interface.success() && !interface.chain.buffers().is_empty() => {
+                self.build(&parts[0])
             }
-            let length = length(at, input);
-            ours!({ #name.set_len(#length); #name })
+            _ if interface.reruns
+                && part.path == [Step::Field(0), Step::Variant(AdtId::Result, 1, 0)] =>
+            {
+                let args = (0..interface.closure.params.len()).map(|at| local("param", at));
+                ours!(::dxir::__private::error(closure(#(#args),*)))
+            }
+            Ty::Prim(_) => {
+                let (name, index) = (self.name(&part.path), part.index.iter());
+                ours!(#name #([#index])*)
+            }
+            Ty::Unknown => ours!(::core::default::Default::default()),
+            Ty::Tuple(_) => {
+                let fields = built(&parts);
+                ours!((#(#fields,)*))
+            }
+            Ty::Struct(adt) => match adt.id {
+                AdtId::Marked(id) => self.site.library.adt(id).build(0, &built(&parts)),
+                _ => self.matrix(&parts[0]),
+            },
+            Ty::Enum(adt) => {
+                let arms = (0..adt.variants.len()).map(|number| {
+                    let is_own = |it: &&Part| matches!(it.last_step(), [Step::Variant(_, n, _)] if *n == number);
+                    let fields = built(&parts.iter().filter(is_own).cloned().collect::<Vec<_>>());
+                    let value = match (adt.id, variant(adt.id, number)) {
+                        (AdtId::Marked(id), _) => self.site.library.adt(id).build(number, &fields),
+                        (_, name) if fields.is_empty() => name,
+                        (_, name) => ours!(#name(#(#fields),*)),
+                    };
+                    ours!(#number => #value,)
+                });
+                let tag = self.build(&parts[0]);
+                ours!(match #tag as ::core::primitive::usize { #(#arms)* _ => ::core::unreachable!() })
+            }
+            Ty::Array(..) | Ty::Vec(_) => {
+                match (self.ready(part), part.ty.element(), self.elements(part)) {
+                    (Some((name, _)), ..) => ours!(#name),
+                    (_, Some((_, Some(length))), (element, _)) => {
+                        ours!(::core::array::from_fn::<_, #length, _>(#element))
+                    }
+                    (.., (element, length)) => {
+                        ours!((0..#length).map(#element).collect::<::std::vec::Vec<_>>())
+                    }
+                }
+            }
+        }
+    }
+
+    /// A closure that gives an array's element at a position, and the array's length.
+    fn elements(&self, array: &Part) -> (TokenStream, TokenStream) {
+        let (position, length) = (local("position", array.path.len()), self.length(array));
+        let element = self.build(&array.element(&position, &length));
+        (ours!(|#position: ::core::primitive::usize| #element), length)
+    }
+
+    fn matrix(&self, rows: &Part) -> TokenStream {
+        let row = rows.parts().remove(0);
+        let (name, [height, width]) =
+            (self.name(&row.parts()[0].path), [rows, &row].map(|it| self.length(it)));
+        let entries = match &rows.index {
+            Some(index) => ours!(#name[#index * #height * #width..][..#height * #width].to_vec()),
+            None => ours!(#name),
+        };
+        ours!(::dxir::__private::matrix(#height, #width, #entries))
+    }
+
+    /// Statements that write a part to `place`, or else NaN to its floats.
+    fn store(&self, part: &Part, place: TokenStream, spoils: bool) -> TokenStream {
+        let is_buffer = part.path[0] == Step::Field(0);
+        match (&part.ty, self.ready(part).filter(|_| !spoils)) {
+            (Ty::Prim(float), _) if spoils => {
+                let ty = prim(*float);
+                float.is_float().then(|| ours!(#place = <#ty>::NAN;)).unwrap_or_default()
+            }
+            (_, Some((_, Home::Buffer))) => TokenStream::new(),
+            (Ty::Prim(_) | Ty::Enum(_), _) | (_, Some(_)) => {
+                let value = self.build(part);
+                ours!(#place = #value;)
+            }
+            (Ty::Vec(_), _) if !is_buffer => {
+                let (element, length) = self.elements(part);
+                ours!(#place.clear(); #place.extend((0..#length).map(#element));)
+            }
+            (Ty::Array(..) | Ty::Vec(_), _) => {
+                let position = local("position", part.path.len());
+                let element = part.element(&position, &self.length(part));
+                let store = self.store(&element, ours!((*item)), spoils);
+                ours!(for (#position, item) in #place.iter_mut().enumerate() { #store })
+            }
+            _ => {
+                let field = |field: Part| {
+                    self.store(
+                        &field,
+                        self.site.project_mut(place.clone(), field.last_step()),
+                        spoils,
+                    )
+                };
+                part.parts().into_iter().map(field).collect()
+            }
         }
     }
 }

@@ -1,9 +1,12 @@
-//! What a call site becomes when it is refused.
+//! Closures that have the type of a macro's, and none of its code. They stand in for a call site
+//! that is refused, and for a nested macro in the copy of the closure that rustc checks.
 
-use super::{environment, ours, parameters, returned, user_closure, warning};
+use super::{environment, identities, local, ours, parameters, prim, warning};
+use crate::model::Prim;
 use crate::refusal::{Reason, Refusal};
-use crate::request::Request;
+use crate::request::{Chain, Macro, Mode, Param, Request, invocation};
 use proc_macro2::TokenStream;
+use syn::visit_mut::{self, VisitMut};
 
 /// An error. As an expression it has a type that rustc reports nothing more about.
 pub fn error(refusal: &Refusal) -> TokenStream {
@@ -12,7 +15,8 @@ pub fn error(refusal: &Refusal) -> TokenStream {
 }
 
 pub fn refused(request: &Request, refusal: &Refusal) -> TokenStream {
-    let (message, closure) = (refusal.reason.to_string(), user_closure(request));
+    let (message, closure) = (refusal.reason.to_string(), user_closure(request, false));
+    let identities = identities(&request.chain, request.wants_source);
     let is_lenient = std::env::var_os("DXIR_STRICT").is_some_and(|strict| strict == "0");
     let report = match refusal.reason {
         Reason::Call(_) | Reason::Dump { .. } => None,
@@ -25,17 +29,14 @@ pub fn refused(request: &Request, refusal: &Refusal) -> TokenStream {
     };
     let Some(report) = report else {
         let error = error(refusal);
-        return ours!({ let _ = #closure; #error });
+        return ours!({ #identities let _ = #closure; #error });
     };
 
-    let (environment, params) = (environment(), parameters(request));
+    let (environment, params) = (environment(), parameters(&request.chain, |_| ours!(_)));
     let panic = quote::quote_spanned!(refusal.span=> ::dxir::__private::refused(#message));
-    let conjure = |ty: syn::Type| ours!(::dxir::__private::conjure::<#ty>());
-    let args: Vec<_> = request.types.iter().cloned().map(conjure).collect();
-    let gradients: Vec<_> =
-        request.wrt.iter().map(|&at| conjure(request.gradient_type(at))).collect();
-    let buffers = request.buffers().map(|_| ours!(::dxir::__private::conjure()));
-    let returned = returned(request.kind, ours!(value), &gradients);
+    let (typed, count) = (result_type(&request.chain, &closure), request.chain.params.len());
+    let args =
+        (0..count + request.chain.buffers().len()).map(|_| ours!(::dxir::__private::conjure()));
     let result = if request.wants_source {
         ours!({ let text: &'static ::core::primitive::str = #panic; text })
     } else {
@@ -44,12 +45,87 @@ pub fn refused(request: &Request, refusal: &Refusal) -> TokenStream {
     // The stub captures nothing. The array gives it the result type that the derivative would have.
     ours!({
         #environment
+        #identities
         #report
         let stub = |#params| #panic;
         let _ = || {
-            let value = #closure(#(#args),*);
-            let _ = [#returned, stub(#(#args,)* #(#buffers),*)];
+            #typed
+            let _ = [::dxir::__private::sample(result), stub(#(#args),*)];
         };
         #result
     })
+}
+
+/// The user's closure, borrowing whatever it captures. Unless it is to be run, the macros in it
+/// are not compiled a second time.
+pub(super) fn user_closure(request: &Request, runs: bool) -> TokenStream {
+    let mut closure = syn::ExprClosure { capture: None, ..request.closure.clone() };
+    if !runs {
+        Nested.visit_expr_closure_mut(&mut closure);
+    }
+    ours!((#closure))
+}
+
+struct Nested;
+
+impl VisitMut for Nested {
+    fn visit_expr_mut(&mut self, expr: &mut syn::Expr) {
+        let nested = invocation(expr).and_then(|(kind, call)| {
+            let (modes, function) =
+                crate::request::peel(kind, Some(&call.path), call.tokens.clone()).ok()?;
+            let syn::Expr::Closure(closure) = crate::request::bare(&function) else { return None };
+            Some((
+                Chain::new(modes, Param::all(closure).ok()?, closure.or1_token.span).ok()?,
+                closure.clone(),
+            ))
+        });
+        let Some((chain, mut closure)) = nested else {
+            return visit_mut::visit_expr_mut(self, expr);
+        };
+        crate::fragments::parenthesize(&mut closure);
+        self.visit_expr_closure_mut(&mut closure);
+        let (identities, params) = (identities(&chain, false), parameters(&chain, |_| ours!(_)));
+        let typed = result_type(&chain, &ours!(function));
+        *expr = syn::Expr::Verbatim(ours!(({
+            #identities
+            let function = #closure;
+            #typed
+            move |#params| { let _ = &function; ::dxir::__private::sample(result) }
+        })));
+    }
+}
+
+/// Statements that define `result`, a marker of the type that `chain` around `function` returns.
+fn result_type(chain: &Chain, function: &TokenStream) -> TokenStream {
+    let types = chain.modes[0].params.iter().map(|param| &param.ty);
+    let results = chain.modes.iter().map(result);
+    ours! {
+        let result = ::dxir::__private::result_of(|| #function(#(::dxir::__private::conjure::<#types>()),*));
+        #(let result = ::dxir::__private::result_of(|| { #results });)*
+    }
+}
+
+/// A value of the type that a macro's closure returns, given `result` for the function in it.
+fn result(mode: &Mode) -> TokenStream {
+    let conjure = |ty: TokenStream| ours!(::dxir::__private::conjure::<#ty>());
+    let gradients: Vec<_> = mode.differentiated().map(Param::gradient_type).collect();
+    let gradient = conjure(match &gradients[..] {
+        [only] => ours!(#only),
+        several => ours!((#(#several,)*)),
+    });
+    let (entry, is_scalar) = mode.differentiated().next().map_or((None, false), Param::scalar);
+    let (entry, value) = (prim(entry.unwrap_or(Prim::F64)), local("value", 0));
+    let success = match mode.kind {
+        Macro::Vmap => return ours!(::dxir::__private::batched(result)),
+        Macro::Compile | Macro::GradInto => ours!(#value),
+        Macro::Grad | Macro::Hvp => gradient,
+        Macro::ValueAndGrad | Macro::Vjp => ours!((#value, #gradient)),
+        Macro::Jvp => ours!(::dxir::__private::pair(#value)),
+        Macro::Hessian if is_scalar => gradient,
+        Macro::Hessian | Macro::Jacobian => conjure(ours!(::dxir::__private::Array2<#entry>)),
+    };
+    ours! {
+        use ::dxir::__private::Certain as _;
+        ::dxir::__private::Returned(result).map(|#value| #success)
+    }
 }

@@ -152,6 +152,8 @@ pub struct Adt {
 pub enum AdtId {
     Option,
     Result,
+    /// The `Array2` of `jacobian!` and `hessian!`: a struct whose one field is its rows.
+    Matrix,
     /// A marked type, by its number in the library.
     Marked(usize),
 }

@@ -102,7 +102,9 @@ fn survey(looped: Loop) -> Option<Accesses> {
     let is_written = |all: &Vec<Access>| all.iter().any(|access| access.mode != Mode::Read);
     // Only a buffer that a branch or a loop has chosen can be another under a second name.
     let is_own = |buffer: &Value| match buffer.def() {
-        Some(op) => matches!(op.kind(), Kind::Alloc | Kind::Alloca | Kind::Output | Kind::GetGlobal),
+        Some(op) => {
+            matches!(op.kind(), Kind::Alloc | Kind::Alloca | Kind::Output | Kind::GetGlobal)
+        }
         None => buffer.block().parent().is_some_and(|parent| parent.kind() == Kind::Func),
     };
     if buffers.len() > 1 && buffers.values().any(is_written) && !buffers.keys().all(is_own) {

@@ -18,7 +18,7 @@ mod transpose;
 pub(crate) use masks::lower_tangents;
 
 use crate::{inline, loops};
-use dxir_dialects::{Builder, Func, Kind, Mapping, Request, Result, Value};
+use dxir_dialects::{Builder, Func, Kind, Mapping, Op, Request, Result, Value};
 use linearize::Linearizer;
 
 /// Replaces each request of this kind in `func` by the code that it asks for.
@@ -68,7 +68,17 @@ fn prepare(func: Func, callers: &[Func]) -> Result {
 
         loops::fuse(func)?;
     }
-    lower_tangents(func)
+    lower_tangents(func)?;
+    func.0.find(Kind::TensorCast).into_iter().for_each(copy_instead);
+    Ok(())
+}
+
+/// Upstream gives an array of constant length a type that says so, and casts it back. A copy has
+/// the same value, and a derivative.
+fn copy_instead(cast: Op) {
+    let (b, source) = (Builder::before(cast), cast.operand(0));
+    let copy = b.generate(cast.value().ty(), b.length(source), |b, at| b.extract(source, at));
+    cast.replace_with(&[copy]);
 }
 
 fn forward(request: Request, primal: Func) -> Result<Vec<Value>> {

@@ -1,0 +1,134 @@
+//! `vmap!`. A batch of values has the slots of one value, each with a leading axis, but for the
+//! lengths: those follow the batch's own, and all items share them.
+
+use super::callee::{Callee, Tracer};
+use super::check_shape;
+use crate::layout::{Slot, slots};
+use crate::model::{Prim, Ty};
+use crate::refusal::{Reason, Result};
+use crate::request::Mode;
+use dxir_dialects::{Builder, IntCmp, Kind, Scalar, Sign, Value};
+
+impl Tracer {
+    /// The slots of the results of `f` for each item of `batches`.
+    pub(super) fn batch(
+        self,
+        mode: &Mode,
+        f: &Callee,
+        batches: &[Vec<Value>],
+    ) -> Result<Vec<Value>> {
+        let (b, params, result) = (self.b, &f.signature.params, &f.signature.result);
+        let layouts: Vec<_> = params.iter().map(slots).collect();
+        let parts: Vec<_> = (layouts.iter().zip(batches))
+            .map(|(layout, batch)| batch.split_at(data(layout).count()))
+            .collect();
+        let count = parts[0].1[0];
+        for (param, (_, lengths)) in mode.params.iter().zip(&parts).skip(1) {
+            let (first, name) = (&mode.params[0].label, &param.label);
+            let message = format!("the batch of `{first}` has {{}} items, but `{name}` has {{}}");
+            b.assert(b.cmpi(IntCmp::Eq, count, lengths[0]), &message, &[count, lengths[0]]);
+        }
+        let arrays: Vec<_> = parts.iter().flat_map(|part| part.0).copied().collect();
+        let inputs: Vec<_> = layouts.iter().flat_map(|layout| data(layout)).collect();
+        let width =
+            |b: Builder, array| b.div(b.length(array), b.apply(Kind::MaxUi, &[count, b.index(1)]));
+        let call = |b: Builder, items: &[Value]| {
+            let mut items = items.iter();
+            let arg = |(layout, (_, lengths)): (&Vec<Slot>, &(_, &[Value]))| {
+                let mut lengths = lengths[1..].iter();
+                let value = |slot: &Slot| match slot.is_length() {
+                    true => lengths.next().copied(),
+                    false => items.next().map(|&item| loaded(b, slot, item)),
+                };
+                layout.iter().filter_map(value).collect()
+            };
+            f.call(b, &layouts.iter().zip(&parts).map(arg).collect::<Vec<_>>()).into_values()
+        };
+
+        // The first item tells the lengths of the results. All else that it computes is dead.
+        let outputs = slots(result);
+        let is_open = |slot: &&Slot| slot.is_length() || slot.size().is_none();
+        let measure = |b: Builder, results: &[Value]| -> Vec<Value> {
+            let open = outputs.iter().zip(results).filter(|(slot, _)| is_open(slot));
+            open.map(|(slot, &it)| if slot.is_length() { it } else { b.length(it) }).collect()
+        };
+        let open: Vec<_> = outputs.iter().filter(is_open).collect();
+        if !open.is_empty() && f.calls_back() {
+            return Err(Reason::Repeats(mode.kind.name()).at(mode.span));
+        }
+        let first = |b: Builder| {
+            let item = |(slot, &array): (&&Slot, &Value)| match slot.size() {
+                _ if !slot.is_array() => b.extract(array, b.index(0)),
+                size => {
+                    let width = size.map_or_else(|| width(b, array), |size| b.index(size));
+                    b.generate(slot.ty(b), width, |b, at| b.extract(array, at))
+                }
+            };
+            measure(b, &call(b, &inputs.iter().zip(&arrays).map(item).collect::<Vec<_>>()))
+        };
+        let sizes = match open.len() {
+            0 => Vec::new(),
+            open => {
+                let has_items = b.cmpi(IntCmp::Ne, count, b.index(0));
+                b.if_else(has_items, first, |b| vec![b.index(0); open])
+            }
+        };
+
+        let held = |slot: &&Slot| if is_flag(slot) { b.ty(Scalar::I8) } else { slot.ty(b) };
+        let types: Vec<_> = inputs.iter().map(held).collect();
+        let (item, captured) = self.function("item", &types, |t, items| {
+            let (b, results) = (t.b, call(t.b, items));
+            let mut sizes = sizes.iter();
+            let model = |(slot, &own): (&Slot, &Value)| {
+                let size = is_open(&slot).then(|| sizes.next()).flatten();
+                size.filter(|_| slot.is_length()).copied().unwrap_or(own)
+            };
+            let model: Vec<_> = outputs.iter().zip(&results).map(model).collect();
+            check_shape(b, result, [&results, &model], ["result of an item", "batch's first"]);
+            let stored = outputs.iter().zip(results).filter(|(slot, _)| !slot.is_length());
+            Ok(stored.map(|(slot, value)| stored_as(b, slot, value)).collect())
+        })?;
+
+        let rows = inputs.iter().zip(&arrays).filter(|(slot, _)| slot.size().is_none());
+        let (lengths, widths): (Vec<_>, Vec<_>) =
+            open.iter().zip(sizes).partition(|(slot, _)| slot.is_length());
+        let widths: Vec<_> =
+            rows.map(|(_, &array)| width(b, array)).chain(widths.iter().map(|it| it.1)).collect();
+        let over: Vec<_> = (0..arrays.len()).collect();
+        let results = b.vmap(item, &[arrays.clone(), captured].concat(), &over, count, &widths);
+        let mut lengths = lengths.into_iter().map(|(_, length)| length);
+        Ok(arrange(result, count, &mut results.into_iter(), &mut lengths))
+    }
+}
+
+/// The slots that are no lengths.
+fn data(layout: &[Slot]) -> impl Iterator<Item = &Slot> {
+    layout.iter().filter(|slot| !slot.is_length())
+}
+
+/// Whether a slot is one `bool`, which a batch holds as a byte.
+fn is_flag(slot: &Slot) -> bool {
+    slot.prim == Prim::Bool && !slot.is_array()
+}
+
+fn loaded(b: Builder, slot: &Slot, item: Value) -> Value {
+    if is_flag(slot) { b.cmpi(IntCmp::Ne, item, b.zero(item.ty())) } else { item }
+}
+
+fn stored_as(b: Builder, slot: &Slot, value: Value) -> Value {
+    if is_flag(slot) { b.cast(value, Sign::Unsigned, Scalar::I8) } else { value }
+}
+
+/// The slots of the batches of a result. Each field of a tuple is a batch of its own.
+fn arrange(
+    result: &Ty,
+    count: Value,
+    arrays: &mut impl Iterator<Item = Value>,
+    lengths: &mut impl Iterator<Item = Value>,
+) -> Vec<Value> {
+    if let Ty::Tuple(fields) = result {
+        return fields.iter().flat_map(|field| arrange(field, count, arrays, lengths)).collect();
+    }
+    let (layout, own) = (slots(result), data(&slots(result)).count());
+    arrays.take(own).chain([count]).chain(lengths.take(layout.len() - own)).collect()
+}

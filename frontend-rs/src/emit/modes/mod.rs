@@ -1,0 +1,149 @@
+//! What each macro does, as a transformation of one function in the IR into another. The outermost
+//! macro and a nested one share all of it. Values are lists of [slots](crate::layout).
+
+mod batch;
+mod callee;
+mod jacobian;
+
+pub use callee::{Callee, Tracer, passed};
+
+use crate::layout::{Slot, slots};
+use crate::model::Ty;
+use crate::refusal::Result;
+use crate::request::{Chain, Direction, Macro, Mode};
+use callee::Results;
+use dxir_dialects::{Builder, IntCmp, Value};
+use proc_macro2::Span;
+
+impl Tracer {
+    /// The function that the macros of `chain` make of `f`, whose result is at `body`.
+    pub fn chain(self, chain: &Chain, f: Callee, body: Span) -> Result<Callee> {
+        chain.modes.iter().try_fold(f, |f, mode| self.transform(mode, &f, body))
+    }
+
+    fn transform(self, mode: &Mode, f: &Callee, body: Span) -> Result<Callee> {
+        let signature = mode.signature(&f.signature, body)?;
+        self.callee(mode.kind.name(), signature, |t, args| {
+            let (args, added) = args.split_at(f.signature.params.len());
+            let (b, wrt) = (t.b, &mode.wrt[..]);
+            let grad = || t.transform(&mode.with_kind(Macro::Grad), f, body);
+            let results = match mode.kind {
+                Macro::Compile => f.call(b, args),
+                Macro::Grad => {
+                    let (results, gradient) = t.gradient(f, wrt, args, None);
+                    Results { value: gradient, ..results }
+                }
+                Macro::ValueAndGrad | Macro::GradInto => {
+                    let (results, gradient) = t.gradient(f, wrt, args, None);
+                    results.and(gradient)
+                }
+                Macro::Vjp => {
+                    let f = t.fitting(f, &added[0])?;
+                    let (results, gradient) = t.gradient(&f, wrt, args, Some(&added[0]));
+                    results.and(gradient)
+                }
+                Macro::Jvp => {
+                    let (results, tangent) = t.tangent(f, wrt, args, added);
+                    results.and(tangent)
+                }
+                Macro::Hvp => {
+                    let (results, product) = t.tangent(&grad()?, wrt, args, added);
+                    Results { value: product, ..results }
+                }
+                Macro::Hessian if matches!(f.signature.params[wrt[0]], Ty::Prim(_)) => {
+                    let one = b.float(args[wrt[0]][0].ty(), 1.0);
+                    let (results, second) = t.tangent(&grad()?, wrt, args, &[vec![one]]);
+                    Results { value: second, ..results }
+                }
+                Macro::Hessian => t.jacobian(mode, &grad()?, args, Some(Direction::Forward))?,
+                Macro::Jacobian => t.jacobian(mode, f, args, mode.direction)?,
+                Macro::Vmap => return t.batch(mode, f, args),
+            };
+            Ok(results.into_values())
+        })
+    }
+
+    /// The results of `f`, and its gradient by each of `wrt` in turn. Without a cotangent it is that
+    /// of the first float, and the others have none.
+    fn gradient(
+        self,
+        f: &Callee,
+        wrt: &[usize],
+        args: &[Vec<Value>],
+        cotangent: Option<&[Value]>,
+    ) -> (Results, Vec<Value>) {
+        let (b, active) = (self.b, f.active(wrt));
+        let seeds = cotangent.map_or_else(|| vec![b.float(f.loss_type(), 1.0)], floats);
+        let mut results = b.vjp(f.func, &f.operands(args), &active, &seeds);
+        let gradients = results.split_off(results.len() - active.len());
+        let gradient = |&at: &usize| {
+            let first = active.partition_point(|&position| position < f.start(at));
+            derivative(b, &f.signature.params[at], &args[at], &gradients[first..])
+        };
+        (f.results(results), wrt.iter().flat_map(gradient).collect())
+    }
+
+    /// The results of `f`, and the tangent of its value, given one for each of `wrt`.
+    fn tangent(
+        self,
+        f: &Callee,
+        wrt: &[usize],
+        args: &[Vec<Value>],
+        tangents: &[Vec<Value>],
+    ) -> (Results, Vec<Value>) {
+        let (b, mut pairs) = (self.b, wrt.iter().zip(tangents).collect::<Vec<_>>());
+        for &(&at, tangent) in &pairs {
+            let ty = &f.signature.params[at];
+            check_shape(b, ty, [tangent, &args[at]], ["tangent", "parameter"]);
+        }
+        pairs.sort_by_key(|pair| pair.0);
+        let seeds: Vec<_> = pairs.into_iter().flat_map(|(_, tangent)| floats(tangent)).collect();
+        let mut results = b.jvp(f.func, &f.operands(args), &f.active(wrt), &seeds);
+        let tangents = results.split_off(f.func.signature().1.len());
+        let results = f.results(results);
+        let tangent = derivative(b, f.value_type(), &results.value, &tangents);
+        (results, tangent)
+    }
+
+    /// `f`, made to panic unless its value has the shape of `cotangent`.
+    fn fitting(self, f: &Callee, cotangent: &[Value]) -> Result<Callee> {
+        self.callee("fitting", f.signature.clone(), |t, args| {
+            let results = f.call(t.b, args);
+            check_shape(t.b, f.value_type(), [cotangent, &results.value], ["cotangent", "result"]);
+            Ok(results.into_values())
+        })
+    }
+}
+
+fn floats(values: &[Value]) -> Vec<Value> {
+    values.iter().copied().filter(|value| value.ty().holds_floats()).collect()
+}
+
+/// The derivative of the shape of `value` whose floats are the first of `floats`. Integers are 0.
+fn derivative(b: Builder, ty: &Ty, value: &[Value], floats: &[Value]) -> Vec<Value> {
+    let mut floats = floats.iter();
+    let part = |(slot, &value): (&Slot, &Value)| match value.ty() {
+        _ if slot.is_shape() => value,
+        ty if ty.holds_floats() => *floats.next().expect("one for each float"),
+        ty if ty.is_tensor() => b.splat(ty, b.zero(ty.element()), b.dynamic_length(value)),
+        ty => b.zero(ty),
+    };
+    slots(ty).iter().zip(value).map(part).collect()
+}
+
+/// Panics unless two values of one type have the same lengths.
+fn check_shape(b: Builder, ty: &Ty, [found, wanted]: [&[Value]; 2], [what, owner]: [&str; 2]) {
+    for (slot, (&found, &wanted)) in slots(ty).iter().zip(found.iter().zip(wanted)) {
+        if slot.size().is_none() {
+            let sizes = [found, wanted].map(|array| b.length(array));
+            let message = format!("the {what} has {{}} numbers, but its {owner} has {{}}");
+            b.assert(b.cmpi(IntCmp::Eq, sizes[0], sizes[1]), &message, &sizes);
+        } else if slot.is_length() && slot.implied.is_none() {
+            // Where there are no rows, their length means nothing.
+            let equals = |a, b_| b.cmpi(IntCmp::Eq, a, b_);
+            let is_empty = b.or(equals(found, b.index(0)), equals(wanted, b.index(0)));
+            let message = format!("the {what} has length {{}} where its {owner} has length {{}}");
+            b.assert(b.or(is_empty, equals(found, wanted)), &message, &[found, wanted]);
+        }
+    }
+}

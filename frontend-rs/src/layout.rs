@@ -1,0 +1,159 @@
+//! How a value crosses the boundary of a function: as a list of scalars and flat arrays, which its
+//! type alone decides.
+//!
+//! Fields come in order. An enum is its tag and then the fields of every variant. An array is one
+//! flat array for each scalar in its element, and then each length that its type leaves open, the
+//! outer ones first. So `[(f64, [u8; 2])]` is `[f64]`, `[u8]` and one length.
+
+use crate::model::{AdtId, Prim, Ty};
+
+/// A step from a value to a part of it.
+#[derive(Clone, PartialEq, Eq)]
+pub enum Step {
+    /// A field of a tuple.
+    Field(usize),
+    /// A field of a marked struct: the number of the struct in the library, and of the field.
+    Member(usize, usize),
+    /// The rows of an `Array2`.
+    Rows,
+    /// Every element of an array, with its length if that is fixed.
+    Each(Option<usize>),
+    /// Which variant an enum is.
+    Tag(AdtId),
+    /// A variant, and one of its fields.
+    Variant(AdtId, usize, usize),
+    /// The length of an array.
+    Length,
+}
+
+/// One of the scalars and flat arrays.
+#[derive(Clone)]
+pub struct Slot {
+    pub path: Vec<Step>,
+    /// The path in words, such as `_wind_0`.
+    pub suffix: String,
+    pub prim: Prim,
+    /// For a length that need not be passed: the slot of an array whose size tells it, and how many
+    /// of that array's scalars each element has.
+    pub implied: Option<(usize, usize)>,
+}
+
+impl Slot {
+    pub fn is_length(&self) -> bool {
+        self.path.last() == Some(&Step::Length)
+    }
+
+    /// Whether it is a length or a tag, which a derivative has in common with its value.
+    pub fn is_shape(&self) -> bool {
+        matches!(self.path.last(), Some(Step::Length | Step::Tag(_)))
+    }
+
+    pub fn is_array(&self) -> bool {
+        !self.is_length() && !self.axes().is_empty()
+    }
+
+    /// The lengths of the arrays that it is in.
+    pub fn axes(&self) -> Vec<Option<usize>> {
+        let axis = |step: &Step| if let Step::Each(length) = *step { Some(length) } else { None };
+        self.path.iter().filter_map(axis).collect()
+    }
+
+    /// How many scalars it holds, if its type says so.
+    pub fn size(&self) -> Option<usize> {
+        if self.is_length() { Some(1) } else { product(&self.axes()) }
+    }
+
+    /// How many of its scalars each element of the outermost array has, if fixed and above 0.
+    pub fn row_size(&self) -> Option<usize> {
+        product(self.axes().get(1..)?).filter(|&size| size > 0)
+    }
+
+    /// The steps to the outermost array that it is in, and those from there on.
+    pub fn split(&self) -> (&[Step], &[Step]) {
+        let first = self.path.iter().position(|step| matches!(step, Step::Each(_)));
+        self.path.split_at(first.unwrap_or(self.path.len()))
+    }
+
+    /// Whether it is in nothing but arrays from the outermost on.
+    pub fn is_plain(&self) -> bool {
+        self.split().1.iter().all(|step| matches!(step, Step::Each(_)))
+    }
+}
+
+fn product(axes: &[Option<usize>]) -> Option<usize> {
+    axes.iter().try_fold(1, |size: usize, axis| Some(size.saturating_mul((*axis)?)))
+}
+
+/// The parts of a value, each with the step to it and a name. An enum's tag is one of them.
+pub fn parts(ty: &Ty) -> Vec<(Step, String, Ty)> {
+    match ty {
+        Ty::Tuple(fields) => (fields.iter().enumerate())
+            .map(|(at, field)| (Step::Field(at), format!("_{at}"), field.clone()))
+            .collect(),
+        Ty::Struct(adt) => (adt.variants[0].fields.iter().enumerate())
+            .map(|(at, (name, field))| {
+                let step =
+                    if let AdtId::Marked(id) = adt.id { Step::Member(id, at) } else { Step::Rows };
+                (step, format!("_{name}"), field.clone())
+            })
+            .collect(),
+        Ty::Enum(adt) => {
+            let fields = adt.variants.iter().enumerate().flat_map(|(number, variant)| {
+                variant.fields.iter().enumerate().map(move |(at, (_, field))| {
+                    let name = format!("_{}", variant.name.to_lowercase());
+                    (Step::Variant(adt.id, number, at), name, field.clone())
+                })
+            });
+            let tag = (Step::Tag(adt.id), "_tag".into(), Ty::Prim(adt.tag()));
+            std::iter::once(tag).chain(fields).collect()
+        }
+        _ => Vec::from_iter(
+            ty.element()
+                .map(|(element, length)| (Step::Each(length), String::new(), element.clone())),
+        ),
+    }
+}
+
+/// Whether `test` holds for a type or for any inside it.
+pub fn any(ty: &Ty, test: &impl Fn(&Ty) -> bool) -> bool {
+    test(ty) || parts(ty).iter().any(|(_, _, part)| any(part, test))
+}
+
+pub fn holds_floats(ty: &Ty) -> bool {
+    any(ty, &|ty| matches!(ty, Ty::Prim(prim) if prim.is_float()))
+}
+
+pub fn slots(ty: &Ty) -> Vec<Slot> {
+    let mut slots = Vec::new();
+    add(ty, &[], "", &mut slots);
+    slots
+}
+
+/// Those that are passed to a function: all but the lengths that others imply.
+pub fn passed(ty: &Ty) -> Vec<Slot> {
+    slots(ty).into_iter().filter(|slot| slot.implied.is_none()).collect()
+}
+
+fn add(ty: &Ty, path: &[Step], suffix: &str, slots: &mut Vec<Slot>) {
+    let slot = |path, suffix, prim| Slot { path, suffix, prim, implied: None };
+    let start = slots.len();
+    match ty {
+        Ty::Prim(prim) => slots.push(slot(path.into(), suffix.into(), *prim)),
+        _ if matches!(ty.element(), Some((_, None))) => {
+            let depth = path.iter().filter(|step| matches!(step, Step::Each(_))).count();
+            let name = format!("{suffix}_len{depth}");
+            slots.push(slot([path, &[Step::Length]].concat(), name, Prim::Usize));
+        }
+        _ => {}
+    }
+    for (step, name, part) in parts(ty) {
+        add(&part, &[path, &[step]].concat(), &format!("{suffix}{name}"), slots);
+    }
+    if ty.element().is_some() && !path.iter().any(|step| matches!(step, Step::Each(_))) {
+        slots[start..].sort_by_key(Slot::is_length);
+        let arrays = (start..slots.len()).filter(|&at| slots[at].is_array());
+        let witness = arrays.filter_map(|at| Some((at, slots[at].row_size()?))).next();
+        let outer = slots[start..].iter_mut().find(|slot| slot.axes().is_empty());
+        outer.into_iter().for_each(|length| length.implied = witness);
+    }
+}

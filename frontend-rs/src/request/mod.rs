@@ -1,0 +1,121 @@
+//! What a call site asks for: the macros, the closure and the options. All of this is known from
+//! syntax alone, so it is there even when the closure's body is refused.
+
+mod mode;
+mod param;
+
+pub use mode::{Chain, Direction, Macro, Mode};
+pub use param::Param;
+
+use crate::fragments;
+use crate::refusal::{Reason, Result};
+use proc_macro2::{Span, TokenStream};
+use syn::parse::{ParseStream, Parser};
+use syn::punctuated::Punctuated;
+use syn::spanned::Spanned;
+use syn::{Expr, ExprClosure, Ident, Pat, Token, Type};
+
+pub struct Request {
+    pub chain: Chain,
+    /// Whether the macros are inside `source!`.
+    pub wants_source: bool,
+    pub closure: ExprClosure,
+    /// The type of each of the closure's parameters.
+    pub types: Vec<Type>,
+    /// The call site's tokens.
+    pub tokens: TokenStream,
+    /// The marked items that it names.
+    pub library: crate::items::Library,
+}
+
+impl Request {
+    /// Reads the input of the macro `kind`, or with no kind that of `source!`.
+    pub fn parse(kind: Option<Macro>, tokens: TokenStream) -> Result<Self> {
+        let wants_source = kind.is_none();
+        let (kind, tokens) =
+            kind.map_or_else(|| inner_macro(&tokens), |kind| Ok((kind, tokens.clone())))?;
+        let (modes, function) = peel(kind, None, tokens.clone())?;
+        let Expr::Closure(closure) = bare(&function) else {
+            return Err(Reason::NotAClosure.at(function.span()));
+        };
+        let mut closure = closure.clone();
+        fragments::parenthesize(&mut closure);
+        let params = Param::all(&closure)?;
+        let types = params.iter().filter_map(|param| param.ty.clone()).collect();
+        let chain = Chain::new(modes, params, closure.or1_token.span)?;
+        Ok(Self { chain, wants_source, closure, types, tokens, library: Default::default() })
+    }
+
+    /// The outermost macro.
+    pub fn kind(&self) -> Macro {
+        self.chain.outermost().kind
+    }
+}
+
+impl Param {
+    /// The parameters of a closure.
+    pub fn all(closure: &ExprClosure) -> Result<Vec<Self>> {
+        let param = |(at, input): (usize, &Pat)| {
+            let Pat::Type(typed) = input else { return Err(Reason::Untyped.at(input.span())) };
+            let pat = if let Pat::Reference(inner) = &*typed.pat { &inner.pat } else { &typed.pat };
+            let name = if let Pat::Ident(binding) = &**pat { Some(&binding.ident) } else { None };
+            Ok(Self::new(at, name, &typed.ty))
+        };
+        closure.inputs.iter().enumerate().map(param).collect()
+    }
+}
+
+/// The macros from the innermost to `kind`, whose input is `tokens`, and the function inside them.
+pub fn peel(
+    kind: Macro,
+    path: Option<&syn::Path>,
+    tokens: TokenStream,
+) -> Result<(Vec<Mode>, Expr)> {
+    let (function, options) = arguments.parse2(fragments::open_lets(tokens))?;
+    let (mut modes, function) = match invocation(&function) {
+        Some((inner, call)) => peel(inner, Some(&call.path), call.tokens.clone())?,
+        None => (Vec::new(), function),
+    };
+    let span = path.map_or_else(Span::call_site, Spanned::span);
+    if let Some(inner) = modes.last().filter(|inner| inner.kind == Macro::GradInto) {
+        return Err(Reason::NestedBuffers.at(inner.span));
+    }
+    modes.push(Mode::new(kind, path.cloned(), span, &options)?);
+    Ok((modes, function))
+}
+
+/// The macro of ours that `expr` invokes, going by its name.
+pub fn invocation(expr: &Expr) -> Option<(Macro, &syn::Macro)> {
+    let Expr::Macro(inner) = bare(expr) else { return None };
+    Some((Macro::named(&inner.mac.path)?, &inner.mac))
+}
+
+fn inner_macro(tokens: &TokenStream) -> Result<(Macro, TokenStream)> {
+    let parsed = Punctuated::<Expr, Token![,]>::parse_terminated.parse2(tokens.clone())?;
+    match (parsed.len(), parsed.first().and_then(invocation)) {
+        (1, Some((kind, inner))) => Ok((kind, inner.tokens.clone())),
+        _ => Err(Reason::NotADerivative.at(tokens.span())),
+    }
+}
+
+fn arguments(input: ParseStream) -> syn::Result<(Expr, Vec<(Ident, Expr)>)> {
+    let (function, mut options) = (input.parse()?, Vec::new());
+    while !input.is_empty() {
+        input.parse::<Token![,]>()?;
+        if !input.is_empty() {
+            let name = input.parse()?;
+            input.parse::<Token![=]>()?;
+            options.push((name, input.parse()?));
+        }
+    }
+    Ok((function, options))
+}
+
+/// An expression without the parentheses around it, visible or not.
+pub fn bare(expr: &Expr) -> &Expr {
+    match expr {
+        Expr::Group(group) => bare(&group.expr),
+        Expr::Paren(paren) => bare(&paren.expr),
+        _ => expr,
+    }
+}

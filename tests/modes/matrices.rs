@@ -1,0 +1,80 @@
+//! `jacobian!` and `hessian!`.
+
+use crate::{jacobian_of, near, numbers};
+use dxir::ndarray::array;
+use dxir::{grad, hessian, jacobian, jvp};
+
+/// The Jacobian in the mode that the shape chooses, then forward and in reverse, and the closure.
+macro_rules! jacobians {
+    ($f:expr) => {
+        (jacobian!($f), jacobian!($f, mode = forward), jacobian!($f, mode = reverse), $f)
+    };
+}
+
+#[test]
+fn every_mode_gives_the_same_rows() {
+    let (chosen, forward, reverse, plain) = jacobians!(|v: &[f64]| {
+        let mut out = [0.5f64; 3];
+        for i in 0..v.len() {
+            out[i % 3] = (out[(i + 2) % 3] + v[i]).sin() * v[0];
+        }
+        out
+    });
+    for count in [0, 1, 2, 3, 13] {
+        let point = numbers(count);
+        for found in [chosen(&point), forward(&point), reverse(&point)] {
+            assert!(found.dim() == (3, count) && found.is_standard_layout());
+            near(&found, &jacobian_of(|at| plain(at).into(), &point), 1e-8);
+        }
+    }
+}
+
+#[test]
+fn an_infinite_partial_spoils_only_its_own_entry() {
+    let (chosen, forward, reverse, _) = jacobians!(|v: &[f64]| v[0].sqrt() + v[1] * v[1] * v[1]);
+    for found in [chosen(&[0.0, 2.0]), forward(&[0.0, 2.0]), reverse(&[0.0, 2.0])] {
+        assert_eq!(found, array![[f64::INFINITY, 12.0]]);
+    }
+    let (chosen, forward, reverse, _) = jacobians!(|v: [f64; 2]| [v[0].sqrt(), v[0] * v[1]]);
+    for found in [chosen([0.0, 2.0]), forward([0.0, 2.0]), reverse([0.0, 2.0])] {
+        assert_eq!(found, array![[f64::INFINITY, 0.0], [2.0, 0.0]]);
+    }
+}
+
+#[test]
+fn the_floats_of_a_tuple_lie_end_to_end() {
+    let f = jacobian!(|k: f32, p: (f32, &[f32], u8)| (k * p.0, [p.1[1], p.0 * p.1[0]]), wrt = [p]);
+    let expected = array![[2.0, 0.0, 0.0], [0.0, 0.0, 1.0], [4.0, 3.0, 0.0]];
+    assert_eq!(f(2.0, (3.0, &[4.0, 5.0], 1)), expected);
+    assert_eq!(jacobian!(|x: f64| [x, x * x])(3.0), array![[1.0], [6.0]]);
+}
+
+#[test]
+fn a_hessian_is_the_jacobian_of_the_gradient() {
+    macro_rules! all {
+        ($f:expr) => {
+            (hessian!($f), jacobian!(grad!($f), mode = reverse), grad!($f))
+        };
+    }
+    let (second, nested, gradient) = all!(|v: &[f64]| {
+        let mut sum = 0.0;
+        for i in 1..v.len() {
+            sum += 100.0 * (v[i] - v[i - 1] * v[i - 1]).powi(2) + (1.0 - v[i - 1]).powi(2);
+        }
+        sum
+    });
+    for count in [0, 1, 2, 11] {
+        let point = numbers(count);
+        assert_eq!(second(&point).dim(), (count, count));
+        near(&second(&point), &jacobian_of(gradient, &point), 1e-6);
+        near(&second(&point), &nested(&point), 1e-13);
+    }
+}
+
+#[test]
+fn a_matrix_can_be_differentiated_again() {
+    let f = jvp!(jacobian!(|v: [f64; 2]| [v[0] * v[0] * v[1], v[1].powi(3)], mode = forward));
+    let (value, tangent) = f([2.0, 3.0], [1.0, 10.0]);
+    assert_eq!(value, array![[12.0, 4.0], [0.0, 27.0]]);
+    assert_eq!(tangent, array![[46.0, 4.0], [0.0, 180.0]]);
+}
