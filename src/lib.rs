@@ -212,7 +212,7 @@ pub use dxir_macros::source;
 /// What the macros' expansions use. It can change in any release.
 #[doc(hidden)]
 pub mod __private {
-    pub use dxir_runtime::{Frame, Output, Staging, bind::*, fail::*, stub::*};
+    pub use dxir_runtime::{Frame, Output, Staging, Word, bind::*, fail::*, stub::*};
     pub use ndarray::Array2;
 
     /// Which of the macros a name means.

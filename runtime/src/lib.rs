@@ -8,8 +8,10 @@ mod output;
 mod scratch;
 mod staging;
 pub mod stub;
+mod word;
 
 pub use frame::{Callbacks, Failure, Frame};
 pub use level::Level;
 pub use output::Output;
 pub use staging::Staging;
+pub use word::Word;

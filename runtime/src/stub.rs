@@ -25,8 +25,8 @@ pub fn result_of<R>(_: impl FnOnce() -> R) -> Marker<R> {
     PhantomData
 }
 
-/// What a function returns. Its `map` goes through an `Option` or a `Result`, and [`Certain`] gives
-/// one to every other type.
+/// What a function returns. Its `map` goes through an `Option` or a `Result`, and its `batch` into
+/// a tuple. [`Plain`] gives those methods to every other type.
 pub struct Returned<R>(pub Marker<R>);
 
 impl<T> Returned<Option<T>> {
@@ -43,25 +43,29 @@ impl<T, E> Returned<Result<T, E>> {
     }
 }
 
-/// The result of a function that cannot fail.
-pub trait Certain<T>: Sized {
+/// A result that is not looked into.
+pub trait Plain<T>: Sized {
     /// Another result.
     fn map<U>(self, _: impl FnOnce(T) -> U) -> U {
         conjure()
     }
+
+    /// A batch of it.
+    fn batch(self) -> Vec<T> {
+        conjure()
+    }
 }
 
-impl<T> Certain<T> for Returned<T> {}
+impl<T> Plain<T> for Returned<T> {}
 
-/// A result that `vmap!` can give a batch of.
+/// A field of a tuple that `vmap!` gives a batch of.
+#[diagnostic::on_unimplemented(
+    message = "a `vmap!` inside a closure cannot return `{Self}` in a tuple",
+    note = "return it alone, or return its fields"
+)]
 pub trait Batched {
     /// The batch.
     type Batch;
-}
-
-/// A batch of a marker's type.
-pub fn batched<T: Batched>(_: Marker<T>) -> T::Batch {
-    conjure()
 }
 
 macro_rules! items {
@@ -78,6 +82,17 @@ macro_rules! tuples {
         impl<$first: Batched, $($rest: Batched),*> Batched for ($first, $($rest,)*) {
             type Batch = ($first::Batch, $($rest::Batch,)*);
         }
+
+        impl<$first, $($rest),*> Returned<($first, $($rest,)*)> {
+            /// A batch of each field.
+            pub fn batch(self) -> <($first, $($rest,)*) as Batched>::Batch
+            where
+                ($first, $($rest,)*): Batched,
+            {
+                conjure()
+            }
+        }
+
         tuples!($($rest)*);
     };
 }

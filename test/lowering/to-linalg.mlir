@@ -93,3 +93,15 @@ func.func @underived(%x: f64) -> f64 {
   %y = call @underived(%x) : (f64) -> f64
   return %y : f64
 }
+
+// -----
+
+// A result whose length the caller does not know is built in the memory that it asks for.
+// CHECK-LABEL: @asked(%arg0: f64, %arg1: index, %arg2: memref<i64>)
+// CHECK-NOT: memref.alloc
+// CHECK: %[[OUT:.*]] = dxir.output %arg2 (%arg1) : memref<i64> to memref<?xf64>
+// CHECK-NOT: memref.copy
+func.func @asked(%x: f64, %n: index) -> tensor<?xf64> attributes {dxir.unsized = array<i64: 0>} {
+  %all = tensor.splat %x[%n] : tensor<?xf64>
+  return %all : tensor<?xf64>
+}

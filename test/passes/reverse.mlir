@@ -209,3 +209,19 @@ func.func @no_rule(%x: f64) -> f64 {
   %y, %d = dxir.vjp @f(%x) wrt [0] seeds(%one : f64) : (f64) -> (f64, f64)
   return %d : f64
 }
+
+// -----
+
+func.func private @with_extra(%x: f64) -> (f64, f64) {
+  %root = math.sqrt %x : f64
+  return %x, %root : f64, f64
+}
+
+// A result without a seed has no cotangent, not even a zero.
+// CHECK-LABEL: @extra
+// CHECK-NEXT: %[[ROOT:.*]] = math.sqrt %arg0
+// CHECK-NEXT: return %[[ROOT]], %arg1
+func.func @extra(%x: f64, %seed: f64) -> (f64, f64) {
+  %y, %root, %dx = dxir.vjp @with_extra(%x) wrt [0] seeds(%seed : f64) : (f64) -> (f64, f64, f64)
+  return %root, %dx : f64, f64
+}

@@ -25,7 +25,7 @@ fn a_module_in_place_of_the_type() {
 }
 
 fn main() {
-    let (limit, queue, rows) = (1f32, VecDeque::from([1.0]), vec![vec![1.0]]);
+    let (limit, queue, rows) = (1f32, VecDeque::from([1.0]), vec![VecDeque::from([1.0])]);
     let _ = grad!(|x: f64| if limit > 0.5 { x } else { -x });
     let _ = grad!(|x: f64| x * queue[0]);
     let _ = grad!(|x: f64| x * rows[0][0]);

@@ -122,7 +122,8 @@ fn rustc_confirms_what_the_macro_assumed() {
         ("mismatched types", "24:32"),
         ("the closure uses this as `f64`, and it is `f32`", "29:31"),
         ("the closure uses this as a slice, and it is `VecDeque<f64>`", "30:32"),
-        ("the closure indexes the rows of this, and they are `Vec<f64>`", "31:32"),
+        ("the closure indexes the rows of this, and they are `VecDeque<f64>`", "31:32"),
+        ("the closure uses this as a slice, and it is `VecDeque<f64>`", "31:32"),
         ("mismatched types", "32:42"),
     ];
     assert_eq!(errors.len(), expected.len(), "{}", run.stderr);

@@ -11,6 +11,7 @@ mod support;
 mod batches;
 mod directions;
 mod matrices;
+mod printed;
 
 /// Asserts that two lists agree to `tolerance`, relative to their size or to 1.
 #[track_caller]

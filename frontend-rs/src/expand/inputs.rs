@@ -97,7 +97,7 @@ impl Reader<'_> {
             return copied;
         }
         let flat = slot.axes()[1..axes.len()].iter().map(optional).fold(
-            ours!(::core::option::Option::Some(#rows)),
+            ours!(at span => ::core::option::Option::Some(#rows)),
             |rows, length| ours!(at span => ::dxir::__private::flatten(#rows, #length)),
         );
         ours!(at span => match #flat {
@@ -129,7 +129,8 @@ impl Reader<'_> {
             }
             // Only a length is read through an array: the first row's is that of all.
             Step::Each(length) => {
-                let (items, first) = (self.slice(&place, length), self.scalar(ours!((*row)), rest));
+                let (items, first) =
+                    (self.slice(&place, length), self.scalar(ours!(at self.span => (*row)), rest));
                 ours!(#items.first().map_or(0, |row| #first))
             }
             Step::Tag(AdtId::Marked(id)) => {
@@ -173,10 +174,10 @@ impl Reader<'_> {
             items = ours!(at self.span => ::dxir::__private::even(#items, #first));
         }
         if next(axis + 1).is_some() {
-            let inner = self.gather(ours!((*item)), axis + 1);
+            let inner = self.gather(ours!(at self.span => (*item)), axis + 1);
             return ours!(for item in #items { #inner });
         }
-        let scalar = self.scalar(ours!((*item)), &path[axis + 1..]);
+        let scalar = self.scalar(ours!(at self.span => (*item)), &path[axis + 1..]);
         ours!(#copy.extend(#items.iter().map(|item| #scalar));)
     }
 

@@ -100,6 +100,7 @@ fn result_type(chain: &Chain, function: &TokenStream) -> TokenStream {
     let types = chain.modes[0].params.iter().map(|param| &param.ty);
     let results = chain.modes.iter().map(result);
     ours! {
+        use ::dxir::__private::Plain as _;
         let result = ::dxir::__private::result_of(|| #function(#(::dxir::__private::conjure::<#types>()),*));
         #(let result = ::dxir::__private::result_of(|| { #results });)*
     }
@@ -116,7 +117,7 @@ fn result(mode: &Mode) -> TokenStream {
     let (entry, is_scalar) = mode.differentiated().next().map_or((None, false), Param::scalar);
     let (entry, value) = (prim(entry.unwrap_or(Prim::F64)), local("value", 0));
     let success = match mode.kind {
-        Macro::Vmap => return ours!(::dxir::__private::batched(result)),
+        Macro::Vmap => return ours!(::dxir::__private::Returned(result).batch()),
         Macro::Compile | Macro::GradInto => ours!(#value),
         Macro::Grad | Macro::Hvp => gradient,
         Macro::ValueAndGrad | Macro::Vjp => ours!((#value, #gradient)),
@@ -124,8 +125,5 @@ fn result(mode: &Mode) -> TokenStream {
         Macro::Hessian if is_scalar => gradient,
         Macro::Hessian | Macro::Jacobian => conjure(ours!(::dxir::__private::Array2<#entry>)),
     };
-    ours! {
-        use ::dxir::__private::Certain as _;
-        ::dxir::__private::Returned(result).map(|#value| #success)
-    }
+    ours!(::dxir::__private::Returned(result).map(|#value| #success))
 }

@@ -1,0 +1,86 @@
+//! The readable derivative of each macro, built by rustc alone, against the compiled one.
+
+use std::fmt::Write;
+use std::process::Command;
+
+/// A program that prints what readable derivatives give, and what it should print.
+#[derive(Default)]
+struct Program {
+    modules: String,
+    calls: String,
+    expected: String,
+}
+
+impl Program {
+    fn add(&mut self, source: &str, call: &str, expected: impl std::fmt::Debug) {
+        let module = format!("case{}", self.expected.lines().count());
+        writeln!(self.modules, "mod {module} {{\n{source}}}").unwrap();
+        writeln!(self.calls, "println!(\"{{:?}}\", {module}::{call});").unwrap();
+        writeln!(self.expected, "{expected:?}").unwrap();
+    }
+
+    fn run(&self) -> String {
+        let directory = tempfile::tempdir().unwrap();
+        let (source, binary) = (directory.path().join("main.rs"), directory.path().join("main"));
+        let text = format!("{}fn main() {{\n{}}}", self.modules, self.calls);
+        std::fs::write(&source, &text).unwrap();
+        let mut rustc = Command::new(std::env::var("RUSTC").unwrap_or("rustc".into()));
+        let built = rustc.args(["--edition=2024", "-Dwarnings", "-o"]).args([&binary, &source]);
+        let built = built.output().unwrap();
+        assert!(built.status.success(), "{text}\n{}", String::from_utf8_lossy(&built.stderr));
+        String::from_utf8(Command::new(binary).output().unwrap().stdout).unwrap()
+    }
+}
+
+/// The numbers are small multiples of a half, so the order of a sum does not show.
+#[test]
+fn each_macro_prints_what_it_computes() {
+    let mut program = Program::default();
+    macro_rules! case {
+        ($name:ident!$function:tt $args:tt) => { case!($name!$function $args, |same| same) };
+        ($name:ident!$function:tt $args:tt, $flat:expr) => {
+            let call = concat!(stringify!($name), stringify!($args));
+            let compiled = dxir::$name!$function;
+            program.add(dxir::source!($name!$function), call, $flat(compiled$args));
+        };
+    }
+    macro_rules! cases {
+        ($scalar:expr, $vector:expr) => {
+            let flat = |matrix: dxir::ndarray::Array2<f64>| {
+                (Vec::from_iter(matrix.iter().copied()), matrix.nrows(), matrix.ncols())
+            };
+            case!(compile!($vector)(&[1.5, -2.0, 3.0]));
+            case!(jvp!($vector)(&[1.5, -2.0, 3.0], &[1.0, 0.5, -1.0]));
+            case!(vjp!($vector)(&[1.5, -2.0, 3.0], [2.0, -0.5]));
+            case!(jacobian!($vector)(&[1.5, -2.0, 3.0]), flat);
+            case!(jacobian!($vector, mode = forward)(&[1.5, -2.0, 3.0]), flat);
+            case!(hessian!($scalar)(&[1.5, -2.0, 3.0]), flat);
+            case!(hvp!($scalar)(&[1.5, -2.0, 3.0], &[1.0, 0.5, -1.0]));
+        };
+    }
+    cases!(
+        |v: &[f64]| {
+            let mut product = 1.0;
+            for i in 0..v.len() {
+                product = product * v[i] + v[0] * v[i];
+            }
+            product
+        },
+        |v: &[f64]| {
+            let mut out = [1.0, 0.5];
+            for i in 0..v.len() {
+                out[i % 2] *= if v[i] > 0.0 { v[i] * v[0] } else { -v[i] };
+            }
+            out
+        }
+    );
+    case!(hessian!(|x: f64| x * x * x)(1.5));
+    case!(vmap!(dxir::value_and_grad!(|x: f64, n: usize| {
+        let mut y = x;
+        for _ in 0..n {
+            y = if y > 1.0 { y - x * x } else { y * x };
+        }
+        y
+    }))(&[1.5, -2.0, 0.5], &[2, 0, 3]));
+    assert_eq!(program.run(), program.expected);
+}
