@@ -39,6 +39,9 @@ pub use check::{GradientError, check_gradient};
 pub use float::Float;
 pub use marks::stop_gradient;
 
+// Expansions in this crate name it as they do in any other.
+extern crate self as dxir;
+
 /// The gradient of a closure that returns a float.
 ///
 /// The closure's parameters need types. The result is a plain [`Fn`] of the same parameters, which
@@ -209,10 +212,39 @@ pub use ndarray;
 /// ```
 pub use dxir_macros::source;
 
+/// Lets derivatives see into a function, a struct, an enum, a `const` or a whole inline module.
+///
+/// The item stays ordinary Rust, and works from any module or crate that can name it. A marked
+/// function can be called in a closure, or stand in place of one. `docs/helpers.md` has the rest.
+///
+/// ```
+/// use dxir::differentiable;
+///
+/// #[differentiable]
+/// fn cube(x: f64) -> f64 {
+///     x * x * x
+/// }
+/// assert_eq!(cube(2.0), 8.0);
+/// ```
+pub use dxir_macros::differentiable;
+
+/// Runs an expression inside a derivative as plain Rust. It may hold no differentiated value.
+#[macro_export]
+macro_rules! opaque {
+    ($plain:expr $(,)?) => {
+        $plain
+    };
+}
+
+pub use dxir_runtime::Flat;
+
 /// What the macros' expansions use. It can change in any release.
 #[doc(hidden)]
 pub mod __private {
-    pub use dxir_runtime::{Frame, Output, Staging, Word, bind::*, fail::*, stub::*};
+    pub use dxir_macros::{finish, resume};
+    pub use dxir_runtime::{
+        FlatPart, Frame, OtherPart, Output, Part, Staging, Word, bind::*, fail::*, link::*, stub::*,
+    };
     pub use ndarray::Array2;
 
     /// Which of the macros a name means.

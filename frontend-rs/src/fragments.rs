@@ -35,7 +35,8 @@ pub fn parenthesize(closure: &mut ExprClosure) {
     Parenthesize.visit_expr_closure_mut(closure);
 }
 
-struct Parenthesize;
+/// Does that for any syntax.
+pub struct Parenthesize;
 
 impl VisitMut for Parenthesize {
     fn visit_expr_mut(&mut self, expr: &mut Expr) {

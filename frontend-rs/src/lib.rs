@@ -56,6 +56,24 @@ entry_points! {
     source => None,
 }
 
+#[proc_macro_attribute]
+#[allow(missing_docs, reason = "documented where it is re-exported")]
+pub fn differentiable(options: TokenStream, item: TokenStream) -> TokenStream {
+    items::mark(options.into(), item.into()).into()
+}
+
+#[proc_macro]
+#[doc(hidden)]
+pub fn finish(input: TokenStream) -> TokenStream {
+    items::finish(input.into()).into()
+}
+
+#[proc_macro]
+#[doc(hidden)]
+pub fn resume(input: TokenStream) -> TokenStream {
+    items::resume(input.into()).into()
+}
+
 fn call_site(kind: Option<Macro>, input: TokenStream) -> TokenStream {
     let input = proc_macro2::TokenStream::from(input);
     let is_probe = matches!(input.clone().into_iter().next(), Some(TokenTree::Punct(mark)) if mark.as_char() == '@');
@@ -63,7 +81,11 @@ fn call_site(kind: Option<Macro>, input: TokenStream) -> TokenStream {
         return expand::identity(kind).into();
     }
     let expansion = depth::with_stack_for(&input, || {
-        let request = Request::parse(kind, input.clone())?;
+        let (input, library) = match items::gather(kind.map_or("source", Macro::name), &input)? {
+            items::Gathered::Fetch(tokens) => return Ok(tokens),
+            items::Gathered::Ready(input, library) => (input, library),
+        };
+        let request = Request { library, ..Request::parse(kind, input)? };
         let derived = catch_unwind(AssertUnwindSafe(|| derive(&request))).unwrap_or_else(|panic| {
             let text = panic.downcast_ref::<String>().map(String::as_str);
             let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("a panic");

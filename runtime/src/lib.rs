@@ -2,14 +2,17 @@
 
 pub mod bind;
 pub mod fail;
+mod flat;
 mod frame;
 mod level;
+pub mod link;
 mod output;
 mod scratch;
 mod staging;
 pub mod stub;
 mod word;
 
+pub use flat::{Flat, FlatPart, OtherPart, Part};
 pub use frame::{Callbacks, Failure, Frame};
 pub use level::Level;
 pub use output::Output;

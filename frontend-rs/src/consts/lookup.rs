@@ -11,6 +11,11 @@ pub enum Target {
     /// A `const` item: its scope, and where its `Type = value` is.
     Const(usize, Range<usize>),
     Module(usize),
+    /// A type, or a function with where its parameters start.
+    Item {
+        parameters: Option<usize>,
+        is_marked: bool,
+    },
     /// Something in another crate or file, or a primitive type.
     External(Vec<String>),
     Unknown,
@@ -99,10 +104,13 @@ impl Lookup<'_> {
         let scope = &self.file.scopes[id];
         match scope.items.get(name) {
             Some(item) if item.is_public || self.file.outwards(from).any(|outer| outer == id) => {
+                let is_marked = item.is_marked;
                 Member::Found(match &item.meaning {
                     Meaning::Const(text) => Target::Const(id, text.clone()),
                     Meaning::Module(inner) => Target::Module(*inner),
                     Meaning::Import(path) => self.path(id, path),
+                    Meaning::Function(at) => Target::Item { parameters: Some(*at), is_marked },
+                    Meaning::Type => Target::Item { parameters: None, is_marked },
                     Meaning::Other => Target::Unknown,
                 })
             }

@@ -4,8 +4,13 @@
 //! is found is checked against rustc's value in the expansion.
 
 mod builtin;
+mod confirm;
 mod lookup;
+mod origin;
 mod scan;
+
+pub use confirm::confirm;
+pub use origin::Origin;
 
 use crate::infer::{self, Types};
 use crate::model::{Constant, Expr, ExprKind, Literal};
@@ -20,7 +25,7 @@ use syn::ext::IdentExt;
 use syn::parse::{ParseStream, Parser};
 
 /// The most scalars in a folded constant.
-const LARGEST: usize = 1024;
+pub const LARGEST: usize = 1024;
 /// The longest chain of constants that are defined by one another.
 const LONGEST: usize = 64;
 
@@ -58,7 +63,7 @@ impl Consts {
         match scope.file.resolve(scope.id, &names) {
             Target::External(names) => builtin::value(&names).map(Constant::Scalar),
             Target::Const(id, text) => self.item(Scope { id, ..scope }, text),
-            Target::Module(_) | Target::Unknown => None,
+            _ => None,
         }
     }
 

@@ -25,6 +25,7 @@ pub struct Scope {
     pub is_module: bool,
     /// Whether it is in a `macro_rules!`, whose names are looked up where the macro is used.
     pub in_macro: bool,
+    is_marked: bool,
     pub items: HashMap<String, Item>,
     /// The paths before each `::*`.
     pub globs: Vec<Vec<String>>,
@@ -34,6 +35,8 @@ pub struct Scope {
 pub struct Item {
     pub meaning: Meaning,
     pub is_public: bool,
+    /// Whether it, or a module around it, has `#[differentiable]`.
+    pub is_marked: bool,
 }
 
 pub enum Meaning {
@@ -41,6 +44,9 @@ pub enum Meaning {
     Const(Range<usize>),
     Module(usize),
     Import(Vec<String>),
+    /// A safe function, and where what follows its name starts.
+    Function(usize),
+    Type,
     /// Anything else, and anything under a `cfg`.
     Other,
 }
@@ -60,6 +66,7 @@ struct Open<'a> {
 struct Header<'a> {
     is_public: bool,
     is_conditional: bool,
+    is_marked: bool,
     /// The first of `fn`, `impl` and `trait`.
     keyword: Option<&'a str>,
     const_generics: Vec<&'a str>,
@@ -83,10 +90,14 @@ impl File {
 
     /// The innermost scope around a line and a column, both from 1.
     pub fn scope_at(&self, line: usize, column: usize) -> Option<usize> {
-        let start = *self.line_starts.get(line.checked_sub(1)?)?;
-        let offset = start + self.text[start..].char_indices().nth(column.checked_sub(1)?)?.0;
+        let offset = self.offset(line, column)?;
         let last_opened = self.scopes.partition_point(|scope| scope.range.start <= offset) - 1;
         self.outwards(last_opened).find(|&id| self.scopes[id].range.contains(&offset))
+    }
+
+    pub fn offset(&self, line: usize, column: usize) -> Option<usize> {
+        let start = *self.line_starts.get(line.checked_sub(1)?)?;
+        Some(start + self.text[start..].char_indices().nth(column.checked_sub(1)?)?.0)
     }
 
     /// A scope, then each one around it.
@@ -120,7 +131,20 @@ impl File {
                 }
                 "#" if word(at + 2).starts_with("cfg") => open.header.is_conditional = true,
                 "pub" => open.header.is_public = true,
-                "fn" | "impl" | "trait" => _ = open.header.keyword.get_or_insert(token),
+                "#" => {
+                    let path = (at + 2..).map(word).take_while(|it| !["(", "]", ""].contains(it));
+                    open.header.is_marked |= path.last() == Some("differentiable");
+                }
+                "fn" | "impl" | "trait" => {
+                    open.header.keyword.get_or_insert(token);
+                    let is_plain = !["unsafe", "async", "extern"].contains(&before(1))
+                        && before(2) != "extern";
+                    if token == "trait" {
+                        self.declare(&open, word(at + 1), Meaning::Type);
+                    } else if token == "fn" && is_plain && word(at + 2) == "(" {
+                        self.declare(&open, word(at + 1), Meaning::Function(tokens[at + 2].0));
+                    }
+                }
                 "const" if word(at + 2) == ":" => match before(1) {
                     "*" => {}
                     "<" | "," => open.header.const_generics.push(word(at + 1)),
@@ -132,9 +156,8 @@ impl File {
                 "static" if word(at + 1) == "mut" => {
                     self.declare(&open, word(at + 2), Meaning::Other)
                 }
-                "static" | "struct" | "enum" | "type" => {
-                    self.declare(&open, word(at + 1), Meaning::Other)
-                }
+                "static" => self.declare(&open, word(at + 1), Meaning::Other),
+                "struct" | "enum" | "type" => self.declare(&open, word(at + 1), Meaning::Type),
                 "mod" if word(at + 2) == ";" => self.declare(&open, word(at + 1), Meaning::Other),
                 "use" if word(at + 1) != "<" => self.import(&open, &tokens[at + 1..]),
                 _ => {}
@@ -155,6 +178,7 @@ impl File {
             parent: Some(open.id),
             is_module: is_body && before[1] == "mod",
             in_macro: self.scopes[open.id].in_macro || before[..2] == ["macro_rules", "!"],
+            is_marked: before[1] == "mod" && self.is_marked(open),
             range: offset..usize::MAX,
             ..Scope::default()
         });
@@ -171,12 +195,24 @@ impl File {
         inner
     }
 
+    fn is_marked(&self, open: &Open) -> bool {
+        open.header.is_marked || self.scopes[open.id].is_marked
+    }
+
     fn declare(&mut self, open: &Open, name: &str, meaning: Meaning) {
         if !open.is_associated {
+            let is_marked = self.is_marked(open);
             let items = &mut self.scopes[open.id].items;
-            let is_certain = !open.header.is_conditional && !items.contains_key(name);
+            // A function may share its name with a module, and then the module is what counts.
+            let is_taken =
+                items.get(name).is_some_and(|it| !matches!(it.meaning, Meaning::Function(_)));
+            if is_taken && matches!(meaning, Meaning::Function(_)) {
+                return;
+            }
+            let is_certain = !open.header.is_conditional && !is_taken;
             let meaning = if is_certain { meaning } else { Meaning::Other };
-            items.insert(name.into(), Item { meaning, is_public: open.header.is_public });
+            items
+                .insert(name.into(), Item { meaning, is_public: open.header.is_public, is_marked });
             self.declarations.entry(name.into()).or_default().push(open.id);
         }
     }

@@ -38,7 +38,7 @@ macro_rules! ours {
     }};
     ($($tokens:tt)*) => { ours!(at ::proc_macro2::Span::call_site() => $($tokens)*) };
 }
-use ours;
+pub(crate) use ours;
 
 /// What the compiler made of a call site.
 pub struct Derived {

@@ -1,15 +1,16 @@
 //! The marked items that one call site can reach, and what each path in them means.
 
+use super::ours;
+use super::record::Key;
 use crate::model::Constant;
+use crate::parse::spelling;
 use crate::refusal::{Result, unsupported};
+use indexmap::IndexMap;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote};
 use std::collections::HashMap;
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-
-/// What names a marked item among all crates.
-pub type Key = u128;
 
 /// Where a piece of syntax was written. The default is the call site.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -23,7 +24,7 @@ impl Scope {
 #[derive(Default)]
 pub struct Library {
     /// By scope: each item has a scope of its own.
-    pub(super) entries: HashMap<Scope, Entry>,
+    pub(super) entries: IndexMap<Scope, Entry>,
     /// What a path, or the start of one, means in a scope.
     pub(super) links: HashMap<(Scope, Vec<String>), Scope>,
     pub(super) outside: HashMap<(Scope, Vec<String>), Outside>,
@@ -120,11 +121,10 @@ impl Library {
     pub fn resolve(&self, scope: Scope, path: &syn::Path) -> Result<Option<Item<'_>>> {
         let names = names(path);
         let linked = |length: usize| self.links.get(&(scope, names[..length].to_vec())).copied();
-        if let Some(target) = linked(names.len()) {
+        if let Some(target) = linked(names.len()).or_else(|| self.unnamed(path)) {
             return self.item(target, path.span()).map(Some);
         }
-        let Some(Entry::Adt(adt)) = linked(names.len() - 1).map(|owner| &self.entries[&owner])
-        else {
+        let Some(adt) = linked(names.len() - 1).and_then(|owner| self.owner(owner)) else {
             return Ok(None);
         };
         let name = &names[names.len() - 1];
@@ -185,10 +185,41 @@ impl Library {
         if let Some(outside) = self.outside.get(&(scope, names(path))) {
             return Ok(outside.clone());
         }
-        let what = format!("the unmarked `{}` in a helper", crate::parse::spelling(path));
+        let what = format!("the unmarked `{}` in a helper", spelling(path));
         let instead = "mark it `#[differentiable]`, or `#[differentiable(foreign)]` to run it as \
                        plain Rust, or pass its value in as a parameter";
         unsupported(path.span(), what, instead)
+    }
+
+    /// The fields of all its types.
+    pub(super) fn fields(&self) -> impl Iterator<Item = &syn::Field> {
+        self.adts().flat_map(|adt| &adt.variants).flat_map(|variant| &variant.fields)
+    }
+
+    fn adts(&self) -> impl Iterator<Item = &Adt> {
+        self.entries
+            .values()
+            .filter_map(|it| if let Entry::Adt(adt) = it { Some(adt) } else { None })
+    }
+
+    /// The type that [`Adt::ty`] spelled.
+    fn unnamed(&self, path: &syn::Path) -> Option<Scope> {
+        let spelled =
+            (names(path) == ["", "dxir", "__private", "Named"]).then(|| spelling(path))?;
+        self.adts().find(|adt| spelling(&adt.ty()) == spelled).map(|adt| adt.scope)
+    }
+
+    /// The struct or enum that an item is, or is an alias of.
+    fn owner(&self, scope: Scope) -> Option<&Adt> {
+        let aliased = |scope: &Scope| match &self.entries[scope] {
+            Entry::Alias(alias) => match &alias.ty {
+                syn::Type::Path(ty) => self.links.get(&(*scope, names(&ty.path))).copied(),
+                _ => None,
+            },
+            _ => None,
+        };
+        let last = std::iter::successors(Some(scope), aliased).take(self.entries.len()).last()?;
+        if let Entry::Adt(adt) = &self.entries[&last] { Some(adt) } else { None }
     }
 
     fn item(&self, scope: Scope, span: Span) -> Result<Item<'_>> {
@@ -198,7 +229,11 @@ impl Library {
             Entry::Alias(alias) => Item::Alias(alias),
             Entry::Const(value) => Item::Const(value),
             Entry::Refused(what) => {
-                return unsupported(span, what, "keep to the items that docs/helpers.md lists");
+                return unsupported(
+                    span,
+                    what,
+                    "call it outside the derivative, or see docs/helpers.md for what a marked item may be",
+                );
             }
         })
     }
@@ -221,36 +256,36 @@ impl Adt {
     /// belongs to another variant than the value's panics.
     pub fn field(&self, place: &TokenStream, variant: usize, field: usize) -> TokenStream {
         let (link, name) = (link(self.key), format_ident!("field{variant}_{field}"));
-        quote!((*#link.#name(&#place)))
+        ours!((*#link.#name(&#place)))
     }
 
     /// As [`field`](Self::field), for a place that can be written.
     pub fn field_mut(&self, place: &TokenStream, variant: usize, field: usize) -> TokenStream {
         let (link, name) = (link(self.key), format_ident!("field{variant}_{field}_mut"));
-        quote!((*#link.#name(&mut #place)))
+        ours!((*#link.#name(&mut #place)))
     }
 
     /// The position of a value's variant, as a `u32`.
     pub fn variant(&self, place: &TokenStream) -> TokenStream {
         let link = link(self.key);
-        quote!(#link.variant(&#place))
+        ours!(#link.variant(&#place))
     }
 
     /// A value, from all the fields of a variant in order.
     pub fn build(&self, variant: usize, fields: &[TokenStream]) -> TokenStream {
         let (link, name) = (link(self.key), format_ident!("build{variant}"));
-        quote!(#link.#name(#(#fields),*))
+        ours!(#link.#name(#(#fields),*))
     }
 }
 
 /// The value whose methods were written next to an item.
 pub(super) fn link(key: Key) -> TokenStream {
-    quote!(::dxir::__private::link::<_, #key>())
+    ours!(::dxir::__private::link::<_, #key>())
 }
 
 /// A marked type, from anywhere.
 pub(super) fn named(key: Key) -> TokenStream {
-    quote!(::dxir::__private::Named<_, #key>)
+    ours!(::dxir::__private::Named<_, #key>)
 }
 
 /// The names in a path. An empty first one stands for a leading `::`.

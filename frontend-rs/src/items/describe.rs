@@ -1,0 +1,329 @@
+//! From the syntax of items to their records and glue, before their paths are linked.
+
+use super::attribute::{Options, is_mark};
+use super::glue::{Glue, mentions, replace_self};
+use super::link::{Declared, Draft, Unit};
+use super::record::{self, Key, Kind, Link, Record, SLOPES};
+use super::search::{Role, Search, Use, is_among};
+use super::signature::{self, Choices};
+use super::{item_name, ours};
+use crate::consts::{self, Origin};
+use crate::parse::spelling;
+use proc_macro2::Ident;
+use quote::{ToTokens, quote};
+use syn::ext::IdentExt;
+use syn::spanned::Spanned;
+use syn::visit::Visit;
+use syn::{Attribute, parse_quote};
+
+/// The attributes that leave a function, and what it computes, as it is written.
+const HARMLESS: &str = "allow expect warn deny forbid doc inline cold must_use track_caller \
+    deprecated rustfmt::skip";
+/// The traits that the compiler calls for an operator.
+const OPERATORS: &str = "Add Sub Mul Div Rem Neg Not AddAssign SubAssign MulAssign DivAssign \
+    RemAssign Index IndexMut PartialEq PartialOrd";
+/// Traits whose methods share their names with those of others, and that no derivative calls.
+const IGNORED: &str = "Debug Display LowerExp Error Drop Hash Write";
+
+impl Unit {
+    /// Adds an item. The types of a module go before its impls.
+    pub fn add(&mut self, item: &syn::Item, options: &Options) {
+        use syn::Item as I;
+        let Some(name) = item_name(item) else { return };
+        let (attrs, vis) = match item {
+            I::Fn(syn::ItemFn { attrs, vis, .. })
+            | I::Const(syn::ItemConst { attrs, vis, .. })
+            | I::Enum(syn::ItemEnum { attrs, vis, .. })
+            | I::Static(syn::ItemStatic { attrs, vis, .. })
+            | I::Struct(syn::ItemStruct { attrs, vis, .. })
+            | I::Type(syn::ItemType { attrs, vis, .. }) => (attrs, vis),
+            _ => return,
+        };
+        let odd = if let I::Fn(_) = item { odd_attribute(attrs) } else { condition(attrs) };
+        let key = match (item, &odd) {
+            (_, Some(odd)) => self.refuse(name, &format!("is under the attribute `{odd}`")),
+            (I::Fn(item), _) => self.function(item, None, options),
+            (I::Struct(item), _) => self.adt(item.clone().into()),
+            (I::Enum(item), _) => self.adt(item.clone().into()),
+            (I::Type(item), _) if is_generic(&item.generics) => self.refuse(name, "is generic"),
+            (I::Type(item), _) => {
+                let key = self.alias(&item.ty);
+                self.drafts[&key].glue.ty(name, &item.generics);
+                key
+            }
+            (I::Const(item), _) if name != "_" => {
+                let Some(key) = self.constant(&quote!(#name), &item.ty, &item.expr) else {
+                    self.declare(name, Declared::Value { ty: item.ty.clone(), is_static: false });
+                    return;
+                };
+                key
+            }
+            (I::Static(item), _) if matches!(item.mutability, syn::StaticMutability::None) => {
+                return self
+                    .declare(name, Declared::Value { ty: item.ty.clone(), is_static: true });
+            }
+            _ => return,
+        };
+        self.declare(name, Declared::Marked(key));
+        // An item under such an attribute may not be there at all.
+        if odd.is_none() || !self.is_module {
+            self.exports.push((vis.clone(), name.clone(), key));
+        }
+    }
+
+    /// Adds the functions and constants of an impl to the marked types that it is for.
+    pub fn add_impl(&mut self, item: &syn::ItemImpl, options: &[Options]) {
+        let last = item.trait_.as_ref().and_then(|(_, path, _)| path.segments.last());
+        let of_trait = last.map(|last| last.ident.to_string()).unwrap_or_default();
+        let is_operator = is_among(OPERATORS, &of_trait);
+        let mut types = vec![&*item.self_ty];
+        if let Some(syn::PathArguments::AngleBracketed(list)) = last.map(|last| &last.arguments)
+            && let (Some(syn::GenericArgument::Type(other)), true) =
+                (list.args.first(), is_operator)
+        {
+            types.push(other);
+        }
+        let mut owners: Vec<_> = types.into_iter().filter_map(|ty| self.owner(ty)).collect();
+        owners.dedup();
+        if owners.is_empty() || condition(&item.attrs).is_some() || is_among(IGNORED, &of_trait) {
+            return;
+        }
+
+        let mut shared = vec![("Self".to_owned(), Link::To(self.self_type(&item.self_ty)))];
+        let this = shared.clone();
+        for member in &item.items {
+            if let syn::ImplItem::Type(alias) = member {
+                let key = self.alias(&alias.ty);
+                self.drafts[&key].record.links.extend(this.clone());
+                shared.push((format!("Self::{}", alias.ident), Link::To(key)));
+            }
+        }
+        for (member, options) in item.items.iter().zip(options) {
+            let (name, key) = match member {
+                syn::ImplItem::Fn(method) => {
+                    let key = self.method(item, method, options, is_operator);
+                    self.drafts[&key].record.links.extend(shared.clone());
+                    (&method.sig.ident, key)
+                }
+                syn::ImplItem::Const(it) if last.is_none() && condition(&it.attrs).is_none() => {
+                    let (name, owner) = (&it.ident, &item.self_ty);
+                    let path = quote!(<#owner>::#name);
+                    let is_plain = item.generics.params.is_empty();
+                    match is_plain.then(|| self.constant(&path, &it.ty, &it.expr)) {
+                        Some(Some(key)) => (name, key),
+                        Some(None) => {
+                            let ty = replace_self(it.ty.to_token_stream(), &quote!(#owner));
+                            let member = (owners[0], name.unraw().to_string());
+                            self.members.insert(member, (parse_quote!(#ty), path));
+                            continue;
+                        }
+                        None => continue,
+                    }
+                }
+                _ => continue,
+            };
+            let link = (record::member(&of_trait, &name.unraw().to_string()), Link::To(key));
+            owners.iter().for_each(|owner| self.drafts[owner].record.links.push(link.clone()));
+        }
+    }
+
+    fn method(
+        &mut self,
+        within: &syn::ItemImpl,
+        method: &syn::ImplItemFn,
+        options: &Options,
+        is_operator: bool,
+    ) -> Key {
+        let (name, owner) = (&method.sig.ident, &within.self_ty);
+        if let Some(odd) = odd_attribute(&method.attrs) {
+            return self.refuse(name, &format!("is under the attribute `{odd}`"));
+        }
+        // An impl elsewhere could give the type a method of its own by this name, which would win.
+        let check = within.trait_.as_ref().filter(|_| !is_operator).map(|(_, path, _)| path);
+        let is_plain = within.generics.params.is_empty()
+            && method.sig.generics.params.is_empty()
+            && !mentions(&method.sig, "impl");
+        let has_arguments =
+            |path: &syn::Path| path.segments.iter().any(|it| !it.arguments.is_none());
+        if is_generic(&within.generics) || check.is_some_and(|it| !is_plain || has_arguments(it)) {
+            return self.refuse(name, "is in a generic impl, or is a generic method of a trait");
+        }
+        let (sig, block) = (&method.sig, &method.block);
+        let key = self.function(&parse_quote!(#sig #block), Some(owner), options);
+        if let Some(path) = check {
+            let guard = ours! {at name.span() =>
+                use #path as _;
+                // Sound, as it is evaluated at compile time.
+                const _: () = unsafe {
+                    ::dxir::__private::name_hides_the_marked_function([
+                        <#owner>::#name as *const (),
+                        <#owner as #path>::#name as *const (),
+                    ])
+                };
+            };
+            self.guards.push((spelling(owner), name.to_string(), guard));
+        } else {
+            self.guards.push((spelling(owner), name.to_string(), quote!()));
+        }
+        key
+    }
+
+    fn function(&mut self, item: &syn::ItemFn, this: Option<&syn::Type>, options: &Options) -> Key {
+        let (name, sig) = (&item.sig.ident, &item.sig);
+        let block = if options.is_foreign { &parse_quote!({}) } else { &*item.block };
+        if sig.asyncness.is_some() || sig.unsafety.is_some() || sig.abi.is_some() {
+            return self.refuse(name, "is `async`, `unsafe` or `extern`");
+        }
+        let mut inside = Attributes(Vec::new());
+        inside.visit_signature(sig);
+        inside.visit_block(block);
+        if let Some(odd) = odd_attribute(inside.0) {
+            return self.refuse(name, &format!("holds code under the attribute `{odd}`"));
+        }
+        if mentions(block, "$") {
+            return self.refuse(name, "defines a macro");
+        }
+        let mut glue = Glue::default();
+        let pointer = Choices::new(&sig.generics)
+            .and_then(|mut choices| Some((choices.pointer(sig)?, choices.floats)))
+            .filter(|(_, floats)| floats.iter().all(|bound| self.is_our_float(bound, &mut glue)));
+        let Some((pointer, _)) = pointer else {
+            let why = "is generic over more than lifetimes, lengths, `Fn` and `dxir::Float`, or \
+                       returns an `impl Trait`";
+            return self.refuse(name, why);
+        };
+        if this.is_none() {
+            glue.function(name, &pointer);
+        }
+        let kind = if options.is_foreign { Kind::Foreign } else { Kind::Function };
+        let uses = Search::run(None, |search| {
+            this.iter().for_each(|ty| search.visit_type(ty));
+            search.function(sig, block);
+        });
+        let key = self.draft(kind, quote!({ #this } #sig #block), uses, glue);
+        match &options.slopes {
+            Some(syn::Expr::Closure(closure)) => {
+                let slopes = self.closure(sig, closure);
+                self.drafts[&key].record.links.push((SLOPES.into(), Link::To(slopes)));
+            }
+            Some(syn::Expr::Path(syn::ExprPath { path, .. })) => {
+                self.drafts[&key].slopes = Some(path.clone());
+            }
+            _ => {}
+        }
+        key
+    }
+
+    /// A closure, as a function with the parameter types of `like`.
+    fn closure(&mut self, like: &syn::Signature, closure: &syn::ExprClosure) -> Key {
+        let (pats, body) = (closure.inputs.iter().map(untyped), &closure.body);
+        let types = like.inputs.iter().map(signature::type_of);
+        let mut sig = syn::Signature { constness: None, output: parse_quote!(), ..like.clone() };
+        sig.inputs = parse_quote!(#(#pats: #types),*);
+        sig.ident = Ident::new("__dxir_slopes", closure.or1_token.span);
+        let glue = Glue { items: ours!(#sig { let _ = || #body; }), ..Glue::default() };
+        sig.output = parse_quote!(-> _);
+        let block = parse_quote!({ #body });
+        let uses = Search::run(None, |search| search.function(&sig, &block));
+        self.draft(Kind::Function, quote!({} #sig #block), uses, glue)
+    }
+
+    /// Whether a bound is `dxir::Float`, which the glue then confirms.
+    fn is_our_float(&mut self, bound: &syn::Path, glue: &mut Glue) -> bool {
+        glue.items.extend(ours! {at bound.span() =>
+            const _: () = {
+                fn ours<T: ::dxir::Float>() {}
+                fn theirs<T: #bound>() { ours::<T>() }
+            };
+        });
+        let origin = self.consts.origin(&super::library::names(bound), bound.span());
+        matches!(origin, Origin::External(names) if names.len() == 1 || names[0] == "dxir")
+            || std::env::var("CARGO_CRATE_NAME").is_ok_and(|name| name == "dxir")
+    }
+
+    fn adt(&mut self, mut item: syn::DeriveInput) -> Key {
+        let mut inside = Attributes(Vec::new());
+        inside.visit_data(&item.data);
+        let is_packed = |it: &Attribute| it.path().is_ident("repr") && mentions(it, "packed");
+        let is_unsized = matches!(&item.data, syn::Data::Struct(data) if data.fields.iter().any(|it| {
+            matches!(it.ty, syn::Type::Slice(_) | syn::Type::TraitObject(_)) || spelling(&it.ty) == "str"
+        }));
+        if is_generic(&item.generics) {
+            return self.refuse(&item.ident, "is generic over more than lifetimes");
+        } else if condition(inside.0).is_some() || item.attrs.iter().any(is_packed) || is_unsized {
+            return self.refuse(&item.ident, "is packed, unsized or has a field under a `cfg`");
+        }
+        item.attrs.retain(|attribute| attribute.path().is_ident("derive"));
+        let uses = Search::run(None, |search| search.visit_data(&item.data));
+        let key = self.draft(Kind::Adt, item.to_token_stream(), uses, Glue::default());
+        let draft = &mut self.drafts[&key];
+        draft.glue.adt(key, &item);
+        draft.record.links.push(("Self".into(), Link::To(key)));
+        key
+    }
+
+    fn alias(&mut self, ty: &syn::Type) -> Key {
+        let uses = Search::run(None, |search| search.visit_type(ty));
+        self.draft(Kind::Alias, ty.to_token_stream(), uses, Glue::default())
+    }
+
+    fn constant(
+        &mut self,
+        path: &proc_macro2::TokenStream,
+        ty: &syn::Type,
+        value: &syn::Expr,
+    ) -> Option<Key> {
+        let (value, _) = self.consts.evaluate(None, ty, value)?;
+        (value.size() <= consts::LARGEST).then(|| self.folded(path, &value))
+    }
+
+    /// The record for `Self` in an impl.
+    fn self_type(&mut self, ty: &syn::Type) -> Key {
+        let own = self.owner(ty).filter(|_| !matches!(ty, syn::Type::Reference(_)));
+        own.unwrap_or_else(|| self.alias(ty))
+    }
+
+    /// The marked struct or enum of this module that a type is, or refers to.
+    fn owner(&self, ty: &syn::Type) -> Option<Key> {
+        match ty {
+            syn::Type::Group(syn::TypeGroup { elem, .. })
+            | syn::Type::Reference(syn::TypeReference { elem, .. }) => self.owner(elem),
+            syn::Type::Path(ty) => match &super::library::names(&ty.path)[..] {
+                [name] => self.marked(name).filter(|key| self.drafts[key].record.kind == Kind::Adt),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
+    fn refuse(&mut self, name: &Ident, why: &str) -> Key {
+        let what = format!("`{name}`, which {why}");
+        self.draft(Kind::Refused, quote!(#what), Vec::new(), Glue::default())
+    }
+}
+
+fn untyped(pat: &syn::Pat) -> &syn::Pat {
+    if let syn::Pat::Type(typed) = pat { &typed.pat } else { pat }
+}
+
+fn is_generic(generics: &syn::Generics) -> bool {
+    generics.lifetimes().count() < generics.params.len()
+}
+
+/// The name of the first attribute that could change or remove a function.
+fn odd_attribute<'a>(attrs: impl IntoIterator<Item = &'a Attribute>) -> Option<String> {
+    let names = attrs.into_iter().filter(|it| !is_mark(it)).map(|it| spelling(it.path()));
+    names.into_iter().find(|name| !is_among(HARMLESS, name))
+}
+
+pub fn condition<'a>(attrs: impl IntoIterator<Item = &'a Attribute>) -> Option<String> {
+    attrs.into_iter().any(|it| it.path().is_ident("cfg")).then(|| "cfg".into())
+}
+
+struct Attributes<'a>(Vec<&'a Attribute>);
+
+impl<'a> Visit<'a> for Attributes<'a> {
+    fn visit_attribute(&mut self, attribute: &'a Attribute) {
+        self.0.push(attribute);
+    }
+}

@@ -1,0 +1,189 @@
+//! The methods that the attribute writes next to an item, where its names mean what they do in it.
+//!
+//! They belong to a type that nothing can name. A call site finds it by the item's key: there is one
+//! impl of `Linked<_, KEY>`, so rustc infers the type from that, across crates too.
+
+use super::ours;
+use super::record::Key;
+use proc_macro2::{Group, Ident, TokenStream, TokenTree};
+use quote::{ToTokens, format_ident};
+
+/// What is written next to one item.
+#[derive(Default)]
+pub struct Glue {
+    pub methods: TokenStream,
+    pub items: TokenStream,
+}
+
+impl Glue {
+    pub fn finish(self, key: Key) -> TokenStream {
+        let Self { methods, items } = self;
+        if methods.is_empty() && items.is_empty() {
+            return items;
+        }
+        let link = (!methods.is_empty()).then(|| {
+            ours! {
+                pub struct __DxirLink;
+                impl ::dxir::__private::Linked<__DxirLink, #key> for () {
+                    const LINK: __DxirLink = __DxirLink;
+                }
+                impl __DxirLink { #methods }
+            }
+        });
+        ours! {
+            #[allow(warnings, unused, deprecated, clippy::all, clippy::pedantic)]
+            const _: () = { #link #items };
+        }
+    }
+
+    /// For a function, given the type of a pointer to it.
+    pub fn function(&mut self, name: &Ident, pointer: &syn::Type) {
+        self.methods.extend(ours! {
+            #[inline]
+            pub const fn function(&self) -> #pointer { #name }
+            #[inline]
+            pub const fn addresses(&self, named: #pointer) -> [*const (); 2] {
+                [self.function() as *const (), named as *const ()]
+            }
+        });
+    }
+
+    pub fn ty(&mut self, name: &Ident, generics: &syn::Generics) {
+        let (params, args, clause) = generics.split_for_impl();
+        self.methods.extend(ours! {
+            pub const fn is_the_marked_type #params (
+                &self,
+                _: ::core::marker::PhantomData<#name #args>,
+            ) #clause {}
+        });
+    }
+
+    /// For a struct or an enum: what [`Adt`](super::Adt)'s methods call.
+    pub fn adt(&mut self, key: Key, item: &syn::DeriveInput) {
+        let (name, (params, args, clause)) = (&item.ident, item.generics.split_for_impl());
+        let variants: Vec<_> = match &item.data {
+            syn::Data::Struct(data) => vec![(ours!(Self), &data.fields)],
+            syn::Data::Enum(data) => (data.variants.iter())
+                .map(|syn::Variant { ident, fields, .. }| (ours!(Self::#ident), fields))
+                .collect(),
+            syn::Data::Union(_) => Vec::new(),
+        };
+        let (this, lifetimes) = (ours!(#name #args), &item.generics.params);
+        // In these methods `Self` is the link.
+        let spelled = |tokens: TokenStream| replace_self(tokens, &this);
+        self.ty(name, &item.generics);
+        let mut positions = Vec::new();
+        for (at, (path, fields)) in variants.iter().enumerate() {
+            let path = replace_self(path.clone(), &name.to_token_stream());
+            let (members, mut arguments) = (fields.members().collect::<Vec<_>>(), Vec::new());
+            for (number, (member, field)) in members.iter().zip(*fields).enumerate() {
+                let ty = spelled(field.ty.to_token_stream());
+                for (suffix, borrow) in [("", ours!(&'__dxir)), ("_mut", ours!(&'__dxir mut))] {
+                    let method = format_ident!("field{at}_{number}{suffix}");
+                    self.methods.extend(ours! {
+                        #[inline]
+                        pub fn #method<'__dxir, #lifetimes>(&self, value: #borrow #this) -> #borrow #ty
+                        #clause {
+                            match value {
+                                #path { #member: field, .. } => field,
+                                _ => ::core::panic!("the value is of another variant"),
+                            }
+                        }
+                    });
+                }
+                arguments.push((format_ident!("field{number}"), ty));
+            }
+            let (method, position) = (format_ident!("build{at}"), at as u32);
+            let (names, types): (Vec<_>, Vec<_>) = arguments.into_iter().unzip();
+            self.methods.extend(ours! {
+                #[inline]
+                pub fn #method #params (&self, #(#names: #types),*) -> #this #clause {
+                    #path { #(#members: #names),* }
+                }
+            });
+            positions.push(ours!(#path { .. } => #position,));
+        }
+        self.methods.extend(ours! {
+            #[inline]
+            pub fn variant #params (&self, value: &#this) -> ::core::primitive::u32 #clause {
+                match *value { #(#positions)* }
+            }
+        });
+        self.items.extend(ours! {
+            impl #params ::dxir::__private::Marked<#this, #key> for () #clause { type Type = #this; }
+        });
+        self.flat(item, &variants);
+    }
+
+    /// Implements `Flat`. A bound on each field would be an error for a type that holds itself.
+    fn flat(&mut self, item: &syn::DeriveInput, variants: &[(TokenStream, &syn::Fields)]) {
+        let (name, (params, args, clause)) = (&item.ident, item.generics.split_for_impl());
+        let arms = |method: TokenStream| -> TokenStream {
+            let arm = |(path, fields): &(TokenStream, &syn::Fields)| {
+                let names: Vec<_> =
+                    (0..fields.len()).map(|at| format_ident!("field{at}")).collect();
+                let members = fields.members();
+                ours!(#path { #(#members: #names),* } => { #((&::dxir::__private::Part::of(#names)).#method(#names, visit);)* })
+            };
+            variants.iter().map(arm).collect()
+        };
+        let (read, write) = (arms(ours!(__dxir_read)), arms(ours!(__dxir_write)));
+        let float = ours!(::core::primitive::f64);
+        self.items.extend(ours! {
+            use ::dxir::__private::{FlatPart as _, OtherPart as _};
+            impl #params ::dxir::Flat for #name #args #clause {
+                fn for_each_float(&self, visit: &mut dyn ::core::ops::FnMut(#float)) {
+                    match self { #read _ => {} }
+                }
+                fn for_each_float_mut(&mut self, visit: &mut dyn ::core::ops::FnMut(&mut #float)) {
+                    match self { #write _ => {} }
+                }
+            }
+        });
+    }
+
+    /// A method that gives a value of a known type.
+    pub fn getter(&mut self, name: &Ident, ty: TokenStream, value: TokenStream) {
+        self.methods.extend(ours!(#[inline] pub fn #name(&self) -> #ty { #value }));
+    }
+
+    /// A method that gives a constant or a static whose type only rustc knows.
+    pub fn view(&mut self, name: &Ident, path: &syn::Path) {
+        let found = ours!((&::dxir::__private::Unseen(&#path)).__dxir_viewer());
+        let number = ours!(::dxir::__private::view_number(&|| #found));
+        let ty = ours!(::dxir::__private::Viewed<{ use ::dxir::__private::viewers::*; #number }>);
+        self.getter(
+            name,
+            ours!(&'static #ty),
+            ours!(use ::dxir::__private::viewers::*; #found.view()),
+        );
+    }
+}
+
+/// Whether a word or a punctuation mark is among some tokens.
+pub fn mentions(syntax: &impl ToTokens, word: &str) -> bool {
+    syntax.to_token_stream().into_iter().any(|token| match token {
+        TokenTree::Group(group) => mentions(&group.stream(), word),
+        TokenTree::Ident(name) => name == word,
+        TokenTree::Punct(mark) => word.chars().eq([mark.as_char()]),
+        TokenTree::Literal(_) => false,
+    })
+}
+
+/// The same tokens with `this` in place of `Self`.
+pub fn replace_self(tokens: TokenStream, this: &TokenStream) -> TokenStream {
+    replace_word(tokens, "Self", this)
+}
+
+pub fn replace_word(tokens: TokenStream, word: &str, by: &TokenStream) -> TokenStream {
+    let replaced = tokens.into_iter().map(|token| match token {
+        TokenTree::Ident(name) if name == word => by.clone(),
+        TokenTree::Group(group) => {
+            let mut new = Group::new(group.delimiter(), replace_word(group.stream(), word, by));
+            new.set_span(group.span());
+            new.into_token_stream()
+        }
+        other => other.into(),
+    });
+    replaced.collect()
+}

@@ -1,0 +1,202 @@
+//! Reads the parcels that a call site has fetched.
+
+use super::library::{self, Adt, Alias, Entry, Function, Library, Method, Outside, Scope, Variant};
+use super::ours;
+use super::record::{self, Key, Kind, Link, Parcel, Record, SLOPES};
+use crate::hygiene::Mark;
+use crate::model::{Constant, Literal};
+use crate::refusal::Result;
+use indexmap::IndexMap;
+use proc_macro2::{Group, Span, TokenStream, TokenTree};
+use syn::parse::{ParseStream, Parser};
+use syn::spanned::Spanned;
+use syn::visit_mut::{self, VisitMut};
+
+type Records<'a> = IndexMap<Key, &'a Record>;
+
+/// The library of a call site, given what each of its paths brought.
+pub fn library(fetched: &[(syn::Path, Parcel)]) -> Result<Library> {
+    let records: Records = fetched.iter().flat_map(|it| &it.1.0).map(|it| (it.key, it)).collect();
+    let mut library = Library::default();
+    for (path, parcel) in fetched {
+        let target = parcel.root().and_then(|root| scope(&records, Link::To(root.key)));
+        library.links.extend(target.map(|it| ((Scope::CALL_SITE, library::names(path)), it)));
+    }
+    let split = |path: &str| path.split("::").map(String::from).collect();
+    for (at, record) in records.values().enumerate() {
+        let own = Scope(at + 1);
+        let links = links(&records, record).map(|(path, target)| ((own, split(path)), target));
+        library.links.extend(links);
+        for (path, outside) in outside.parse2(record.outside.stream())? {
+            library.outside.insert((own, split(&path)), outside);
+        }
+        library.entries.insert(own, entry(&records, record, own)?);
+    }
+    Ok(library)
+}
+
+fn scope(records: &Records, link: Link) -> Option<Scope> {
+    let Link::To(key) = link else { return None };
+    Some(Scope(records.get_index_of(&key)? + 1))
+}
+
+fn links<'a>(records: &'a Records, record: &'a Record) -> impl Iterator<Item = (&'a str, Scope)> {
+    record.links.iter().filter_map(|(path, link)| Some((path.as_str(), scope(records, *link)?)))
+}
+
+fn outside(input: ParseStream) -> syn::Result<Vec<(String, Outside)>> {
+    let mut all = Vec::new();
+    while let Some(path) = input.parse::<Option<syn::LitStr>>()? {
+        let (tokens, ty) = (input.parse::<Group>()?.stream(), input.parse::<Group>()?.stream());
+        all.push((path.value(), Outside { tokens, ty: syn::parse2(ty).ok() }));
+    }
+    Ok(all)
+}
+
+fn entry(records: &Records, record: &Record, scope: Scope) -> Result<Entry> {
+    let (body, mut lengths) = (at_call_site(record.body.stream()), Lengths { records, record });
+    Ok(match record.kind {
+        Kind::Function | Kind::Foreign => {
+            let parts = |input: ParseStream| Ok((input.parse::<Group>()?, input.parse()?));
+            let (this, mut item) = parts.parse2(body)?;
+            lengths.visit_item_fn_mut(&mut item);
+            let link = library::link(record.key);
+            Entry::Function(Box::new(Function {
+                scope,
+                sig: item.sig,
+                block: *item.block,
+                self_ty: syn::parse2(this.stream()).ok(),
+                slopes: links(records, record).find(|link| link.0 == SLOPES).map(|link| link.1),
+                foreign: (record.kind == Kind::Foreign).then(|| ours!((#link.function()))),
+            }))
+        }
+        Kind::Adt => {
+            let mut item = syn::parse2(body)?;
+            lengths.visit_derive_input_mut(&mut item);
+            Entry::Adt(adt(records, record, scope, item))
+        }
+        Kind::Alias => {
+            let mut ty = syn::parse2(body)?;
+            lengths.visit_type_mut(&mut ty);
+            Entry::Alias(Box::new(Alias { scope, ty }))
+        }
+        Kind::Const => record::value(body).map_or(Entry::Refused("this".into()), Entry::Const),
+        Kind::Refused => Entry::Refused(syn::parse2::<syn::LitStr>(body)?.value()),
+    })
+}
+
+fn adt(records: &Records, record: &Record, scope: Scope, item: syn::DeriveInput) -> Adt {
+    let (name, is_enum) = (item.ident, matches!(item.data, syn::Data::Enum(_)));
+    let variants = match item.data {
+        syn::Data::Struct(data) => {
+            vec![Variant { name: name.clone(), fields: data.fields, discriminant: None }]
+        }
+        syn::Data::Enum(data) => (data.variants.into_iter())
+            .map(|it| {
+                let discriminant = it.discriminant.map(|(_, value)| value);
+                Variant { name: it.ident, fields: it.fields, discriminant }
+            })
+            .collect(),
+        syn::Data::Union(_) => Vec::new(),
+    };
+    let mut derives = Vec::new();
+    for attribute in &item.attrs {
+        // rustc reports a list that is malformed.
+        let _ = attribute.parse_nested_meta(|derive| {
+            derives.extend(library::names(&derive.path).pop());
+            Ok(())
+        });
+    }
+    let (mut methods, mut consts) = (Vec::new(), Vec::new());
+    for (link, target) in links(records, record) {
+        let Some((of_trait, name)) = link.split_once('.') else { continue };
+        if records[target.0 - 1].kind == Kind::Const {
+            consts.push((name.into(), target));
+        } else {
+            let of_trait = (!of_trait.is_empty()).then(|| of_trait.into());
+            methods.push(Method { name: name.into(), of_trait, function: target });
+        }
+    }
+    Adt { scope, name, is_enum, variants, derives, methods, consts, key: record.key }
+}
+
+/// Gives tokens the hygiene of the call site, and leaves them where they are. Rust reports a panic
+/// in a macro's tokens at the macro's invocation, and these have been through several. Names from
+/// another expansion than the first one keep their own, so they stay distinct.
+fn at_call_site(tokens: TokenStream) -> TokenStream {
+    fn moved(tokens: TokenStream, usual: &mut Option<Mark>) -> TokenStream {
+        let each = tokens.into_iter().map(|mut token| {
+            let span = token.span();
+            match &token {
+                TokenTree::Group(group) => {
+                    token = Group::new(group.delimiter(), moved(group.stream(), usual)).into();
+                }
+                TokenTree::Ident(_) => {
+                    let mark = Mark::of(span);
+                    if *usual.get_or_insert_with(|| mark.clone()) != mark {
+                        return token;
+                    }
+                }
+                _ => {}
+            }
+            token.set_span(Span::call_site().located_at(span));
+            token
+        });
+        each.collect()
+    }
+    moved(tokens, &mut None)
+}
+
+/// Writes the value of each constant in the length of an array.
+struct Lengths<'a> {
+    records: &'a Records<'a>,
+    record: &'a Record,
+}
+
+impl Lengths<'_> {
+    fn target(&self, record: &Record, link: &str) -> Option<&Record> {
+        links(self.records, record).find(|it| it.0 == link).map(|it| self.records[it.1.0 - 1])
+    }
+
+    fn fold(&self, length: &mut syn::Expr) {
+        use syn::Expr as E;
+        match length {
+            E::Binary(binary) => {
+                [&mut binary.left, &mut binary.right].into_iter().for_each(|it| self.fold(it))
+            }
+            E::Paren(syn::ExprParen { expr, .. })
+            | E::Group(syn::ExprGroup { expr, .. })
+            | E::Cast(syn::ExprCast { expr, .. }) => self.fold(expr),
+            E::Path(path) => {
+                if let Some(Constant::Scalar(Literal::Int(prim, value @ 0..))) =
+                    self.value(&path.path)
+                {
+                    let literal = syn::LitInt::new(&format!("{value}{}", prim.name()), path.span());
+                    *length = syn::parse_quote!(#literal);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn value(&self, path: &syn::Path) -> Option<Constant> {
+        let names = library::names(path);
+        let (last, owner) = names.split_last()?;
+        let target = self.target(self.record, &names.join("::")).or_else(|| {
+            self.target(self.target(self.record, &owner.join("::"))?, &record::member("", last))
+        })?;
+        record::value(target.body.stream()).filter(|_| target.kind == Kind::Const)
+    }
+}
+
+impl VisitMut for Lengths<'_> {
+    fn visit_type_array_mut(&mut self, array: &mut syn::TypeArray) {
+        self.fold(&mut array.len);
+        visit_mut::visit_type_array_mut(self, array);
+    }
+
+    fn visit_expr_repeat_mut(&mut self, repeat: &mut syn::ExprRepeat) {
+        self.fold(&mut repeat.len);
+        visit_mut::visit_expr_repeat_mut(self, repeat);
+    }
+}

@@ -1,0 +1,176 @@
+//! The description of one item, as the tokens that travel between macros. They keep their spans, so
+//! an error or a panic in a helper has the helper's line.
+
+use super::ours;
+use crate::model::{Constant, Literal, Prim};
+use indexmap::IndexMap;
+use proc_macro2::{Delimiter, Group, Ident, Span, TokenStream, TokenTree};
+use quote::{ToTokens, quote};
+use syn::parse::{Parse, ParseStream};
+use syn::{LitInt, LitStr, Token};
+
+/// What names a marked item among all crates.
+pub type Key = u128;
+
+/// The link to the function that gives a function's slopes. No path is spelled so.
+pub const SLOPES: &str = "@slopes";
+
+#[derive(Clone)]
+pub struct Record {
+    pub key: Key,
+    pub kind: Kind,
+    /// What each path in the body means, by its names joined with `::`. A type also has a link to
+    /// each of its [`member`]s.
+    pub links: Vec<(String, Link)>,
+    /// For each unmarked path that can be reached: the path, `{tokens}` and `{type}`.
+    pub outside: Group,
+    pub body: Group,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    /// The body is `{type of Self} signature block`.
+    Function,
+    /// The same, with an empty block.
+    Foreign,
+    /// The body is the item.
+    Adt,
+    /// The body is a type.
+    Alias,
+    /// The body is a [`constant`].
+    Const,
+    /// The body is a string that says what it is.
+    Refused,
+}
+
+const KINDS: [Kind; 6] =
+    [Kind::Function, Kind::Foreign, Kind::Adt, Kind::Alias, Kind::Const, Kind::Refused];
+
+#[derive(Clone, Copy)]
+pub enum Link {
+    To(Key),
+    /// To whatever the fetch of this number brings.
+    Awaited(usize),
+}
+
+/// What one item's macro hands over: its record, then those that it leads to. Something unmarked
+/// has none.
+#[derive(Clone, Default)]
+pub struct Parcel(pub Vec<Record>);
+
+impl Record {
+    pub fn new(key: Key, kind: Kind, body: TokenStream) -> Self {
+        Self { key, kind, links: Vec::new(), outside: braced(quote!()), body: braced(body) }
+    }
+}
+
+impl Parcel {
+    /// The record `root` and all that it leads to.
+    pub fn of(root: Key, records: &IndexMap<Key, Record>) -> Self {
+        let (mut keys, mut next) = (indexmap::IndexSet::from([root]), 0);
+        while let Some(key) = keys.get_index(next) {
+            next += 1;
+            keys.extend(records[key].links.iter().filter_map(|(_, link)| match link {
+                Link::To(key) => Some(*key),
+                Link::Awaited(_) => None,
+            }));
+        }
+        Self(keys.iter().map(|key| records[key].clone()).collect())
+    }
+
+    pub fn root(&self) -> Option<&Record> {
+        self.0.first()
+    }
+}
+
+/// The name of the link from a type to an associated function or constant.
+pub fn member(of_trait: &str, name: &str) -> String {
+    format!("{of_trait}.{name}")
+}
+
+pub fn braced(tokens: TokenStream) -> Group {
+    Group::new(Delimiter::Brace, tokens)
+}
+
+/// Everything that is left in the input.
+pub fn all<T: Parse>(input: ParseStream) -> syn::Result<Vec<T>> {
+    std::iter::from_fn(|| (!input.is_empty()).then(|| input.parse())).collect()
+}
+
+impl ToTokens for Parcel {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        let records = self.0.iter().map(|Record { key, kind, links, outside, body }| {
+            let links = links.iter().map(|(name, link)| match link {
+                Link::To(key) => quote!(#name #key),
+                Link::Awaited(number) => quote!(#name ? #number),
+            });
+            let kind = *kind as usize;
+            quote!(#key #kind #(#links;)* #outside #body;)
+        });
+        tokens.extend(ours!({ #(#records)* }));
+    }
+}
+
+impl Parse for Parcel {
+    fn parse(input: ParseStream) -> syn::Result<Self> {
+        let records;
+        syn::braced!(records in input);
+        all(&records).map(Self)
+    }
+}
+
+impl Parse for Record {
+    fn parse(input: ParseStream) -> syn::Result<Self> {
+        let key = input.parse::<LitInt>()?.base10_parse()?;
+        let kind = KINDS.get(input.parse::<LitInt>()?.base10_parse::<usize>()?);
+        let kind =
+            *kind.ok_or_else(|| input.error("this was marked by another version of DXIR"))?;
+        let mut links = Vec::new();
+        while let Some(name) = input.parse::<Option<LitStr>>()? {
+            let link = match input.parse::<Option<Token![?]>>()? {
+                Some(_) => Link::Awaited(input.parse::<LitInt>()?.base10_parse()?),
+                None => Link::To(input.parse::<LitInt>()?.base10_parse()?),
+            };
+            links.push((name.value(), link));
+            input.parse::<Token![;]>()?;
+        }
+        let (outside, body) = (input.parse()?, input.parse()?);
+        input.parse::<Token![;]>()?;
+        Ok(Self { key, kind, links, outside, body })
+    }
+}
+
+/// A value as tokens: `{type "digits"}`, where a float has the digits of its bits, or a list of them
+/// in the brackets of an array or a tuple.
+pub fn constant(value: &Constant) -> TokenStream {
+    let (prim, digits) = match value {
+        Constant::Scalar(Literal::Int(prim, value)) => (prim, value.to_string()),
+        Constant::Scalar(Literal::Float(prim, value)) => (prim, value.to_bits().to_string()),
+        Constant::Array(parts) | Constant::Tuple(parts) => {
+            let (parts, is_array) =
+                (parts.iter().map(constant), matches!(value, Constant::Array(_)));
+            return if is_array { quote!([#(#parts)*]) } else { quote!((#(#parts)*)) };
+        }
+    };
+    let prim = Ident::new(prim.name(), Span::call_site());
+    quote!({ #prim #digits })
+}
+
+/// The value that [`constant`] wrote.
+pub fn value(tokens: TokenStream) -> Option<Constant> {
+    let Some(TokenTree::Group(group)) = tokens.into_iter().next() else { return None };
+    let parts = || group.stream().into_iter().map(|part| value(part.into())).collect::<Option<_>>();
+    Some(match group.delimiter() {
+        Delimiter::Bracket => Constant::Array(parts()?),
+        Delimiter::Parenthesis => Constant::Tuple(parts()?),
+        _ => {
+            let mut words = group.stream().into_iter().map(|word| word.to_string());
+            let (prim, digits) = (Prim::named(&words.next()?)?, words.next()?);
+            let number: i128 = digits.trim_matches('"').parse().ok()?;
+            Constant::Scalar(match prim.is_float() {
+                true => Literal::Float(prim, f64::from_bits(number as u64)),
+                false => Literal::Int(prim, number),
+            })
+        }
+    })
+}

@@ -1,0 +1,198 @@
+//! The type of a pointer to a marked function. A generic function is given one choice of its
+//! parameters, which is enough to tell it from any other function.
+
+use super::search::is_among;
+use proc_macro2::Ident;
+use std::collections::{HashMap, HashSet};
+use syn::visit_mut::{self, VisitMut};
+use syn::{Expr, FnArg, Type, TypeParamBound, parse_quote};
+
+/// The bounds that both floats and pointers to functions meet.
+const COMMON: &str = "Copy Clone Send Sync Sized Debug";
+/// How often the choice for one parameter may hold another.
+const NESTING: usize = 16;
+
+/// What stands for each generic parameter of a function.
+#[derive(Default)]
+pub struct Choices {
+    pub types: HashMap<Ident, Type>,
+    consts: HashMap<Ident, Expr>,
+    /// The constants that a turbofish gave.
+    pub given: HashMap<Ident, Expr>,
+    /// The bounds that were taken for `dxir::Float`.
+    pub floats: Vec<syn::Path>,
+    used: HashSet<Ident>,
+    depth: usize,
+    is_impossible: bool,
+}
+
+impl Choices {
+    pub fn new(generics: &syn::Generics) -> Option<Self> {
+        let mut choices = Self::default();
+        for param in generics.const_params() {
+            crate::parse::prim(&param.ty)
+                .filter(|prim| prim.class() == crate::model::Class::INT)?;
+            choices.consts.insert(param.ident.clone(), parse_quote!(1));
+        }
+        for param in generics.type_params() {
+            let ty = choices.meeting(bounds(generics, &param.ident))?;
+            choices.types.insert(param.ident.clone(), ty);
+        }
+        let mut predicates = generics.where_clause.iter().flat_map(|clause| &clause.predicates);
+        let is_plain = predicates.all(|predicate| match predicate {
+            syn::WherePredicate::Type(it) => {
+                ident(&it.bounded_ty).is_some_and(|name| choices.types.contains_key(name))
+            }
+            _ => true,
+        });
+        is_plain.then_some(choices)
+    }
+
+    /// Takes the choices of a turbofish.
+    pub fn take(&mut self, generics: &syn::Generics, given: &syn::AngleBracketedGenericArguments) {
+        let given = given.args.iter().filter(|it| !matches!(it, syn::GenericArgument::Lifetime(_)));
+        for (param, value) in generics.params.iter().skip(generics.lifetimes().count()).zip(given) {
+            let value = quote::quote!(#value);
+            match param {
+                syn::GenericParam::Type(it) => {
+                    self.types.extend(syn::parse2(value).map(|ty| (it.ident.clone(), ty)));
+                }
+                syn::GenericParam::Const(it) => {
+                    self.given.extend(syn::parse2(value).map(|value| (it.ident.clone(), value)));
+                }
+                syn::GenericParam::Lifetime(_) => {}
+            }
+        }
+    }
+
+    /// The type of a pointer to the function, if every parameter can be inferred from it.
+    pub fn pointer(&mut self, sig: &syn::Signature) -> Option<Type> {
+        let (inputs, output) = (sig.inputs.iter().map(type_of), &sig.output);
+        if let syn::ReturnType::Type(_, ty) = output
+            && super::glue::mentions(ty, "impl")
+        {
+            return None;
+        }
+        let mut ty = parse_quote!(fn(#(#inputs),*) #output);
+        self.visit_type_mut(&mut ty);
+        (!self.is_impossible && self.used.len() == self.types.len() + self.consts.len())
+            .then_some(ty)
+    }
+
+    /// A type that meets some bounds.
+    fn meeting<'a>(&mut self, bounds: impl Iterator<Item = &'a TypeParamBound>) -> Option<Type> {
+        let mut choice = None;
+        for bound in bounds {
+            let TypeParamBound::Trait(bound) = bound else { continue };
+            let last = bound.path.segments.last()?;
+            let ty = match (last.ident.to_string().as_str(), &last.arguments) {
+                (_, syn::PathArguments::Parenthesized(call)) if bound.lifetimes.is_none() => {
+                    parse_quote!(fn #call)
+                }
+                ("Float", _) => {
+                    self.floats.push(bound.path.clone());
+                    parse_quote!(f64)
+                }
+                (name, _) if is_among(COMMON, name) => continue,
+                _ => return None,
+            };
+            choice.replace(ty).map_or(Some(()), |_| None)?;
+        }
+        choice.or(Some(parse_quote!(f64)))
+    }
+}
+
+impl VisitMut for Choices {
+    fn visit_type_mut(&mut self, ty: &mut Type) {
+        let name = ident(ty).cloned();
+        let choice = match &*ty {
+            Type::ImplTrait(bounds) => Some(self.meeting(bounds.bounds.iter())),
+            // A const argument looks like a type.
+            _ if name.as_ref().is_some_and(|name| self.consts.contains_key(name)) => Some(None),
+            Type::Path(path) if path.path.segments.len() > 1 => {
+                self.types.contains_key(&path.path.segments[0].ident).then_some(None)
+            }
+            _ => name.as_ref().and_then(|name| self.types.get(name)).cloned().map(Some),
+        };
+        match choice {
+            Some(Some(choice)) if self.depth < NESTING => {
+                self.used.extend(name);
+                *ty = choice;
+                self.depth += 1;
+                visit_mut::visit_type_mut(self, ty);
+                self.depth -= 1;
+            }
+            Some(_) => self.is_impossible = true,
+            None => visit_mut::visit_type_mut(self, ty),
+        }
+    }
+
+    fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        if let Expr::Path(path) = expr
+            && let Some((name, value)) =
+                path.path.get_ident().and_then(|name| self.consts.get_key_value(name))
+        {
+            self.used.insert(name.clone());
+            *expr = value.clone();
+        }
+    }
+
+    fn visit_lifetime_mut(&mut self, lifetime: &mut syn::Lifetime) {
+        if lifetime.ident != "_" {
+            *lifetime = parse_quote!('static);
+        }
+    }
+
+    fn visit_bound_lifetimes_mut(&mut self, _: &mut syn::BoundLifetimes) {
+        self.is_impossible = true;
+    }
+}
+
+pub fn type_of(input: &FnArg) -> &Type {
+    match input {
+        FnArg::Receiver(this) => &this.ty,
+        FnArg::Typed(typed) => &typed.ty,
+    }
+}
+
+/// Whether a parameter is a function, or a reference to one.
+pub fn takes_function(sig: &syn::Signature, position: usize) -> bool {
+    let is_call = |bound: &TypeParamBound| {
+        matches!(bound, TypeParamBound::Trait(bound) if bound.path.segments.iter()
+            .any(|part| matches!(part.arguments, syn::PathArguments::Parenthesized(_))))
+    };
+    let Some(mut ty) = sig.inputs.get(position).map(type_of) else { return false };
+    while let Type::Reference(syn::TypeReference { elem, .. })
+    | Type::Paren(syn::TypeParen { elem, .. }) = ty
+    {
+        ty = elem;
+    }
+    match ty {
+        Type::BareFn(_) => true,
+        Type::ImplTrait(syn::TypeImplTrait { bounds, .. })
+        | Type::TraitObject(syn::TypeTraitObject { bounds, .. }) => bounds.iter().any(is_call),
+        _ => ident(ty).is_some_and(|name| bounds(&sig.generics, name).any(is_call)),
+    }
+}
+
+/// The name that a type is, if it is only that.
+pub fn ident(ty: &Type) -> Option<&Ident> {
+    match ty {
+        Type::Group(group) => ident(&group.elem),
+        Type::Path(path) if path.qself.is_none() => path.path.get_ident(),
+        _ => None,
+    }
+}
+
+fn bounds<'a>(
+    generics: &'a syn::Generics,
+    name: &'a Ident,
+) -> impl Iterator<Item = &'a TypeParamBound> {
+    let direct = generics.type_params().filter(move |it| it.ident == *name).map(|it| &it.bounds);
+    let predicates = generics.where_clause.iter().flat_map(|clause| &clause.predicates);
+    let later = predicates.filter_map(move |predicate| match predicate {
+        syn::WherePredicate::Type(it) if ident(&it.bounded_ty) == Some(name) => Some(&it.bounds),
+        _ => None,
+    });
+    direct.chain(later).flatten()
+}

@@ -1,0 +1,303 @@
+//! Fetches what a call site names. The macro is invoked again after each round of fetches, with a
+//! `%` and all that has come so far.
+
+use super::library::{Function, Item, Library, Scope, names};
+use super::link::{is_constant, item_of};
+use super::record::{Kind, Parcel, all, braced};
+use super::search::{Flow, MODES, Role, Search, Use, first_argument, is_among, is_capital};
+use super::signature::{self, Choices};
+use super::{Misuse, load, ours, transport};
+use crate::parse::spelling;
+use crate::refusal::Result;
+use crate::{fragments, request::bare};
+use indexmap::IndexMap;
+use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::parse::{Parse, ParseStream, Parser};
+use syn::punctuated::Punctuated;
+use syn::spanned::Spanned;
+use syn::visit_mut::{self, VisitMut};
+use syn::{Expr, Token, parse_quote};
+
+/// Macros and attributes of std that a function may well be named after.
+const TAKEN: &str = "line column file print write format matches concat env include vec path link \
+    test bench cold used inline";
+/// The longest chain of type aliases.
+const ALIASES: usize = 64;
+
+pub enum Gathered {
+    /// What the macro expands to, to be invoked again.
+    Fetch(TokenStream),
+    /// The input with a closure in place of a path and no `fold`, and what it names.
+    Ready(TokenStream, Library),
+}
+
+/// What passes from one round to the next.
+struct State {
+    /// The macro's name, with the span of its first invocation.
+    name: Ident,
+    input: TokenStream,
+    fetched: Vec<(syn::Path, Parcel)>,
+    /// How many of those rustc has been asked to confirm.
+    confirmed: usize,
+}
+
+/// The arguments of a macro, and those of each macro that is the first argument of the one before.
+struct Arguments {
+    function: Expr,
+    /// From the outermost. Only the outermost has no name.
+    levels: Vec<(Option<syn::Path>, Vec<(Ident, Expr)>)>,
+    folds: Vec<syn::Path>,
+}
+
+pub fn gather(name: &str, input: &TokenStream) -> Result<Gathered> {
+    let mut tokens = input.clone().into_iter();
+    let state = match tokens.next() {
+        Some(TokenTree::Punct(at)) if at.as_char() == '%' => syn::parse2(tokens.collect())?,
+        _ => {
+            let name = Ident::new(name, Span::call_site());
+            State { name, input: input.clone(), fetched: Vec::new(), confirmed: 0 }
+        }
+    };
+    let library = load::library(&state.fetched)?;
+    // The request says what is wrong with input that does not parse.
+    let Ok(mut arguments) = Arguments::parse(fragments::open_lets(state.input.clone())) else {
+        return Ok(Gathered::Ready(state.input, library));
+    };
+    let uses =
+        Search::run(Some(&library), |search| _ = search.callee(&arguments.function, &Flow::Active));
+    let wanted = wanted(&state, &uses, &arguments.folds);
+    if !wanted.is_empty() {
+        return Ok(Gathered::Fetch(state.fetch(&wanted, &uses)));
+    }
+    for path in &arguments.folds {
+        if !matches!(library.resolve(Scope::CALL_SITE, path)?, Some(Item::Const(_))) {
+            return Err(Misuse::Fold(spelling(path)).at(path.span()));
+        }
+    }
+    if let Expr::Path(path) = bare(&arguments.function).clone() {
+        let Some(Item::Function(function)) = library.resolve(Scope::CALL_SITE, &path.path)? else {
+            return Err(Misuse::NotAFunction(spelling(&path)).at(path.span()));
+        };
+        arguments.function = closure(&library, function, &path);
+    } else if arguments.folds.is_empty() {
+        return Ok(Gathered::Ready(state.input, library));
+    }
+    Ok(Gathered::Ready(arguments.into_tokens(), library))
+}
+
+/// The end of a round: has rustc confirm what came, and invokes the macro as from its first place.
+pub fn resume(input: TokenStream) -> TokenStream {
+    let state: State = match syn::parse2(input.clone()) {
+        Ok(state) => state,
+        Err(failure) => return failure.into_compile_error(),
+    };
+    let new = state.fetched.iter().skip(state.confirmed);
+    let checks = new.filter_map(|(path, parcel)| transport::confirm(parcel.root()?, path));
+    let name = &state.name;
+    let again = quote_spanned!(name.span()=> ::dxir::#name! { % #input });
+    ours!({ #(#checks)* (#again) })
+}
+
+/// The paths for the next round. Types go first, since their fields tell which values hold floats.
+fn wanted(state: &State, uses: &[Use], folds: &[syn::Path]) -> Vec<syn::Path> {
+    let (mut types, mut others) = (IndexMap::new(), IndexMap::new());
+    others.extend(folds.iter().filter_map(item_of).map(|path| (names(&path), path)));
+    for used in uses {
+        let Some(item) = item_of(&used.path) else { continue };
+        let (names, whole) = (names(&item), names(&used.path));
+        let (name, last) = (&names[names.len() - 1], &whole[whole.len() - 1]);
+        // `T::zero()` may be a generic parameter's, and that cannot be imported.
+        let is_type = match used.role {
+            Role::Type => true,
+            _ if !is_capital(name) => false,
+            _ if names.len() == whole.len() => used.role == Role::Callee && !is_constant(name),
+            _ => used.is_active || name.len() > 1 && !(is_constant(last) && last.len() > 1),
+        };
+        if is_type {
+            types.insert(names, item);
+        } else if used.is_active {
+            others.insert(names, item);
+        }
+    }
+    for (path, _) in &state.fetched {
+        types.shift_remove(&names(path));
+        others.shift_remove(&names(path));
+    }
+    if types.is_empty() { others } else { types }.into_values().collect()
+}
+
+impl State {
+    fn fetch(&self, wanted: &[syn::Path], uses: &[Use]) -> TokenStream {
+        let (mut outer, mut inner, mut macros) = (quote!(), quote!(), Vec::new());
+        for (at, path) in wanted.iter().enumerate() {
+            let probe = format_ident!("__dxir_probe{}", self.fetched.len() + at);
+            let mut path = path.to_token_stream();
+            if let Some(name) = wanted[at].get_ident().filter(|it| !is_capital(&it.to_string())) {
+                // A captured closure cannot be imported. With our hygiene the import passes over it,
+                // and finds at least an empty module.
+                let mut name = name.clone();
+                name.set_span(Span::mixed_site().located_at(name.span()));
+                let is_module =
+                    |it: &Use| it.path.segments.len() > 1 && it.path.segments[0].ident == name;
+                let is_type = |it: &Use| it.role == Role::Type && it.path.is_ident(&name);
+                if is_among(TAKEN, &name.to_string()) {
+                    path = ours!(self::#name);
+                } else if !uses.iter().any(|it| is_module(it) || is_type(it)) {
+                    outer.extend(ours!(mod #name {}));
+                    path = quote!(#name);
+                }
+            }
+            outer.extend(ours!(use ::dxir::__private::fallback::it as #probe;));
+            inner.extend(ours!(#[allow(unused_imports, deprecated)] use #path as #probe;));
+            macros.push(quote!(#probe));
+        }
+        let (name, input, confirmed) = (&self.name, braced(self.input.clone()), self.fetched.len());
+        let paths = self.fetched.iter().map(|it| &it.0).chain(wanted);
+        let parcels = self.fetched.iter().map(|it| &it.1);
+        let state = quote!(#name #input #confirmed { #(#paths,)* } #(#parcels)*);
+        let chain = transport::chain(&macros, "resume", state);
+        // As a statement, the chain would keep rustc from telling that a name here has no macro.
+        ours!({ #outer { #inner (#chain) } })
+    }
+}
+
+impl Parse for State {
+    fn parse(input: ParseStream) -> syn::Result<Self> {
+        let (name, tokens) = (input.parse()?, input.parse::<Group>()?.stream());
+        let confirmed = input.parse::<syn::LitInt>()?.base10_parse()?;
+        let paths = Punctuated::<_, Token![,]>::parse_terminated
+            .parse2(input.parse::<Group>()?.stream())?;
+        Ok(Self {
+            name,
+            input: tokens,
+            fetched: paths.into_iter().zip(all(input)?).collect(),
+            confirmed,
+        })
+    }
+}
+
+impl Arguments {
+    fn parse(mut tokens: TokenStream) -> syn::Result<Self> {
+        let (mut name, mut levels, mut folds) = (None, Vec::new(), Vec::new());
+        loop {
+            let (function, rest) = first_argument.parse2(tokens)?;
+            let mut options = Vec::new();
+            for option in
+                Punctuated::<syn::MetaNameValue, Token![,]>::parse_terminated.parse2(rest)?
+            {
+                match (option.path.require_ident()?, bare(&option.value)) {
+                    (name, Expr::Array(list)) if name == "fold" => {
+                        for constant in &list.elems {
+                            folds.push(syn::parse2(bare(constant).to_token_stream())?);
+                        }
+                    }
+                    (name, _) => options.push((name.clone(), option.value)),
+                }
+            }
+            levels.push((name, options));
+            match bare(&function) {
+                Expr::Macro(syn::ExprMacro { mac, .. })
+                    if names(&mac.path).last().is_some_and(|name| is_among(MODES, name)) =>
+                {
+                    (name, tokens) = (Some(mac.path.clone()), mac.tokens.clone());
+                }
+                _ => return Ok(Self { function, levels, folds }),
+            }
+        }
+    }
+
+    fn into_tokens(self) -> TokenStream {
+        self.levels.into_iter().rev().fold(
+            self.function.into_token_stream(),
+            |first, (name, options)| {
+                let options = options.iter().map(|(name, value)| {
+                    let value =
+                        super::glue::replace_word(value.to_token_stream(), "self", &quote!(this));
+                    quote!(, #name = #value)
+                });
+                match name {
+                    Some(name) => quote_spanned!(name.span()=> #name!(#first #(#options)*)),
+                    None => quote!(#first #(#options)*),
+                }
+            },
+        )
+    }
+}
+
+/// A closure that only calls a marked function. A receiver is called `this`.
+fn closure(library: &Library, function: &Function, path: &syn::ExprPath) -> Expr {
+    let (sig, span) = (&function.sig, Span::mixed_site().located_at(path.span()));
+    let mut choices = Choices::new(&sig.generics).unwrap_or_default();
+    if let Some(syn::PathArguments::AngleBracketed(given)) =
+        path.path.segments.last().map(|last| &last.arguments)
+    {
+        choices.take(&sig.generics, given);
+    }
+    let (mut names, mut types) = (Vec::new(), Vec::new());
+    for (at, input) in sig.inputs.iter().enumerate() {
+        let mut name = match input {
+            syn::FnArg::Receiver(_) => format_ident!("this"),
+            syn::FnArg::Typed(typed) => match &*typed.pat {
+                syn::Pat::Ident(binding) => binding.ident.clone(),
+                _ => format_ident!("arg{at}"),
+            },
+        };
+        name.set_span(span);
+        let mut ty = signature::type_of(input).clone();
+        Portable { library, scope: function.scope, choices: &choices, depth: 0 }
+            .visit_type_mut(&mut ty);
+        names.push(name);
+        types.push(ty);
+    }
+    syn::parse_quote_spanned!(span=> |#(#names: #types),*| #path(#(#names),*))
+}
+
+/// Spells a type from a helper so that it means the same at the call site.
+#[derive(Clone, Copy)]
+struct Portable<'a> {
+    library: &'a Library,
+    scope: Scope,
+    choices: &'a Choices,
+    depth: usize,
+}
+
+impl VisitMut for Portable<'_> {
+    fn visit_type_mut(&mut self, ty: &mut syn::Type) {
+        if let Some(choice) = signature::ident(ty).and_then(|name| self.choices.types.get(name)) {
+            *ty = choice.clone();
+            return;
+        }
+        let item = match ty {
+            syn::Type::Path(path) => self.library.resolve(self.scope, &path.path).ok().flatten(),
+            _ => None,
+        };
+        match item {
+            Some(Item::Adt(adt)) => {
+                let named = adt.ty();
+                *ty = parse_quote!(#named);
+            }
+            Some(Item::Alias(alias)) if self.depth < ALIASES => {
+                *ty = alias.ty.clone();
+                Self { scope: alias.scope, depth: self.depth + 1, ..*self }.visit_type_mut(ty);
+            }
+            _ => visit_mut::visit_type_mut(self, ty),
+        }
+    }
+
+    fn visit_type_reference_mut(&mut self, reference: &mut syn::TypeReference) {
+        reference.lifetime = None;
+        self.visit_type_mut(&mut reference.elem);
+    }
+
+    fn visit_lifetime_mut(&mut self, lifetime: &mut syn::Lifetime) {
+        *lifetime = parse_quote!('_);
+    }
+
+    fn visit_expr_mut(&mut self, length: &mut Expr) {
+        let name = if let Expr::Path(path) = length { path.path.get_ident() } else { None };
+        if let Some(value) = name.and_then(|name| self.choices.given.get(name)) {
+            *length = value.clone();
+        }
+    }
+}

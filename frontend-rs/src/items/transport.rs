@@ -1,0 +1,146 @@
+//! The macros that carry records.
+//!
+//! Each appends its parcel to its input and invokes the macro that the input names first, so
+//!
+//! ```text
+//! f! { [g] [last] state }   becomes   g! { [last] state {f's} }   and   last! { state {f's} {g's} }
+//! ```
+//!
+//! Where a name may be unmarked, it is imported over `unmarked!`, whose parcel is empty. If the name
+//! has no macro, the import hides nothing.
+
+use super::record::{self, Kind, Link, Parcel, Record, SLOPES, all};
+use super::{Misuse, error, library, ours};
+use indexmap::IndexMap;
+use proc_macro2::{Group, Ident, Span, TokenStream};
+use quote::format_ident;
+use syn::parse::{Parse, ParseStream, Parser};
+use syn::spanned::Spanned;
+
+/// Invokes `macros` in turn, and then `last` with the state and their parcels.
+pub fn chain(macros: &[TokenStream], last: &str, state: TokenStream) -> TokenStream {
+    let last = Ident::new(last, Span::mixed_site());
+    let last = ours!(::dxir::__private::#last);
+    let mut all = macros.iter().chain([&last]);
+    let first = all.next();
+    ours!(#first! { #([#all])* #state })
+}
+
+/// A module that has the macro `it` whether or not `import`, a name in the module two levels up,
+/// has one. Only through a second glob may an import that a macro wrote hide a glob.
+pub fn probe(name: &Ident, import: &Ident) -> TokenStream {
+    let both = format_ident!("{name}_both");
+    ours! {
+        mod #both {
+            pub(crate) use ::dxir::__private::fallback::*;
+            pub(super) use super::super::#import as it;
+        }
+        mod #name { pub(super) use super::#both::*; }
+    }
+}
+
+/// Defines the macro that hands a parcel over.
+pub fn define(
+    vis: &syn::Visibility,
+    name: &Ident,
+    key: record::Key,
+    parcel: &Parcel,
+) -> TokenStream {
+    let hidden = format_ident!("__dxir_{key:x}");
+    let export = matches!(vis, syn::Visibility::Public(_)).then(|| ours!(#[macro_export]));
+    ours! {
+        #[doc(hidden)]
+        #[allow(non_local_definitions, unused_macros)]
+        #export
+        macro_rules! #hidden {
+            ([$($next:tt)*] $($state:tt)*) => { $($next)*! { $($state)* #parcel } };
+        }
+        #[doc(hidden)]
+        #[allow(unused_imports)]
+        #vis use #hidden as #name;
+    }
+}
+
+/// A path whose macro is invoked for a definition.
+pub struct Fetch {
+    /// Its number in [`Link::Awaited`].
+    pub number: usize,
+    /// How it is spelled where the chain of macros ends.
+    pub path: syn::Path,
+}
+
+impl Parse for Fetch {
+    fn parse(input: ParseStream) -> syn::Result<Self> {
+        let (number, path) = (input.parse::<syn::LitInt>()?.base10_parse()?, input.parse()?);
+        Ok(Self { number, path })
+    }
+}
+
+/// Defines the macro of an item once `macros` have brought what `fetches` mean.
+pub fn define_later(
+    (vis, name): (&syn::Visibility, &Ident),
+    parcel: &Parcel,
+    fetches: &[Fetch],
+    macros: &[TokenStream],
+) -> TokenStream {
+    let fetches = fetches.iter().map(|Fetch { number, path }| ours!(#number #path));
+    chain(macros, "finish", ours!(#name #vis { #(#fetches)* } #parcel))
+}
+
+/// The end of the chain that [`define_later`] began.
+pub fn finish(input: TokenStream) -> TokenStream {
+    let state = |input: ParseStream| {
+        let (name, vis, fetches) = (input.parse()?, input.parse()?, input.parse::<Group>()?);
+        Ok((name, vis, all::<Fetch>.parse2(fetches.stream())?, input.parse()?, all(input)?))
+    };
+    let (name, vis, fetches, Parcel(mut own), parcels) = match state.parse2(input) {
+        Ok(state) => state,
+        Err(failure) => return error(&failure.into()),
+    };
+    let fetched: IndexMap<_, (_, Parcel)> =
+        fetches.iter().zip(parcels).map(|(fetch, it)| (fetch.number, (&fetch.path, it))).collect();
+    let mut checks: TokenStream =
+        fetched.values().flat_map(|(path, parcel)| confirm(parcel.root()?, path)).collect();
+    for record in &mut own {
+        record.links.retain_mut(|(name, link)| {
+            let Link::Awaited(number) = *link else { return true };
+            let Some((path, parcel)) = fetched.get(&number) else { return false };
+            if name == SLOPES && parcel.root().is_none() {
+                checks.extend(error(&Misuse::Slopes(source_of(path)).at(path.span())));
+            }
+            parcel.root().map(|root| *link = Link::To(root.key)).is_some()
+        });
+    }
+    let Some(key) = own.first().map(|root| root.key) else { return checks };
+    let all = own.into_iter().chain(fetched.into_values().flat_map(|(_, parcel)| parcel.0));
+    let records = all.map(|record| (record.key, record)).collect();
+    let definition = define(&vis, &name, key, &Parcel::of(key, &records));
+    ours!(#definition #checks)
+}
+
+/// How the user spelled the name that an import stands for.
+fn source_of(path: &syn::Path) -> String {
+    let last = path.segments.last().and_then(|last| last.ident.span().source_text());
+    last.unwrap_or_else(|| crate::parse::spelling(path))
+}
+
+/// An item that compiles only if `path` means the item of `record`. A name can hide a function or a
+/// type and leave its macro in sight.
+pub fn confirm(record: &Record, path: &syn::Path) -> Option<TokenStream> {
+    let (link, span) = (library::link(record.key), Span::mixed_site().located_at(path.span()));
+    Some(match record.kind {
+        // Sound, as it is evaluated at compile time.
+        Kind::Function | Kind::Foreign => quote::quote_spanned! {span=>
+            const _: () = unsafe {
+                ::dxir::__private::name_hides_the_marked_function(#link.addresses(#path))
+            };
+        },
+        Kind::Adt | Kind::Alias => quote::quote_spanned! {span=>
+            const _: () = #link.is_the_marked_type(::core::marker::PhantomData::<#path>);
+        },
+        Kind::Const => {
+            crate::consts::confirm(&quote::quote!(#path), &record::value(record.body.stream())?)
+        }
+        Kind::Refused => return None,
+    })
+}
