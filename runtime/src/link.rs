@@ -32,7 +32,6 @@ pub type Named<T, const KEY: u128> = <() as Marked<T, KEY>>::Type;
 ///
 /// It must be evaluated at compile time, where each function is an allocation of its own and the
 /// distance between two of them is an error.
-#[track_caller]
 pub const unsafe fn name_hides_the_marked_function([marked, named]: [*const (); 2]) {
     // SAFETY: the pointers are equal, or else the evaluator reports that they are not.
     let distance = unsafe { marked.cast::<u8>().offset_from(named.cast()) };

@@ -80,6 +80,15 @@ fn module(unit: &mut Unit, items: &mut [syn::Item]) -> Result {
         };
         unit.add(item, &options);
     }
+    // A function may have the name of a macro that the module imports or defines.
+    let is_taken = |name: &str| {
+        items.iter().any(|item| match item {
+            I::Use(import) => imports(&import.tree, name),
+            I::Macro(definition) => definition.ident.as_ref().is_some_and(|it| it == name),
+            _ => false,
+        })
+    };
+    unit.exports.retain(|(_, name, _)| !is_taken(&name.to_string()));
     for item in items {
         let I::Impl(item) = item else { continue };
         let options = item.items.iter_mut().map(|member| {
@@ -94,6 +103,16 @@ fn module(unit: &mut Unit, items: &mut [syn::Item]) -> Result {
         unit.add_impl(item, &options);
     }
     Ok(())
+}
+
+fn imports(tree: &syn::UseTree, name: &str) -> bool {
+    match tree {
+        syn::UseTree::Path(step) => imports(&step.tree, name),
+        syn::UseTree::Group(all) => all.items.iter().any(|tree| imports(tree, name)),
+        syn::UseTree::Name(syn::UseName { ident: last })
+        | syn::UseTree::Rename(syn::UseRename { rename: last, .. }) => last == name,
+        syn::UseTree::Glob(_) => false,
+    }
 }
 
 fn signature_of(item: &syn::Item) -> Option<&syn::Signature> {

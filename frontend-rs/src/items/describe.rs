@@ -2,6 +2,7 @@
 
 use super::attribute::{Options, is_mark};
 use super::glue::{Glue, mentions, replace_self};
+use super::imports::Imports;
 use super::link::{Declared, Draft, Unit};
 use super::record::{self, Key, Kind, Link, Record, SLOPES};
 use super::search::{Role, Search, Use, is_among};
@@ -170,7 +171,8 @@ impl Unit {
 
     fn function(&mut self, item: &syn::ItemFn, this: Option<&syn::Type>, options: &Options) -> Key {
         let (name, sig) = (&item.sig.ident, &item.sig);
-        let block = if options.is_foreign { &parse_quote!({}) } else { &*item.block };
+        let mut block = if options.is_foreign { parse_quote!({}) } else { (*item.block).clone() };
+        let (imports, block) = (Imports::take(sig, &mut block), &block);
         if sig.asyncness.is_some() || sig.unsafety.is_some() || sig.abi.is_some() {
             return self.refuse(name, "is `async`, `unsafe` or `extern`");
         }
@@ -201,6 +203,7 @@ impl Unit {
             search.function(sig, block);
         });
         let key = self.draft(kind, quote!({ #this } #sig #block), uses, glue);
+        self.drafts[&key].imports = imports;
         match &options.slopes {
             Some(syn::Expr::Closure(closure)) => {
                 let slopes = self.closure(sig, closure);

@@ -1,6 +1,7 @@
 //! Decides what each path in a marked item means, where the item is defined.
 
 use super::glue::{Glue, mentions};
+use super::imports::Imports;
 use super::library::{self, names};
 use super::record::{self, Key, Kind, Link, Parcel, Record, SLOPES, braced};
 use super::search::{Role, Search, Use, is_among, is_capital};
@@ -47,6 +48,7 @@ pub struct Draft {
     pub record: Record,
     pub glue: Glue,
     pub slopes: Option<syn::Path>,
+    pub imports: Imports,
     uses: Vec<Use>,
     outside: IndexMap<String, TokenStream>,
 }
@@ -69,7 +71,10 @@ impl Unit {
     pub fn draft(&mut self, kind: Kind, body: TokenStream, uses: Vec<Use>, glue: Glue) -> Key {
         let key = self.key.wrapping_add(self.drafts.len() as Key);
         let (record, outside) = (Record::new(key, kind, body), IndexMap::new());
-        self.drafts.insert(key, Draft { record, glue, slopes: None, uses, outside });
+        self.drafts.insert(
+            key,
+            Draft { record, glue, slopes: None, imports: Imports::default(), uses, outside },
+        );
         key
     }
 
@@ -147,27 +152,32 @@ impl Unit {
     }
 
     fn link(&mut self, key: Key, used: &Use) {
+        let spelled = names(&used.path);
+        let used = &Use { path: self.drafts[&key].imports.expand(&used.path), ..*used };
         let (names, path) = (names(&used.path), &used.path);
         let link = match self.own(key, &names) {
             Some((Declared::Value { ty, is_static }, _)) => {
-                return self.value(key, &names, &ty, quote!(#path), is_static);
+                return self.value(key, &spelled, &ty, quote!(#path), is_static);
             }
             Some((Declared::Marked(target), length)) => {
                 let member = (target, names[names.len() - 1].clone());
                 if let Some((ty, path)) = self.members.get(&member).cloned() {
-                    self.value(key, &names, &ty, path, false);
+                    self.value(key, &spelled, &ty, path, false);
                 }
                 Some((length, Link::To(target)))
             }
             None => match self.value_in_file(used) {
                 Some(value) => Some((names.len(), Link::To(self.folded(&quote!(#path), &value)))),
                 None => {
-                    self.unmarked(key, used);
+                    self.unmarked(key, &spelled, used);
                     self.fetch(used)
                 }
             },
         };
-        let link = link.map(|(length, link)| (names[..length].join("::"), link));
+        let link = link.and_then(|(length, link)| {
+            let length = spelled.len().checked_sub(names.len() - length).filter(|&it| it > 0)?;
+            Some((spelled[..length].join("::"), link))
+        });
         self.drafts[&key].record.links.extend(link);
     }
 
@@ -180,6 +190,13 @@ impl Unit {
     fn fetch(&mut self, used: &Use) -> Option<(usize, Link)> {
         let path = item_of(&used.path)?;
         let names = names(&path);
+        if let [owner @ .., _] = &names[..]
+            && !owner.is_empty()
+            && let Origin::Here { signature: None, .. } = self.consts.origin(owner, path.span())
+        {
+            // A type that is spelled like a module. Its members cannot be imported.
+            return None;
+        }
         let is_wanted = match self.consts.origin(&names, path.span()) {
             Origin::External(names) if is_std(&names) => false,
             _ if !self.is_local => true,
@@ -212,7 +229,7 @@ impl Unit {
     }
 
     /// Lets call sites reach something from outside the unit, in case it is not marked.
-    fn unmarked(&mut self, key: Key, Use { path, role, .. }: &Use) {
+    fn unmarked(&mut self, key: Key, spelled: &[String], Use { path, role, .. }: &Use) {
         let names = names(path);
         let (origin, draft) = (self.consts.origin(&names, path.span()), &mut self.drafts[&key]);
         let is_whole = item_of(path).is_some_and(|item| item.segments.len() == path.segments.len());
@@ -220,16 +237,16 @@ impl Unit {
             (Role::Type, _) => {}
             (_, Origin::External(absolute)) if is_std(&absolute) => {
                 let absolute = syn::parse_str::<syn::Path>(&format!("::{}", absolute.join("::")));
-                draft.outside.extend(absolute.map(|it| (names.join("::"), quote!({ #it } {}))));
+                draft.outside.extend(absolute.map(|it| (spelled.join("::"), quote!({ #it } {}))));
             }
             (_, Origin::Here { signature: Some(sig), .. }) if is_on_scalars(&sig) => {
-                if let Some(getter) = draft.expose(&names, quote!(), quote!()) {
+                if let Some(getter) = draft.expose(spelled, quote!(), quote!()) {
                     let (types, output) = (sig.inputs.iter().map(signature::type_of), &sig.output);
                     draft.glue.getter(&getter, ours!(fn(#(#types),*) #output), quote!(#path));
                 }
             }
             (Role::Value, _) if is_whole && is_constant(&names[names.len() - 1]) => {
-                if let Some(getter) = draft.expose(&names, ours!(*), quote!()) {
+                if let Some(getter) = draft.expose(spelled, ours!(*), quote!()) {
                     draft.glue.view(&getter, path);
                 }
             }

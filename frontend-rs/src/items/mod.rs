@@ -14,6 +14,7 @@
 mod attribute;
 mod describe;
 mod glue;
+mod imports;
 mod library;
 mod link;
 mod load;

@@ -4,12 +4,15 @@
 use super::library::{Function, Item, Library, Scope, names};
 use super::link::{is_constant, item_of};
 use super::record::{Kind, Parcel, all, braced};
-use super::search::{Flow, MODES, Role, Search, Use, first_argument, is_among, is_capital};
+use super::search::{Flow, Role, Search, Use, first_argument, is_among, is_capital};
 use super::signature::{self, Choices};
 use super::{Misuse, load, ours, transport};
 use crate::parse::spelling;
 use crate::refusal::Result;
-use crate::{fragments, request::bare};
+use crate::{
+    fragments,
+    request::{Macro, bare},
+};
 use indexmap::IndexMap;
 use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
@@ -42,11 +45,13 @@ struct State {
     confirmed: usize,
 }
 
+type Options = Vec<(Ident, Expr)>;
+
 /// The arguments of a macro, and those of each macro that is the first argument of the one before.
 struct Arguments {
     function: Expr,
     /// From the outermost. Only the outermost has no name.
-    levels: Vec<(Option<syn::Path>, Vec<(Ident, Expr)>)>,
+    levels: Vec<(Option<syn::Path>, Options)>,
     folds: Vec<syn::Path>,
 }
 
@@ -197,9 +202,7 @@ impl Arguments {
             }
             levels.push((name, options));
             match bare(&function) {
-                Expr::Macro(syn::ExprMacro { mac, .. })
-                    if names(&mac.path).last().is_some_and(|name| is_among(MODES, name)) =>
-                {
+                Expr::Macro(syn::ExprMacro { mac, .. }) if Macro::named(&mac.path).is_some() => {
                     (name, tokens) = (Some(mac.path.clone()), mac.tokens.clone());
                 }
                 _ => return Ok(Self { function, levels, folds }),

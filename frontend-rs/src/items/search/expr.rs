@@ -1,9 +1,9 @@
 //! The flow of expressions and statements.
 
-use super::{Flow, MODES, Role, Search, is_among};
+use super::{Flow, Role, Search, is_among};
 use crate::items::library::names;
 use crate::items::signature;
-use crate::request::bare;
+use crate::request::{Macro, bare};
 use proc_macro2::TokenStream;
 use syn::parse::{ParseStream, Parser};
 use syn::visit::{self, Visit};
@@ -151,7 +151,8 @@ impl Search<'_> {
             syn::Stmt::Expr(value, _) => return self.expr(value),
             syn::Stmt::Macro(invocation) => {
                 let name = names(&invocation.mac.path).pop().unwrap_or_default();
-                self.is_blind |= ![EXPRESSIONS, MODES].iter().any(|known| is_among(known, &name));
+                self.is_blind |=
+                    !is_among(EXPRESSIONS, &name) && Macro::named(&invocation.mac.path).is_none();
                 return self.invocation(&invocation.mac);
             }
             syn::Stmt::Item(syn::Item::Fn(inner)) => {
@@ -225,7 +226,7 @@ impl Search<'_> {
 
     fn invocation(&mut self, invocation: &syn::Macro) -> Flow {
         let name = names(&invocation.path).pop().unwrap_or_default();
-        if is_among(MODES, &name) {
+        if Macro::named(&invocation.path).is_some() {
             let function = invocation.parse_body_with(first_argument);
             return function.map_or(Flow::Inert, |(it, _)| self.callee(&it, &Flow::Active));
         }

@@ -11,14 +11,10 @@ use super::library::{Item, Library, Scope, names};
 use crate::request::bare;
 use indexmap::IndexMap;
 use proc_macro2::Ident;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use syn::ext::IdentExt;
 use syn::visit::{self, Visit};
 use syn::{Expr, Pat};
-
-/// The macros that take a function, and then options.
-pub const MODES: &str =
-    "grad value_and_grad grad_into jvp vjp jacobian hessian hvp vmap compile source";
 
 /// The most passes over a body. Each carries assignments one step against the order of the text.
 const PASSES: usize = 16;
@@ -60,7 +56,8 @@ pub struct Search<'a> {
     parts: Flow,
     /// Whether the current pattern may fail to match.
     is_refutable: bool,
-    has_items: bool,
+    /// The names of the items inside it. What these mean depends on the block.
+    items: HashSet<String>,
 }
 
 impl<'a> Search<'a> {
@@ -76,7 +73,7 @@ impl<'a> Search<'a> {
             next_slot: 0,
             parts: Flow::Inert,
             is_refutable: false,
-            has_items: false,
+            items: HashSet::new(),
         };
         for _ in 0..PASSES {
             let before = search.slots.clone();
@@ -86,6 +83,7 @@ impl<'a> Search<'a> {
                 break;
             }
         }
+        search.uses.retain(|(names, _), _| !search.items.contains(&names[0]));
         search.uses.into_values().collect()
     }
 
@@ -136,7 +134,7 @@ impl<'a> Search<'a> {
 
     /// An item inside a body hides its name from the whole block.
     fn declare_item(&mut self, item: &syn::Item) {
-        self.has_items = true;
+        let outer = self.order.len();
         match item {
             syn::Item::Use(import) => self.visit_use_tree(&import.tree),
             syn::Item::Macro(_) | syn::Item::Verbatim(_) | syn::Item::ForeignMod(_) => {
@@ -144,6 +142,7 @@ impl<'a> Search<'a> {
             }
             other => super::item_name(other).iter().for_each(|it| self.declare(it, &Flow::Inert)),
         }
+        self.items.extend(self.order[outer..].iter().cloned());
     }
 
     /// The slot of the local that a path is. Hygiene is ignored: a path that is taken for a local
@@ -154,9 +153,9 @@ impl<'a> Search<'a> {
 
     fn note(&mut self, path: &syn::Path, role: Role, is_active: bool) -> Flow {
         let names = names(path);
-        // A variable hides no module or type, but a generic parameter or an item in the body does.
+        // A variable hides no module or type, but a generic parameter does.
         let is_hidden = self.locals.get(&names[0]).is_some_and(|slots| !slots.is_empty())
-            && (is_capital(&names[0]) || self.has_items && names[0] != "self");
+            && is_capital(&names[0]);
         if !is_hidden && !self.is_blind {
             let mut path = path.clone();
             path.segments.iter_mut().for_each(|part| part.arguments = syn::PathArguments::None);
