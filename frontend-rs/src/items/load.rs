@@ -3,12 +3,14 @@
 use super::library::{self, Adt, Alias, Entry, Function, Library, Method, Outside, Scope, Variant};
 use super::ours;
 use super::record::{self, Key, Kind, Link, Parcel, Record, SLOPES};
+use crate::consts::Consts;
 use crate::hygiene::Mark;
-use crate::model::{Constant, Literal};
+use crate::model::{Constant, Literal, Prim};
 use crate::refusal::Result;
 use indexmap::IndexMap;
 use proc_macro2::{Group, Span, TokenStream, TokenTree};
 use syn::parse::{ParseStream, Parser};
+use syn::parse_quote;
 use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
 
@@ -147,7 +149,7 @@ fn at_call_site(tokens: TokenStream) -> TokenStream {
     moved(tokens, &mut None)
 }
 
-/// Writes the value of each constant in the length of an array.
+/// Writes the length of each array as a literal, if it is known.
 struct Lengths<'a> {
     records: &'a Records<'a>,
     record: &'a Record,
@@ -159,23 +161,34 @@ impl Lengths<'_> {
     }
 
     fn fold(&self, length: &mut syn::Expr) {
+        let mut known = length.clone();
+        if self.substitute(&mut known)
+            && let Some((Constant::Scalar(Literal::Int(_, value)), _)) =
+                Consts::default().evaluate(None, &parse_quote!(usize), &known)
+        {
+            let literal = syn::LitInt::new(&value.to_string(), length.span());
+            *length = parse_quote!(#literal);
+        }
+    }
+
+    /// Replaces each constant in some arithmetic. Gives whether only literals are left.
+    fn substitute(&self, length: &mut syn::Expr) -> bool {
         use syn::Expr as E;
         match length {
-            E::Binary(binary) => {
-                [&mut binary.left, &mut binary.right].into_iter().for_each(|it| self.fold(it))
-            }
+            E::Lit(_) => true,
+            E::Binary(it) => self.substitute(&mut it.left) && self.substitute(&mut it.right),
             E::Paren(syn::ExprParen { expr, .. })
             | E::Group(syn::ExprGroup { expr, .. })
-            | E::Cast(syn::ExprCast { expr, .. }) => self.fold(expr),
-            E::Path(path) => {
-                if let Some(Constant::Scalar(Literal::Int(prim, value @ 0..))) =
-                    self.value(&path.path)
-                {
+            | E::Cast(syn::ExprCast { expr, .. }) => self.substitute(expr),
+            E::Path(path) => match self.value(&path.path) {
+                Some(Constant::Scalar(Literal::Int(prim, value @ 0..))) if prim != Prim::Bool => {
                     let literal = syn::LitInt::new(&format!("{value}{}", prim.name()), path.span());
-                    *length = syn::parse_quote!(#literal);
+                    *length = parse_quote!(#literal);
+                    true
                 }
-            }
-            _ => {}
+                _ => false,
+            },
+            _ => false,
         }
     }
 
