@@ -20,6 +20,12 @@ pub fn with_stack_for<T>(tokens: &TokenStream, work: impl FnOnce() -> T) -> Resu
     Ok(stacker::grow(bytes, work))
 }
 
+/// Runs one more level of a recursion that the call site's own tokens do not bound, such as through
+/// the functions that it calls.
+pub fn deeper<T>(work: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(BASE_BYTES / 4, BASE_BYTES, work)
+}
+
 /// No less than the depth of the tree, since each level takes at least one token.
 fn depth(tokens: TokenStream, brackets: usize) -> Result<usize> {
     let (mut deepest, mut run, mut inner) = (0, 0, 0);

@@ -100,8 +100,7 @@ fn derive(request: &Request) -> Result<proc_macro2::TokenStream> {
     if !hygiene::Mark::is_visible() {
         return Err(Reason::NoHygiene.at(Span::call_site()));
     }
-    let (function, assumptions) = parse::closure(request)?;
-    let types = infer::function(&function)?;
+    let (function, types, assumptions) = infer::closure(request)?;
     let mut interface = interface::Interface::new(request, &function, &types)?;
     let derived = driver::derive(request, &function, &types, &mut interface)?;
     Ok(expand::derivative(request, &function, &assumptions, &interface, &derived))

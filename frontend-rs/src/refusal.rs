@@ -80,10 +80,53 @@ pub enum Reason {
     )]
     AssignedCapture(String),
     #[error(
-        "cannot differentiate the call of `{0}`: the macro cannot see its body\n\
-         help: write the body in the closure"
+        "cannot differentiate the call of {0}: the macro cannot see its body, and plain Rust can \
+         be given only scalars that have no derivative\n\
+         help: mark it `#[differentiable]`; for a method of a capture, also name its type, as in \
+         `let model: &Model = &model;`"
     )]
     Call(String),
+    #[error(
+        "cannot differentiate a choice between closures, iterators or mutable references: each \
+         must be known while the code compiles\nhelp: use it inside each branch, or choose an index"
+    )]
+    Choice,
+    #[error(
+        "cannot differentiate an array whose rows may differ in length\n\
+         help: use rows such as `[f64; 3]`, `vec![vec![0.0; m]; n]`, or one flat `Vec`"
+    )]
+    Ragged,
+    #[error(
+        "cannot differentiate an iterator that is taken up again after a part of it was used\n\
+         help: use it in one chain of calls or in one `for`, or keep an index"
+    )]
+    Resumed,
+    #[error(
+        "cannot differentiate a change of an outer variable, or a call of plain Rust, in {0}\n\
+         help: do that in the body of a `for` loop"
+    )]
+    Effect(&'static str),
+    #[error(
+        "cannot differentiate this much code: with each call inlined it has over a million \
+         expressions\nhelp: call a helper from a loop, and not from many places"
+    )]
+    TooMuchCode,
+    #[error(
+        "cannot differentiate code under this many branches, loops and early exits\n\
+         help: use a table, or a loop"
+    )]
+    TooNested,
+    #[error(
+        "cannot differentiate a type of over {} parts\nhelp: use an array",
+        Ty::MOST_PARTS
+    )]
+    LargeType,
+    /// No refusal: the emitter's code has certainly left a loop or a body.
+    #[error("an exit with nothing to leave")]
+    Left,
+    /// No refusal: the emitter's code has certainly panicked, or cannot be reached.
+    #[error("a panic outside any body")]
+    Panicked,
     #[error(
         "cannot run `{0}` here: a call of plain Rust runs once, before the derivative, so it \
          cannot be in a loop or a branch, or follow something that may panic\n\

@@ -13,7 +13,7 @@ pub use confirm::confirm;
 pub use origin::Origin;
 
 use crate::infer::{self, Types};
-use crate::model::{Constant, Expr, ExprKind, Literal};
+use crate::model::{Constant, Expr, ExprKind, Length, Literal};
 use crate::parse::{self, Assumptions};
 use lookup::Target;
 use proc_macro2::{Span, TokenStream};
@@ -74,8 +74,8 @@ impl Consts {
         ty: &syn::Type,
         value: &syn::Expr,
     ) -> Option<(Constant, Assumptions)> {
-        let (function, assumptions) = parse::constant(self, scope, ty, value).ok()?;
-        Some((fold(&function.body, &infer::function(&function).ok()?)?, assumptions))
+        let (function, types, assumptions) = infer::constant(self, scope, ty, value).ok()?;
+        Some((fold(&function.body, &types)?, assumptions))
     }
 
     /// The value of the item whose `Type = value` is at `text`.
@@ -144,8 +144,8 @@ fn fold(expr: &Expr, types: &Types) -> Option<Constant> {
         ExprKind::Constant(value) => value.clone(),
         ExprKind::Unary(op, operand) => Constant::Scalar(scalar(operand)?.unary(*op)?),
         ExprKind::Binary(op, lhs, rhs) => Constant::Scalar(scalar(lhs)?.binary(*op, scalar(rhs)?)?),
-        ExprKind::Cast(operand, to) => Constant::Scalar(scalar(operand)?.cast(*to)),
-        ExprKind::Typed(inner, _) => fold(inner, types)?,
+        ExprKind::Cast(operand, to) => Constant::Scalar(scalar(operand)?.cast(to.ty().prim()?)),
+        ExprKind::Typed(inner, _) | ExprKind::Shared(inner) | ExprKind::Deref(inner) => fold(inner, types)?,
         ExprKind::Block(stmts, value) if stmts.is_empty() => fold(value, types)?,
         ExprKind::If(branch) => {
             let taken = scalar(&branch.condition)? == Literal::bool(true);
@@ -153,7 +153,7 @@ fn fold(expr: &Expr, types: &Types) -> Option<Constant> {
         }
         ExprKind::Tuple(fields) => Constant::Tuple(all(fields)?),
         ExprKind::Array(elements) if !elements.is_empty() => Constant::Array(all(elements)?),
-        ExprKind::Repeat(element, length) if (1..=LARGEST).contains(&types.of(expr).size()?) => {
+        ExprKind::Repeat(element, Length::Fixed(length)) if (1..=LARGEST).contains(&types.of(expr).size()?) => {
             Constant::Array(vec![fold(element, types)?; *length])
         }
         ExprKind::Field(tuple, at) => part(tuple, *at)?,
@@ -161,7 +161,7 @@ fn fold(expr: &Expr, types: &Types) -> Option<Constant> {
             Literal::Int(_, at) => part(array, at as usize)?,
             Literal::Float(..) => return None,
         },
-        ExprKind::Method(method, args) if method.name == "len" => match fold(&args[0], types)? {
+        ExprKind::Method(name, args) if name == "len" => match fold(&args[0], types)? {
             Constant::Array(elements) => {
                 Constant::Scalar(Literal::Int(crate::model::Prim::Usize, elements.len() as i128))
             }

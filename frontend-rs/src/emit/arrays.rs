@@ -1,91 +1,188 @@
-//! Arrays and slices. Nested ones are flat, in row-major order.
+//! Arrays, slices and vectors. Nested ones are flat, in row-major order, and those of tuples or
+//! structs have a tensor for each field.
 
 use super::Emitter;
-use super::value::{Array, Num, Val, attr, in_memory, tensor};
+use super::value::{Array, Column, Num, Val, attr, in_memory, tensor};
 use crate::model::{Comparison, Literal, Prim, Ty};
 use crate::refusal::{Reason, Result, unsupported};
-use dxir_dialects::{Arithmetic, Value};
-use proc_macro2::Span;
+use dxir_dialects::{Arithmetic, Kind, Value};
+
+/// One tensor of a column.
+#[derive(Clone, Copy)]
+pub struct Leaf {
+    pub data: Value,
+    pub prim: Prim,
+    /// How many of its scalars each element has.
+    pub stride: Num,
+}
 
 impl Emitter<'_> {
+    pub(super) fn plus(&self, a: Num, b: Num) -> Num {
+        self.exact(Arithmetic::Add, a, b)
+    }
+
+    pub(super) fn minus(&self, a: Num, b: Num) -> Num {
+        self.exact(Arithmetic::Sub, a, b)
+    }
+
+    pub(super) fn times(&self, a: Num, b: Num) -> Num {
+        self.exact(Arithmetic::Mul, a, b)
+    }
+
     /// `[a, b, c]`.
     pub(super) fn list(&mut self, elements: Vec<Val>, ty: &Ty) -> Result<Val> {
-        self.check_rectangular(ty)?;
-        Ok(if elements.is_empty() { self.zero(ty) } else { Val::List(elements) })
-    }
-
-    /// `[element; N]`.
-    pub(super) fn repeated(&mut self, element: &Val, ty: &Ty) -> Result<Val> {
-        let prim = self.check_rectangular(ty)?;
-        let lengths: Vec<_> = ty.axes().0.into_iter().flatten().map(Num::usize).collect();
-        let data = match self.uniform(element) {
-            Some(scalar) => self.b.splat(tensor(self.b, prim, ty.size()), scalar, None),
-            None => {
-                let (array, size) =
-                    (self.zeros(prim, lengths.clone(), true), self.size(&lengths[1..]));
-                self.fill(lengths[0], array.data, |emitter, row, data| {
-                    emitter.store(element, data, emitter.exact(Arithmetic::Mul, row, size))
-                })
-            }
+        let Some((element, _)) = ty.element().filter(|_| !elements.is_empty()) else {
+            return Ok(self.zero(ty));
         };
-        Ok(Val::Array(Array { data, prim, lengths, offset: None }))
+        Ok(Val::List(elements.into_iter().map(|each| self.completed(each, element)).collect()))
     }
 
-    /// The one scalar that a value is made of, as an array holds it.
-    fn uniform(&self, value: &Val) -> Option<Value> {
-        match value {
-            Val::Num(num) => Some(self.storable(*num)),
-            Val::Array(array) => Some(array.data.def_of(dxir_dialects::Kind::Splat)?.operand(0)),
-            _ => None,
+    /// `[element; count]` if `is_fixed`, else `vec![element; count]`.
+    pub(super) fn repeated(&mut self, element: &Val, count: Num, is_fixed: bool) -> Result<Val> {
+        let (column, is_filled) = self.column_like(element, count, is_fixed)?;
+        let array = Array { length: count, offset: None, column };
+        if is_filled {
+            return Ok(Val::Array(array));
         }
+        self.fill(array, |emitter, at, column| emitter.store(column, at, element)).map(Val::Array)
     }
 
-    fn check_rectangular(&self, ty: &Ty) -> Result<Prim> {
-        if ty.size().is_none() {
-            let instead = "index each slice itself, or give the rows a type of fixed length";
-            return unsupported(self.span, "an array of slices", instead);
+    /// Room for `count` elements of the shape of `sample`, and whether each is `sample` already.
+    fn column_like(&mut self, sample: &Val, count: Num, is_fixed: bool) -> Result<(Column, bool)> {
+        Ok(match sample {
+            Val::Num(num) => {
+                let data = self.splat(num.prim(), Some(self.storable(*num)), count, is_fixed);
+                (Column::Scalars(data, num.prim()), true)
+            }
+            Val::Tuple(fields) => {
+                let fields = fields.iter().map(|field| self.column_like(field, count, is_fixed));
+                let (columns, filled): (_, Vec<_>) = fields.collect::<Result<_>>()?;
+                (Column::Fields(columns), !filled.contains(&false))
+            }
+            Val::List(row) => {
+                let size = self.room(count, sample.length());
+                let (inner, _) = self.column_like(&row[0], size, is_fixed)?;
+                (Column::Rows(sample.length(), Box::new(inner)), false)
+            }
+            Val::Array(row) => {
+                let (count, mut is_filled) = (self.room(count, row.length), true);
+                let inner = self.each_tensor(&row.column, &mut |emitter, leaf| {
+                    let scalar = leaf.data.def_of(Kind::Splat).map(|splat| splat.operand(0));
+                    is_filled &= scalar.is_some();
+                    let size = emitter.room(count, leaf.stride);
+                    emitter.splat(leaf.prim, scalar, size, is_fixed)
+                });
+                (Column::Rows(row.length, Box::new(inner)), is_filled)
+            }
+            _ => return self.not_data(),
+        })
+    }
+
+    /// How many scalars `count` rows of `width` take.
+    pub(super) fn room(&mut self, count: Num, width: Num) -> Num {
+        self.checked(Arithmetic::Mul, count, width, "capacity overflow")
+    }
+
+    fn not_data<T>(&self) -> Result<T> {
+        let what = "an array of closures, iterators or mutable references";
+        unsupported(self.span, what, "use each of them by its own name")
+    }
+
+    /// A tensor of one scalar, or of zeros. Its type has its size if that is known and `is_fixed`.
+    fn splat(&self, prim: Prim, scalar: Option<Value>, size: Num, is_fixed: bool) -> Value {
+        let ty = tensor(self.b, prim, size.as_usize().filter(|_| is_fixed));
+        let scalar = scalar.unwrap_or_else(|| self.b.zero(ty.element()));
+        self.b.splat(ty, scalar, ty.length().is_none().then(|| self.ir(size)))
+    }
+
+    /// `count` elements of a type, all zeros. Rows of open length are empty.
+    pub(super) fn zeros(&mut self, element: &Ty, count: Num, is_fixed: bool) -> Column {
+        if let Some((inner, length)) = element.element() {
+            let width = Num::usize(length.unwrap_or(0));
+            let count = self.room(count, width);
+            let inner = self.zeros(inner, count, is_fixed && length.is_some());
+            return Column::Rows(width, Box::new(inner));
         }
-        ty.prim().ok_or_else(|| Reason::Unsettled.at(self.span))
+        if let Ty::Prim(prim) = *element {
+            return Column::Scalars(self.splat(prim, None, count, is_fixed), prim);
+        }
+        let parts = element.parts().unwrap_or_default();
+        Column::Fields(parts.iter().map(|part| self.zeros(part, count, is_fixed)).collect())
+    }
+
+    /// The column with what `new` makes of each of its tensors.
+    pub(super) fn each_tensor(
+        &mut self,
+        column: &Column,
+        new: &mut dyn FnMut(&mut Self, Leaf) -> Value,
+    ) -> Column {
+        match *column {
+            Column::Scalars(data, prim) => {
+                Column::Scalars(new(self, Leaf { data, prim, stride: Num::usize(1) }), prim)
+            }
+            Column::Fields(ref fields) => {
+                Column::Fields(fields.iter().map(|field| self.each_tensor(field, new)).collect())
+            }
+            Column::Rows(width, ref inner) => {
+                let inner = self.each_tensor(inner, &mut |emitter, leaf| {
+                    let stride = emitter.times(width, leaf.stride);
+                    new(emitter, Leaf { stride, ..leaf })
+                });
+                Column::Rows(width, Box::new(inner))
+            }
+        }
     }
 
     fn storable(&self, num: Num) -> Value {
         self.ir(self.cast(num, in_memory(num.prim())))
     }
 
-    fn size(&self, lengths: &[Num]) -> Num {
-        lengths
-            .iter()
-            .fold(Num::usize(1), |size, &length| self.exact(Arithmetic::Mul, size, length))
-    }
-
-    /// An array of zeros, whose type has its size if `is_fixed`.
-    pub(super) fn zeros(&self, prim: Prim, lengths: Vec<Num>, is_fixed: bool) -> Array {
-        let (size, zero) = (self.size(&lengths), Num::Known(Literal::bool(false).cast(prim)));
-        let ty = tensor(self.b, prim, size.as_usize().filter(|_| is_fixed));
-        let data = self.b.splat(ty, self.storable(zero), (!is_fixed).then(|| self.ir(size)));
-        Array { data, prim, lengths, offset: None }
-    }
-
-    /// An array as a tensor of its own.
-    pub(super) fn whole(&mut self, value: &Val) -> Array {
-        match value {
-            Val::Array(array) if array.offset.is_none() => array.clone(),
-            _ => {
-                let (prim, lengths) = layout(value);
-                let mut scalars = Vec::new();
-                if collect(value, &mut scalars) {
-                    return Array {
-                        data: self.tensor_of(prim, &scalars),
-                        prim,
-                        lengths,
-                        offset: None,
-                    };
+    /// An array that is in the IR.
+    pub(super) fn array(&mut self, value: &Val) -> Result<Array> {
+        let elements = match value {
+            Val::Array(array) => return Ok(array.clone()),
+            Val::List(elements) => elements,
+            _ => unreachable!("expected an array"),
+        };
+        let length = value.length();
+        let column = match self.transposed(&elements.iter().collect::<Vec<_>>()) {
+            Some(column) => column,
+            None => {
+                let (mut column, _) = self.column_like(&elements[0], length, true)?;
+                for (at, element) in elements.iter().enumerate() {
+                    column = self.store(&column, Num::usize(at), element)?;
                 }
-                let is_fixed = lengths.iter().all(|length| length.as_int().is_some());
-                let array = self.zeros(prim, lengths, is_fixed);
-                Array { data: self.store(value, array.data, Num::usize(0)), ..array }
+                column
             }
-        }
+        };
+        Ok(Array { length, offset: None, column })
+    }
+
+    /// The column of elements that are made of nothing but scalars.
+    fn transposed(&self, elements: &[&Val]) -> Option<Column> {
+        Some(match elements[0] {
+            Val::Num(first) => {
+                let num = |each: &&Val| if let Val::Num(num) = each { Some(*num) } else { None };
+                let scalars = elements.iter().map(num).collect::<Option<Vec<_>>>()?;
+                Column::Scalars(self.tensor_of(first.prim(), &scalars), first.prim())
+            }
+            Val::Tuple(fields) if elements.iter().all(|each| matches!(each, Val::Tuple(_))) => {
+                let field = |at| elements.iter().map(|each| &each.fields()[at]).collect::<Vec<_>>();
+                let columns = (0..fields.len()).map(|at| self.transposed(&field(at)));
+                Column::Fields(columns.collect::<Option<_>>()?)
+            }
+            Val::List(first) => {
+                let mut all = Vec::new();
+                for each in elements {
+                    match each {
+                        Val::List(row) if row.len() == first.len() => all.extend(row),
+                        _ => return None,
+                    }
+                }
+                Column::Rows(Num::usize(first.len()), Box::new(self.transposed(&all)?))
+            }
+            _ => return None,
+        })
     }
 
     fn tensor_of(&self, prim: Prim, scalars: &[Num]) -> Value {
@@ -103,124 +200,195 @@ impl Emitter<'_> {
         }
     }
 
-    /// `data` after the scalars of `value` are written to it from `offset` on.
-    fn store(&mut self, value: &Val, data: Value, offset: Num) -> Value {
-        match value {
-            Val::Array(source) => {
-                let start = source.offset.unwrap_or(Num::usize(0));
-                self.fill(self.size(&source.lengths), data, |emitter, at, data| {
-                    let [from, to] = [start, offset]
-                        .map(|base| emitter.ir(emitter.exact(Arithmetic::Add, base, at)));
-                    emitter.b.insert(emitter.b.extract(source.data, from), data, to)
-                })
-            }
-            Val::List(rows) => {
-                let size = self.size(&layout(&rows[0]).1);
-                rows.iter().enumerate().fold(data, |data, (at, row)| {
-                    let skipped = self.exact(Arithmetic::Mul, Num::usize(at), size);
-                    self.store(row, data, self.exact(Arithmetic::Add, offset, skipped))
-                })
-            }
-            scalar => self.b.insert(self.storable(scalar.num()), data, self.ir(offset)),
+    /// An array that is no view, so that it can be written to.
+    pub(super) fn owned(&mut self, value: &Val) -> Result<Array> {
+        let array = self.array(value)?;
+        if array.offset.is_none() {
+            return Ok(array);
         }
+        Ok(self.copy(&array, |size| size.as_usize()))
     }
 
-    /// A loop that only updates `data`.
-    fn fill(
+    /// An array that can grow.
+    pub(super) fn vector(&mut self, value: &Val) -> Result<Array> {
+        let array = self.array(value)?;
+        let is_open = array.column.tensors().iter().all(|data| data.ty().length().is_none());
+        Ok(if is_open && array.offset.is_none() { array } else { self.copy(&array, |_| None) })
+    }
+
+    /// The elements in new tensors. Given the size of each, `fixed` says what size its type has.
+    pub(super) fn copy(
         &mut self,
-        count: Num,
-        data: Value,
-        body: impl FnOnce(&mut Self, Num, Value) -> Value,
-    ) -> Value {
-        let pass =
-            |emitter: &mut Self, at, carried: &[Value]| Ok(vec![body(emitter, at, carried[0])]);
-        self.repeat(count, &[data], pass).expect("the body refuses nothing")[0]
-    }
-
-    /// The part of `array` at `index`.
-    fn row(&self, array: &Array, index: Num) -> Array {
-        let (length, inner) = (array.lengths[0], &array.lengths[1..]);
-        if index.as_int().zip(length.as_int()).is_none_or(|(index, length)| index >= length) {
-            self.b.check_index(self.ir(index), self.ir(length));
-        }
-        let skipped = self.exact(Arithmetic::Mul, index, self.size(inner));
-        let offset = self.exact(Arithmetic::Add, array.offset.unwrap_or(Num::usize(0)), skipped);
-        Array { lengths: inner.into(), offset: Some(offset), ..*array }
-    }
-
-    /// The value of a part of an array.
-    pub(super) fn load(&self, part: &Array) -> Val {
-        let Some(offset) = part.offset.filter(|_| part.lengths.is_empty()) else {
-            return Val::Array(part.clone());
-        };
-        let held = Num::Ir(self.b.extract(part.data, self.ir(offset)), in_memory(part.prim));
-        if part.prim == Prim::Bool {
-            self.compare(Comparison::Ne, held, held.like(0))
-        } else {
-            held
-        }
-        .into()
-    }
-
-    /// `array[index]`.
-    pub(super) fn element(&mut self, array: &Val, index: Num) -> Val {
-        let array = match (array, index.as_usize()) {
-            (Val::List(elements), Some(at)) if at < elements.len() => return elements[at].clone(),
-            (Val::Array(array), _) => array.clone(),
-            _ => self.whole(array),
-        };
-        self.load(&self.row(&array, index))
-    }
-
-    /// The element that a pattern matches: at `position`, or else `back` from the end.
-    pub(super) fn matched_element(
-        &mut self,
-        array: &Val,
-        position: usize,
-        back: Option<usize>,
-    ) -> Val {
-        let from_end = |back| self.exact(Arithmetic::Sub, array.length(), Num::usize(back));
-        self.element(array, back.map_or(Num::usize(position), from_end))
-    }
-
-    /// `array` after the part at `indices` is replaced by what `new` makes of it.
-    pub(super) fn update(
-        &mut self,
-        array: &Val,
-        indices: &[(Num, Span)],
-        new: impl FnOnce(&mut Self, &Array) -> Result<Val>,
-    ) -> Result<Val> {
-        let array = self.whole(array);
-        let part = indices.iter().fold(array.clone(), |part, &(index, span)| {
-            self.at(span);
-            self.row(&part, index)
+        array: &Array,
+        mut fixed: impl FnMut(Num) -> Option<usize>,
+    ) -> Array {
+        let column = self.each_tensor(&array.column, &mut |emitter, leaf| {
+            let size = emitter.times(array.length, leaf.stride);
+            let fixed = fixed(size);
+            let to = emitter.splat(leaf.prim, None, fixed.map_or(size, Num::usize), fixed.is_some());
+            let start = array.offset.map(|offset| emitter.times(offset, leaf.stride));
+            emitter.copy_scalars(size, (leaf.data, start), (to, None))
         });
-        let value = new(self, &part)?;
-        let data = self.store(&value, array.data, part.offset.unwrap_or(Num::usize(0)));
-        Ok(Val::Array(Array { data, ..array }))
+        Array { length: array.length, offset: None, column }
     }
-}
 
-/// The type of the scalars in a value that holds no tuple, and the length of each axis.
-fn layout(value: &Val) -> (Prim, Vec<Num>) {
-    match value {
-        Val::Array(array) => (array.prim, array.lengths.clone()),
-        Val::List(rows) => {
-            let (prim, inner) = layout(&rows[0]);
-            (prim, [vec![value.length()], inner].concat())
-        }
-        scalar => (scalar.num().prim(), Vec::new()),
+    /// The second tensor after `count` scalars go to it from the first. Each has where they start.
+    fn copy_scalars(
+        &self,
+        count: Num,
+        (from, from_start): (Value, Option<Num>),
+        (to, to_start): (Value, Option<Num>),
+    ) -> Value {
+        let starts = [from_start, to_start].map(|start| {
+            start.filter(|start| start.as_int() != Some(0)).map(|start| self.ir(start))
+        });
+        self.b.repeat(self.ir(count), &[to], |b, at, to| {
+            let shifted = |start| b.exact(Arithmetic::Add, dxir_dialects::Sign::Unsigned, start, at);
+            let [source, target] = starts.map(|start| start.map_or(at, shifted));
+            vec![b.insert(b.extract(from, source), to[0], target)]
+        })[0]
     }
-}
 
-/// Adds the scalars of a list to `out`, and says whether it is made of nothing else.
-fn collect(value: &Val, out: &mut Vec<Num>) -> bool {
-    match value {
-        Val::Num(num) => {
-            out.push(*num);
-            true
+    /// `array` after `step` has changed its column once for each element.
+    pub(super) fn fill(
+        &mut self,
+        array: Array,
+        step: impl FnOnce(&mut Self, Num, &Column) -> Result<Column>,
+    ) -> Result<Array> {
+        let with = |emitter: &mut Self, tensors: &[Value]| {
+            let mut tensors = tensors.iter();
+            emitter.each_tensor(&array.column, &mut |_, _| *tensors.next().expect("one for each"))
+        };
+        let results = self.repeat(array.length, &array.column.tensors(), |emitter, at, carried| {
+            let column = with(emitter, carried);
+            Ok(step(emitter, at, &column)?.tensors())
+        })?;
+        Ok(Array { column: with(self, &results), ..array })
+    }
+
+    /// Where in its column an element is.
+    pub(super) fn position(&self, array: &Array, index: Num) -> Num {
+        array.offset.map_or(index, |offset| self.plus(offset, index))
+    }
+
+    /// The element at a position in a column.
+    pub(super) fn load(&self, column: &Column, at: Num) -> Val {
+        match *column {
+            Column::Scalars(data, prim) => {
+                let held = Num::Ir(self.b.extract(data, self.ir(at)), in_memory(prim));
+                let is_set = || self.compare(Comparison::Ne, held, held.like(0));
+                if prim == Prim::Bool { is_set() } else { held }.into()
+            }
+            Column::Fields(ref fields) => {
+                Val::Tuple(fields.iter().map(|field| self.load(field, at)).collect())
+            }
+            Column::Rows(length, ref inner) => Val::Array(Array {
+                length,
+                offset: Some(self.times(at, length)),
+                column: (**inner).clone(),
+            }),
         }
-        Val::List(rows) => rows.iter().all(|row| collect(row, out)),
-        _ => false,
+    }
+
+    /// The column after the element at a position is replaced.
+    pub(super) fn store(&mut self, column: &Column, at: Num, value: &Val) -> Result<Column> {
+        Ok(match (column, value) {
+            (_, Val::Unset) => column.clone(),
+            (&Column::Scalars(data, prim), Val::Num(num)) => {
+                Column::Scalars(self.b.insert(self.storable(*num), data, self.ir(at)), prim)
+            }
+            (Column::Fields(columns), Val::Tuple(fields)) => {
+                let stored = columns.iter().zip(fields).map(|(to, field)| self.store(to, at, field));
+                Column::Fields(stored.collect::<Result<_>>()?)
+            }
+            (Column::Rows(width, inner), Val::List(_) | Val::Array(_)) => {
+                self.same_width(*width, value.length())?;
+                let start = self.times(at, *width);
+                Column::Rows(*width, Box::new(self.store_all(inner, start, value)?))
+            }
+            _ => return self.not_data(),
+        })
+    }
+
+    fn same_width(&self, width: Num, other: Num) -> Result {
+        if width == other { Ok(()) } else { Err(Reason::Ragged.at(self.span)) }
+    }
+
+    /// The column after the elements of `array` are written to it from `start` on.
+    pub(super) fn store_all(&mut self, column: &Column, start: Num, array: &Val) -> Result<Column> {
+        if let Val::List(elements) = array {
+            return elements.iter().enumerate().try_fold(column.clone(), |column, (at, each)| {
+                self.store(&column, self.plus(start, Num::usize(at)), each)
+            });
+        }
+        let source = self.array(array)?;
+        let target = Array { length: source.length, offset: None, column: column.clone() };
+        let filled = self.fill(target, |emitter, at, column| {
+            let element = emitter.load(&source.column, emitter.position(&source, at));
+            emitter.store(column, emitter.plus(start, at), &element)
+        });
+        Ok(filled?.column)
+    }
+
+    /// `vector` with one more element. A tensor that is full moves into one twice as large.
+    pub(super) fn pushed(&mut self, vector: &Val, element: &Val) -> Result<Val> {
+        let Array { length: old, column, .. } = self.vector(vector)?;
+        let length = self.plus(old, Num::usize(1));
+        let column = self.each_tensor(&column, &mut |emitter, Leaf { data, prim, stride }| {
+            let (needed, outer) = (emitter.times(length, stride), emitter.b);
+            let capacity = Num::Ir(outer.length(data), Prim::Usize);
+            let is_full = emitter.ir(emitter.compare(Comparison::Gt, needed, capacity));
+            emitter.b = outer.detached();
+            let larger = emitter.splat(prim, None, emitter.times(needed, Num::usize(2)), false);
+            let moved =
+                emitter.copy_scalars(emitter.times(old, stride), (data, None), (larger, None));
+            let arms = [emitter.b.yield_(&[moved]), outer.detached().yield_(&[data])];
+            emitter.b = outer;
+            outer.branch(is_full, &arms).0.value()
+        });
+        Ok(Val::Array(Array { length, offset: None, column: self.store(&column, old, element)? }))
+    }
+
+    /// An empty `Vec` of type `ty`, with room for `capacity` elements.
+    pub(super) fn reserved(&mut self, ty: &Ty, capacity: Num) -> Val {
+        let column = self.zeros(ty.element().map_or(ty, |(element, _)| element), capacity, false);
+        Val::Array(Array { length: Num::usize(0), offset: None, column })
+    }
+
+    /// Some value of a type.
+    pub(super) fn zero(&mut self, ty: &Ty) -> Val {
+        if let Some((element, fixed)) = ty.element() {
+            let length = Num::usize(fixed.unwrap_or(0));
+            let column = self.zeros(element, length, fixed.is_some());
+            return Val::Array(Array { length, offset: None, column });
+        }
+        if let Ty::Prim(prim) = ty {
+            return Num::Known(Literal::bool(false).cast(*prim)).into();
+        }
+        Val::Tuple(ty.parts().unwrap_or_default().iter().map(|part| self.zero(part)).collect())
+    }
+
+    /// `value` with zeros for what is unset in it.
+    pub(super) fn completed(&mut self, value: Val, ty: &Ty) -> Val {
+        match (value, ty.parts()) {
+            (Val::Unset, _) => self.zero(ty),
+            (Val::Tuple(fields), Some(parts)) => {
+                let fields = fields.into_iter().zip(&parts);
+                Val::Tuple(fields.map(|(field, ty)| self.completed(field, ty)).collect())
+            }
+            (value, _) => value,
+        }
+    }
+
+    /// The form that a variable keeps a value in. A computed array goes into the IR here, once, and
+    /// not at each use.
+    pub(super) fn stored(&mut self, value: Val) -> Result<Val> {
+        Ok(match value {
+            Val::Tuple(fields) => {
+                Val::Tuple(fields.into_iter().map(|each| self.stored(each)).collect::<Result<_>>()?)
+            }
+            Val::List(_) if !value.is_known() => Val::Array(self.array(&value)?),
+            other => other,
+        })
     }
 }

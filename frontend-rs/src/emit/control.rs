@@ -1,39 +1,360 @@
-//! Branches and loops. Each gives new values to only the variables that it assigns.
+//! Branches, loops and early exits.
+//!
+//! The IR has no jumps. Each thing that can be left has a flag that is true until it is, and code
+//! that follows a possible exit goes inside a branch. That branch stays open, as a frame, until the
+//! arm, the pass or the labelled expression around it ends. Code that certainly leaves or panics
+//! stops the emitter with [`Reason::Left`] or [`Reason::Panicked`], which that same end catches.
 
 use super::Emitter;
-use super::value::{Num, Val, rebuild};
-use crate::model::{Comparison, Expr, For, If, Items, Literal, LocalId, Prim};
-use crate::refusal::Result;
-use dxir_dialects::{Arithmetic, Block, Builder, Kind, Value};
-use proc_macro2::Span;
+use super::layout::is_alike;
+use super::state::{Carrier, Frame, Region, Role, Slot};
+use super::value::{Num, Val};
+use crate::model::{Label, Prim, Ty};
+use crate::refusal::{Reason, Refusal, Result};
+use dxir_dialects::{Builder, Kind, Value};
+use indexmap::IndexSet;
 
-/// Items that are counted before the loop, and computed from its counter.
-struct Sequence {
-    count: Num,
-    item: Item,
+/// The most regions around an op.
+const DEEPEST: usize = 400;
+
+/// Something that can be left.
+pub struct Scope {
+    label: Label,
+    live: Slot,
+    result: Slot,
 }
 
-enum Item {
-    /// From this integer up.
-    From(Num),
-    Reversed(Box<Sequence>),
-    Every(Num, Box<Item>),
+/// How some code ends.
+enum Outcome {
+    Value(Val),
+    Left,
+    Panicked,
+}
+
+/// An arm of a branch, without its terminator.
+struct Arm {
+    b: Builder,
+    frame: Frame,
+    outcome: Outcome,
+}
+
+/// The finished part of a branch that has an open arm.
+pub struct Pending {
+    outer: Builder,
+    condition: Value,
+    /// Whether the open arm is the one for true.
+    is_first: bool,
+    other: Arm,
+}
+
+impl Outcome {
+    fn of(result: Result<Val>) -> Result<Self> {
+        match result {
+            Ok(value) => Ok(Self::Value(value)),
+            Err(Refusal { reason: Reason::Left, .. }) => Ok(Self::Left),
+            Err(Refusal { reason: Reason::Panicked, .. }) => Ok(Self::Panicked),
+            Err(refusal) => Err(refusal),
+        }
+    }
+
+    fn value(&self) -> &Val {
+        if let Self::Value(value) = self { value } else { &Val::Unset }
+    }
 }
 
 impl Emitter<'_> {
-    /// Builds a detached block, which yields what `build` gives.
-    fn block(
-        &mut self,
-        inner: Builder,
-        build: impl FnOnce(&mut Self) -> Result<Vec<Value>>,
-    ) -> Result<Block> {
-        let outer = (std::mem::replace(&mut self.b, inner), self.span);
-        let yields = build(self)?;
-        (self.b, self.span) = outer;
-        Ok(inner.yield_(&yields))
+    fn push_frame(&mut self, frame: Frame) -> Result {
+        self.frames.push(frame);
+        if self.frames.len() > DEEPEST { Err(Reason::TooNested.at(self.span)) } else { Ok(()) }
     }
 
-    /// A counted loop. `body` gets the counter and the carried values, and gives the next ones.
+    fn new_frame(&self, region: Region) -> Frame {
+        Frame::new(self.variables.len(), region)
+    }
+
+    fn pop_frame(&mut self) -> Frame {
+        self.frames.pop().expect("a frame for each region")
+    }
+
+    /// Builds a region whose ops go to `b`.
+    fn region(
+        &mut self,
+        b: Builder,
+        region: Region,
+        build: impl FnOnce(&mut Self) -> Result<Val>,
+    ) -> Result<Arm> {
+        let (outer, span) = (std::mem::replace(&mut self.b, b), self.span);
+        self.push_frame(self.new_frame(region))?;
+        let depth = self.frames.len();
+        let outcome = Outcome::of(build(self))?;
+        self.span = span;
+        let outcome = self.close(depth, outcome)?;
+        let b = std::mem::replace(&mut self.b, outer);
+        Ok(Arm { b, frame: self.pop_frame(), outcome })
+    }
+
+    /// Builds the body of a function in the block of `b`. It may not change anything outside.
+    pub(super) fn isolated(
+        &mut self,
+        b: Builder,
+        build: impl FnOnce(&mut Self) -> Result<Val>,
+    ) -> Result<Val> {
+        let scopes = std::mem::take(&mut self.scopes);
+        let arm = self.region(b, Region::Plain, build)?;
+        self.scopes = scopes;
+        if arm.frame.assigned().next().is_some() {
+            return Err(Reason::Effect("a closure that is differentiated").at(self.span));
+        }
+        Ok(arm.outcome.value().clone())
+    }
+
+    /// Ends the open arms above `depth`, the innermost of which ends with `outcome`.
+    fn close(&mut self, depth: usize, mut outcome: Outcome) -> Result<Outcome> {
+        while self.frames.len() > depth {
+            let mut frame = self.pop_frame();
+            let Region::Rest(pending) = std::mem::replace(&mut frame.region, Region::Plain) else {
+                unreachable!("any other region ends itself")
+            };
+            let Pending { outer, condition, is_first, other } = *pending;
+            let open = Arm { b: std::mem::replace(&mut self.b, outer), frame, outcome };
+            outcome = self.join(condition, if is_first { [open, other] } else { [other, open] })?;
+        }
+        Ok(outcome)
+    }
+
+    /// Makes a branch of two arms. It yields only what differs between them.
+    fn join(&mut self, condition: Value, arms: [Arm; 2]) -> Result<Outcome> {
+        let builders = [arms[0].b, arms[1].b];
+        let mut slots: IndexSet<_> = arms.iter().flat_map(|arm| arm.frame.assigned()).collect();
+        slots.retain(|&slot| self.variables[slot].role != Role::Dead);
+        slots.sort_unstable();
+        let mut pairs = Vec::new();
+        for &slot in &slots {
+            let [a, b] = [0, 1].map(|at| {
+                arms[at].frame.values.get(&slot).cloned().map_or_else(|| self.get(slot), Ok)
+            });
+            pairs.push(self.aligned(builders, [&a?, &b?])?);
+        }
+        pairs.push(self.aligned(builders, [0, 1].map(|at| arms[at].outcome.value()))?);
+
+        let leaves = pairs.iter().flat_map(|[a, b]| a.leaves().into_iter().zip(b.leaves()));
+        let leaves: Vec<_> = leaves.collect();
+        let (yes, no): (Vec<_>, Vec<_>) = leaves.iter().copied().filter(|(a, b)| a != b).unzip();
+        let blocks = [builders[0].yield_(&yes), builders[1].yield_(&no)];
+        let mut results = self.b.branch(condition, &blocks).0.results().into_iter();
+        let mut merged = leaves.iter().filter_map(|&(a, b)| match a == b {
+            true => Some(a),
+            false => results.next(),
+        });
+        let mut next = |_| merged.next().expect("one for each leaf");
+        let mut values: Vec<_> = pairs.iter().map(|[first, _]| first.map(&mut next)).collect();
+        let value = values.pop().expect("the branch's own value");
+        slots.into_iter().zip(values).for_each(|(slot, value)| self.set(slot, value));
+        Ok(match arms.map(|arm| arm.outcome) {
+            [Outcome::Value(_), _] | [_, Outcome::Value(_)] => Outcome::Value(value),
+            [Outcome::Panicked, Outcome::Panicked] => Outcome::Panicked,
+            _ => Outcome::Left,
+        })
+    }
+
+    /// Whether the innermost scope has not been left. While code runs, this is known to be true.
+    fn live(&mut self) -> Result<Num> {
+        match self.scopes.last() {
+            Some(scope) => Ok(self.get(scope.live)?.num()),
+            None => Ok(Num::bool(true)),
+        }
+    }
+
+    /// Goes on after something that may have left, inside a branch if it may.
+    fn proceed(&mut self, outcome: Outcome) -> Result<Val> {
+        let value = match outcome {
+            Outcome::Value(value) => value,
+            Outcome::Left => return Err(Reason::Left.at(self.span)),
+            Outcome::Panicked => return Err(Reason::Panicked.at(self.span)),
+        };
+        match (self.live()?, self.scopes.last()) {
+            (Num::Ir(condition, _), Some(&Scope { live, .. })) => {
+                let [rest, other] = [true, false].map(|runs| {
+                    let mut frame = self.new_frame(Region::Plain);
+                    frame.values.insert(live, Num::bool(runs).into());
+                    Arm { b: self.b.detached(), frame, outcome: Outcome::Left }
+                });
+                self.reopen(condition, true, rest, other)?;
+                Ok(value)
+            }
+            (live, _) if live == Num::bool(true) => Ok(value),
+            _ => Err(Reason::Left.at(self.span)),
+        }
+    }
+
+    /// Puts what follows into `arm`.
+    fn reopen(&mut self, condition: Value, is_first: bool, arm: Arm, other: Arm) -> Result<Outcome> {
+        let outer = std::mem::replace(&mut self.b, arm.b);
+        let region = Region::Rest(Box::new(Pending { outer, condition, is_first, other }));
+        self.push_frame(Frame { region, ..arm.frame })?;
+        Ok(arm.outcome)
+    }
+
+    /// `if condition { yes } else { no }`.
+    pub(super) fn choose(
+        &mut self,
+        condition: Num,
+        yes: impl FnOnce(&mut Self) -> Result<Val>,
+        no: impl FnOnce(&mut Self) -> Result<Val>,
+    ) -> Result<Val> {
+        let Num::Ir(test, _) = condition else {
+            return if condition == Num::bool(true) { yes(self) } else { no(self) };
+        };
+        let yes = self.region(self.b.detached(), Region::Plain, yes)?;
+        let no = self.region(self.b.detached(), Region::Plain, no)?;
+        let outcome = match (&yes.outcome, &no.outcome) {
+            (Outcome::Panicked, _) => self.survive(self.b.invert(test), no, yes),
+            (_, Outcome::Panicked) => self.survive(test, yes, no),
+            (Outcome::Value(_), Outcome::Left) => self.reopen(test, true, yes, no)?,
+            (Outcome::Left, Outcome::Value(_)) => self.reopen(test, false, no, yes)?,
+            _ => self.join(test, [yes, no])?,
+        };
+        self.proceed(outcome)
+    }
+
+    /// `if condition { work }`.
+    pub(super) fn when(&mut self, condition: Num, work: impl FnOnce(&mut Self) -> Result) -> Result {
+        self.choose(condition, |emitter| work(emitter).map(|()| Val::UNIT), |_| Ok(Val::UNIT))?;
+        Ok(())
+    }
+
+    /// A branch whose other arm panics is a check, and then straight code.
+    fn survive(&mut self, condition: Value, arm: Arm, other: Arm) -> Outcome {
+        let ops = other.b.block().ops();
+        match ops.iter().filter(|op| op.kind() != Kind::Constant).collect::<Vec<_>>()[..] {
+            [] => {}
+            [check] if check.kind() == Kind::Assert && check.operand(0).as_int() == Some(0) => {
+                ops.iter().for_each(|&op| self.b.adopt(op));
+                check.set_operand(0, condition);
+            }
+            _ => _ = self.b.branch(self.b.invert(condition), &[other.b.yield_(&[])]),
+        }
+        arm.b.block().ops().into_iter().for_each(|op| self.b.adopt(op));
+        arm.frame.values.into_iter().for_each(|(slot, value)| self.set(slot, value));
+        arm.outcome
+    }
+
+    /// Runs `body`, which may [`leave`](Self::leave) with a value of type `ty`.
+    pub(super) fn labelled(
+        &mut self,
+        label: Label,
+        ty: Ty,
+        body: impl FnOnce(&mut Self) -> Result<Val>,
+    ) -> Result<Val> {
+        let live = self.temporary(Role::Exit, Ty::Prim(Prim::Bool), Num::bool(true).into());
+        let result = self.temporary(Role::Exit, ty, Val::Unset);
+        self.scopes.push(Scope { label, live, result });
+        let (depth, span) = (self.frames.len(), self.span);
+        let mut outcome = Outcome::of(body(self))?;
+        self.scopes.pop();
+        (self.variables[live].role, self.span) = (Role::Dead, span);
+        if let Outcome::Value(value) = outcome {
+            if self.frames.len() == depth {
+                return Ok(value);
+            }
+            self.set(result, value);
+            outcome = Outcome::Left;
+        }
+        let outcome = match (self.close(depth, outcome)?, self.get(result)?) {
+            (Outcome::Panicked, _) => Outcome::Panicked,
+            (_, Val::Unset) => Outcome::Left,
+            (_, value) => Outcome::Value(value),
+        };
+        self.variables[result].role = Role::Dead;
+        self.proceed(outcome)
+    }
+
+    /// Leaves the innermost expression with this label.
+    pub(super) fn leave<T>(&mut self, label: Label, value: Val) -> Result<T> {
+        for at in (0..self.scopes.len()).rev() {
+            self.set(self.scopes[at].live, Num::bool(false).into());
+            if self.scopes[at].label == label {
+                self.set(self.scopes[at].result, value);
+                break;
+            }
+        }
+        Err(Reason::Left.at(self.span))
+    }
+
+    /// A loop of at most `count` passes. `body` gets the number of the pass.
+    pub(super) fn looped(&mut self, count: Num, body: impl FnOnce(&mut Self, Num) -> Result) -> Result {
+        let (outer, inner) = (self.b, self.b.loop_body());
+        let counter = Num::Ir(inner.block().arg(0), Prim::Usize);
+        let carrier = Carrier { outer, body: inner, carried: Default::default() };
+        let pass = |emitter: &mut Self| body(emitter, counter).map(|()| Val::UNIT);
+        let Arm { mut frame, .. } = self.region(inner, Region::Loop(carrier), pass)?;
+        let live = self.scopes.last().map(|scope| scope.live);
+        let go = live.and_then(|live| frame.values.shift_remove(&live)).map(|go| go.num());
+        let go = go.filter(|&go| go != Num::bool(true));
+        let mut assigned: Vec<_> = frame.assigned().collect();
+        assigned.retain(|&slot| self.variables[slot].role != Role::Dead);
+        let Region::Loop(Carrier { mut carried, .. }) = frame.region else { unreachable!() };
+        for &slot in &assigned {
+            if !carried.contains_key(&slot) {
+                let before = self.get(slot)?;
+                carried.insert(slot, self.carry([outer, inner], slot, &before)?);
+            }
+        }
+
+        let (mut inits, mut yields) = (Vec::new(), Vec::new());
+        if let Some(go) = go {
+            let init = outer.bool(true);
+            inner.block().insert_arg(1, init.ty(), inner.loc());
+            inits.push(init);
+            yields.push(self.within(inner, |emitter| emitter.ir(go)));
+        }
+        for (slot, [init, current]) in &carried {
+            let (value, ty) = (frame.values.get(slot), self.variables[*slot].ty.clone());
+            let next = self.within(inner, |e| e.conformed(value.unwrap_or(current), &ty))?;
+            if !is_alike(current, &next) {
+                return Err(Reason::Choice.at(self.span));
+            }
+            inits.extend(init.leaves());
+            yields.extend(next.leaves());
+        }
+        let mut results = self.finish_loop(count, go.is_some(), inner, inits, &yields).into_iter();
+        let mut next = |_| results.next().expect("one for each leaf");
+        if let (Some(live), Some(go)) = (live, go) {
+            self.set(live, Num::Ir(next(yields[0]), go.prim()).into());
+        }
+        for (slot, [init, _]) in carried {
+            let value = init.map(&mut next);
+            if frame.values.contains_key(&slot) {
+                self.set(slot, value);
+            }
+        }
+        self.proceed(Outcome::Value(Val::UNIT)).map(drop)
+    }
+
+    /// Makes a loop that carries only what changes, and gives the last value of everything.
+    fn finish_loop(
+        &self,
+        count: Num,
+        may_stop: bool,
+        body: Builder,
+        mut values: Vec<Value>,
+        yields: &[Value],
+    ) -> Vec<Value> {
+        let block = body.yield_(yields);
+        let (changed, unchanged): (Vec<_>, Vec<_>) =
+            (0..values.len()).partition(|&at| yields[at] != block.arg(1 + at));
+        unchanged.iter().for_each(|&at| block.arg(1 + at).replace_with(values[at]));
+        let kept = |all: &[Value]| changed.iter().map(|&at| all[at]).collect::<Vec<_>>();
+        block.terminator().set_operands(&kept(&block.yields()));
+        unchanged.iter().rev().for_each(|&at| block.erase_arg(1 + at));
+        let build = if may_stop { Builder::while_ } else { Builder::counted };
+        let results = build(self.b, self.ir(count), &kept(&values), block).0.results();
+        changed.into_iter().zip(results).for_each(|(at, result)| values[at] = result);
+        values
+    }
+
+    /// A counted loop that touches no variable. `body` gets the counter and the carried values, and
+    /// gives the next ones.
     pub(super) fn repeat(
         &mut self,
         count: Num,
@@ -44,130 +365,7 @@ impl Emitter<'_> {
         let args: Vec<_> =
             inits.iter().map(|init| inner.block().add_arg(init.ty(), inner.loc())).collect();
         let counter = Num::Ir(inner.block().arg(0), Prim::Usize);
-        let block = self.block(inner, |emitter| body(emitter, counter, &args))?;
-        Ok(self.b.counted(self.ir(count), inits, block).0.results())
-    }
-
-    fn save(&mut self, locals: &[LocalId]) -> Vec<Value> {
-        let mut values = Vec::new();
-        for &id in locals {
-            self.flatten(&self.locals[id].clone(), &self.types.of_local(id), &mut values);
-        }
-        values
-    }
-
-    fn restore(&mut self, locals: &[LocalId], values: &mut impl Iterator<Item = Value>) {
-        for &id in locals {
-            self.set_local(id, rebuild(&self.types.of_local(id), values));
-        }
-    }
-
-    pub(super) fn branch(&mut self, branch: &If, expr: &Expr) -> Result<Val> {
-        let If { condition, yes, no, assigned } = branch;
-        let condition = match self.num(condition)? {
-            Num::Known(known) => {
-                return self.expr(if known == Literal::bool(true) { yes } else { no });
-            }
-            Num::Ir(value, _) => value,
-        };
-        self.at(expr.span);
-        let (ty, mut arms) = (self.types.of(expr), Vec::new());
-        let before: Vec<_> = assigned.iter().map(|&id| self.locals[id].clone()).collect();
-        for arm in [yes, no] {
-            assigned.iter().zip(&before).for_each(|(&id, value)| self.locals[id] = value.clone());
-            arms.push(self.block(self.b.detached(), |emitter| {
-                let value = emitter.expr(arm)?;
-                let mut yields = emitter.save(assigned);
-                emitter.flatten(&value, &ty, &mut yields);
-                Ok(yields)
-            })?);
-        }
-        let mut results = self.b.branch(condition, &arms).0.results().into_iter();
-        self.restore(assigned, &mut results);
-        Ok(rebuild(&ty, &mut results))
-    }
-
-    pub(super) fn for_each(&mut self, each: &For, span: Span) -> Result<Val> {
-        let For { pat, items, body, assigned } = each;
-        let sequence = self.sequence(items, span)?;
-        self.at(span);
-        let inits = self.save(assigned);
-        let results = self.repeat(sequence.count, &inits, |emitter, counter, carried| {
-            emitter.restore(assigned, &mut carried.iter().copied());
-            emitter.bind(pat, Some(emitter.item(&sequence.item, counter).into()));
-            emitter.expr(body)?;
-            Ok(emitter.save(assigned))
-        })?;
-        self.restore(assigned, &mut results.into_iter());
-        Ok(Val::UNIT)
-    }
-
-    fn sequence(&mut self, items: &Items, span: Span) -> Result<Sequence> {
-        Ok(match items {
-            Items::Range { start, end, inclusive } => {
-                let (start, end) = (self.num(start)?, self.num(end)?);
-                self.at(span);
-                Sequence {
-                    count: self.range_length(start, end, *inclusive),
-                    item: Item::From(start),
-                }
-            }
-            Items::Rev(inner) => {
-                let inner = self.sequence(inner, span)?;
-                Sequence { count: inner.count, item: Item::Reversed(Box::new(inner)) }
-            }
-            Items::StepBy(inner, step_expr) => {
-                let (inner, step) = (self.sequence(inner, span)?, self.num(step_expr)?);
-                self.at(step_expr.start);
-                self.require(
-                    self.compare(Comparison::Ne, step, step.like(0)),
-                    "assertion failed: step != 0",
-                );
-                Sequence {
-                    count: self.divide_up(inner.count, step),
-                    item: Item::Every(step, Box::new(inner.item)),
-                }
-            }
-        })
-    }
-
-    fn range_length(&mut self, start: Num, end: Num, inclusive: bool) -> Num {
-        let prim = start.prim();
-        let is_least = start.as_int() == Some(prim.min());
-        let last = if is_least { end } else { self.extreme(true, start, end) };
-        let length = self.cast(self.distance(start, last), Prim::Usize);
-        if !inclusive {
-            return length;
-        }
-        let holds_end = if is_least {
-            Num::Known(Literal::bool(true))
-        } else {
-            self.compare(Comparison::Le, start, end)
-        };
-        let extra = self.cast(holds_end, Prim::Usize);
-        if prim.bits() < 64 || start.as_int() > Some(prim.min()) {
-            return self.exact(Arithmetic::Add, length, extra);
-        }
-        self.checked(Arithmetic::Add, length, extra, "the range has more than usize::MAX items")
-    }
-
-    fn item(&self, item: &Item, position: Num) -> Num {
-        match item {
-            Item::From(start) => {
-                let offset = self.cast(position, start.prim());
-                if start.prim().is_signed() && start.as_int() < Some(0) {
-                    // From below zero, the offset may pass the type's maximum, and wraps back.
-                    return self.apply(Kind::AddI, &[*start, offset]);
-                }
-                self.exact(Arithmetic::Add, *start, offset)
-            }
-            Item::Reversed(inner) => {
-                let rest = self.exact(Arithmetic::Sub, inner.count, position);
-                self.item(&inner.item, self.exact(Arithmetic::Sub, rest, rest.like(1)))
-            }
-            Item::Every(step, inner) => {
-                self.item(inner, self.exact(Arithmetic::Mul, position, *step))
-            }
-        }
+        let yields = self.within(inner, |emitter| body(emitter, counter, &args))?;
+        Ok(self.b.counted(self.ir(count), inits, inner.yield_(&yields)).0.results())
     }
 }

@@ -1,7 +1,8 @@
 //! The public function of a call site. It calls what the macros make of the closure.
 
 use super::modes::{Tracer, passed};
-use super::value::{Num, Val, rebuild};
+use super::layout::rebuild;
+use super::value::{Num, Val};
 use super::{Emitter, lint};
 use crate::infer::{Binding, Types};
 use crate::interface::{Interface, Root};
@@ -28,21 +29,13 @@ pub fn module(
     types: &Types,
     interface: &mut Interface,
 ) -> Result<Emitted> {
-    let (b, span) = (module.builder().detached(), request.closure.or1_token.span);
     let (chain, signature) = (interface.chain.clone(), interface.closure.clone());
-    let mut emitter = Emitter {
-        function,
-        types,
-        interface,
-        entry: b.block(),
-        b,
-        span,
-        spans: HashMap::new(),
-        locals: vec![Val::UNIT; function.locals.len()],
-        captures: Vec::new(),
-        comparisons: HashMap::new(),
-    };
-    emitter.at(span);
+    let span = request.closure.or1_token.span;
+    let mut emitter = Emitter::new(module.builder(), function, types, interface, span);
+    emitter.order = chain.modes.iter().map(|mode| mode.kind.order()).sum();
+    if let Some(callback) = types.callbacks.first() {
+        return Err(crate::refusal::Reason::MisplacedCall(callback.name.clone()).at(callback.span));
+    }
     let t = Tracer::new(module, emitter.b);
     let params = emitter.interface.wrapper.params.iter().enumerate();
     let args: Vec<_> = params.map(|(at, ty)| emitter.receive(t, Root::Param(at), ty)).collect();
@@ -67,6 +60,7 @@ pub fn module(
     let results = t.chain(&chain, closure, function.body.span)?.call(t.b, &args).into_values();
     let body = t.b.return_(&passed(&emitter.interface.outputs, &results));
     let func = module.builder().with_loc(t.b.loc()).func(request.kind().name(), true, body);
+    emitter.check_callbacks()?;
     Ok(Emitted { func, spans: emitter.spans, warnings })
 }
 
@@ -87,12 +81,18 @@ impl Emitter<'_> {
 
     /// Builds the closure's body at `b`, and gives its results.
     fn closure(&mut self, b: Builder, args: &[Vec<Value>]) -> Result<Vec<Value>> {
+        let params = &self.function.params;
+        let outputs: Vec<_> = self.interface.chain.modes[0].params.iter().map(|it| it.is_output()).collect();
+        let changed = params.iter().zip(&outputs).filter(|pair| *pair.1).map(|pair| pair.0.ty.clone());
+        let ty = Ty::Tuple([self.types.of(&self.function.body)].into_iter().chain(changed).collect());
         self.b = b;
-        for (param, arg) in self.function.params.iter().zip(args) {
-            self.bind(&param.pat, Some(rebuild(&param.ty, &mut arg.iter().copied())));
-        }
-        let (result, mut results) = (self.expr(&self.function.body)?, Vec::new());
-        self.flatten(&result, &self.types.of(&self.function.body), &mut results);
-        Ok(results)
+        let value = self.isolated(b, |emitter| {
+            let values = params.iter().zip(args).zip(&outputs).map(|((param, arg), &is_output)| {
+                (rebuild(&param.ty, &mut arg.iter().copied()), &param.ty, is_output)
+            });
+            emitter.with_outputs(values.collect(), Self::run)
+        })?;
+        let mut results = Vec::new();
+        self.flatten(&value, &ty, &mut results).map(|()| results)
     }
 }

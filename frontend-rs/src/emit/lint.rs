@@ -63,7 +63,7 @@ fn reach(mut values: IndexSet<Value>, mut passes: impl FnMut(&Value) -> bool) ->
     values
 }
 
-fn dependents(Use { op, operand }: Use) -> Vec<Value> {
+pub fn dependents(Use { op, operand }: Use) -> Vec<Value> {
     let carried = |owner, at: usize| match Loop::of(owner) {
         Some(each) => vec![owner.result(at), each.block().arg(1 + at)],
         None => vec![owner.result(at)],

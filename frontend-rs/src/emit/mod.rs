@@ -2,16 +2,25 @@
 //!
 //! The emitter interprets the closure. A variable holds a tree of values that are either known now
 //! or computed by the IR. A known value becomes an op only where one needs it, so a `const`, a `let`
-//! of a literal and the literal itself give the same IR.
+//! of a literal and the literal itself give the same IR. Closures, iterators and mutable references
+//! exist only here: calls are inlined, and what is left is scalars and tensors.
 
 mod arrays;
+mod calls;
 mod control;
 mod entry;
 mod floats;
 mod integers;
+mod iterators;
+mod layout;
 mod lint;
 mod modes;
+mod patterns;
+mod places;
+mod plain;
+mod rules;
 mod scalars;
+mod state;
 mod value;
 
 pub use entry::{Emitted, module};
@@ -19,38 +28,99 @@ pub use entry::{Emitted, module};
 use crate::infer::Types;
 use crate::interface::Interface;
 use crate::model::{
-    BinOp, Class, Comparison, Expr, ExprKind, Function, Literal, LocalId, Method, Pat, Prim,
+    BinOp, Build, Comparison, Expr, ExprKind, Function, Length, LocalId, Prim, RoutineId, Ty,
+    Written,
 };
-use crate::refusal::{Reason, Result};
-use dxir_dialects::{Block, Builder, Kind, Position, Value};
+use crate::refusal::{Reason, Result, unsupported};
+use control::Scope;
+use dxir_dialects::{Block, Builder, Kind, Op, Position, Value};
 use proc_macro2::Span;
+use state::{Frame, Region, Role, Slot, Variable};
 use std::collections::HashMap;
 use value::{Num, Val};
+
+/// The most expressions that are evaluated, with a function's counted again for each call.
+const MOST: usize = 1 << 20;
 
 struct Emitter<'a> {
     function: &'a Function,
     types: &'a Types,
     interface: &'a mut Interface,
-    /// The body of the function.
+    /// Where functions go.
+    module: Builder,
+    /// The block whose arguments are the inputs.
     entry: Block,
     /// Where ops go now, with the location of `span`.
     b: Builder,
     span: Span,
     spans: HashMap<Position, Span>,
-    locals: Vec<Val>,
+    locals: HashMap<LocalId, Slot>,
+    variables: Vec<Variable>,
+    frames: Vec<Frame>,
+    scopes: Vec<Scope>,
     captures: Vec<Val>,
+    /// The recursive functions, by routine and by which arguments are mutable references.
+    outlined: HashMap<(RoutineId, Vec<bool>), String>,
+    /// Whether the ops go into one of those.
+    is_outlining: bool,
+    /// The least slot that was written since this was last reset. A callback counts as slot 0.
+    oldest_write: Slot,
+    /// How many times the code at the cursor will be differentiated.
+    order: usize,
+    /// How many custom rules it is inside.
+    rules: usize,
+    /// The number of each callback.
+    callbacks: HashMap<Op, usize>,
+    /// How many expressions have been evaluated.
+    work: usize,
     /// The comparisons of floats that the user wrote, for the lints.
     comparisons: HashMap<Value, (Comparison, Span)>,
 }
 
-/// A step from a value to one of its parts.
-enum Step {
-    Field(usize),
-    /// With where a failed bounds check is reported.
-    Index(Num, Span),
-}
+impl<'a> Emitter<'a> {
+    fn new(
+        module: Builder,
+        function: &'a Function,
+        types: &'a Types,
+        interface: &'a mut Interface,
+        span: Span,
+    ) -> Self {
+        let b = module.detached();
+        let mut emitter = Self {
+            function,
+            types,
+            interface,
+            module,
+            entry: b.block(),
+            b,
+            span,
+            spans: HashMap::new(),
+            locals: HashMap::new(),
+            variables: Vec::new(),
+            frames: vec![Frame::new(0, Region::Plain)],
+            scopes: Vec::new(),
+            captures: Vec::new(),
+            outlined: HashMap::new(),
+            is_outlining: false,
+            oldest_write: Slot::MAX,
+            order: 0,
+            rules: 0,
+            callbacks: HashMap::new(),
+            work: 0,
+            comparisons: HashMap::new(),
+        };
+        emitter.temporary(Role::Fixed, Ty::Unknown, Val::UNIT);
+        emitter.at(span);
+        emitter
+    }
 
-impl Emitter<'_> {
+    /// Binds the closure's parameters, and evaluates its body.
+    fn run(&mut self, args: Vec<Val>) -> Result<Val> {
+        let function = self.function;
+        function.params.iter().zip(args).try_for_each(|(param, arg)| self.bind(&param.pat, arg))?;
+        self.expr(&function.body)
+    }
+
     /// Gives the ops that follow the location of `span`.
     fn at(&mut self, span: Span) {
         let source = span.unwrap();
@@ -64,61 +134,150 @@ impl Emitter<'_> {
         self.spans.entry(position).or_insert(span);
     }
 
+    /// Does one step of the work, within the budget and with room on the stack.
+    fn deeper<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.work += 1;
+        if self.work > MOST {
+            return Err(Reason::TooMuchCode.at(self.span));
+        }
+        crate::depth::deeper(|| work(self))
+    }
+
     fn expr(&mut self, expr: &Expr) -> Result<Val> {
+        match self.deeper(|emitter| emitter.evaluate(expr))? {
+            // rustc lets only code that cannot be reached read this.
+            Val::Unset => Err(Reason::Panicked.at(expr.span)),
+            value => Ok(value),
+        }
+    }
+
+    fn evaluate(&mut self, expr: &Expr) -> Result<Val> {
+        let span = expr.span;
+        if let Some(target) = self.types.target(expr) {
+            return self.dispatch(expr, target);
+        }
         Ok(match &expr.kind {
             ExprKind::Number(number) => {
-                let value = self.types.of(expr).prim().and_then(|prim| number.value(prim));
-                Num::Known(value.ok_or_else(|| Reason::TooLarge.at(expr.span))?).into()
+                let Ty::Prim(prim) = self.types.of(expr) else { return Err(Reason::Unsettled.at(span)) };
+                Num::Known(number.value(prim).ok_or_else(|| Reason::TooLarge.at(span))?).into()
             }
             ExprKind::Constant(value) => value.into(),
-            ExprKind::Local(id) => self.locals[*id].clone(),
+            ExprKind::Generic(id) => self.length(Length::Generic(*id), span)?.into(),
+            ExprKind::Foreign | ExprKind::End => Val::UNIT,
             ExprKind::Capture(id) => self.capture(*id)?,
             ExprKind::Unary(op, operand) => {
                 let operand = self.num(operand)?;
-                self.at(expr.span);
+                self.at(span);
                 self.unary(*op, operand)?.into()
             }
             ExprKind::Binary(op, lhs, rhs) => {
-                let (lhs, rhs) = (self.num(lhs)?, self.num(rhs)?);
+                let (lhs, rhs) = (self.operand(expr, lhs)?, self.operand(expr, rhs)?);
                 self.operator(expr, *op, lhs, rhs)?.into()
             }
-            ExprKind::Cast(operand, to) => self.cast_expr(operand, *to, expr.span)?.into(),
+            ExprKind::Cast(operand, _) => self.cast_expr(expr, operand)?.into(),
+            ExprKind::Typed(inner, Written::Shared(_)) | ExprKind::Shared(inner) => {
+                let target = self.target(inner)?;
+                self.fetch(target)?
+            }
             ExprKind::Typed(inner, _) => self.expr(inner)?,
-            ExprKind::Method(method, args) => self.method(*method, args, expr.span)?,
             ExprKind::Tuple(fields) => Val::Tuple(self.exprs(fields)?),
             ExprKind::Array(elements) => {
                 let elements = self.exprs(elements)?;
-                self.at(expr.span);
+                self.at(span);
                 self.list(elements, &self.types.of(expr))?
             }
-            ExprKind::Repeat(element, _) => {
-                let element = self.expr(element)?;
-                self.at(expr.span);
-                self.repeated(&element, &self.types.of(expr))?
+            ExprKind::Repeat(element, length) => {
+                let (element, length) = (self.whole(element)?, self.length(*length, span)?);
+                self.at(span);
+                self.repeated(&element, length, true)?
             }
-            ExprKind::Field(..) | ExprKind::Index(..) => {
-                // A variable is read after its indices are, and anything else before.
-                let root = expr.root();
-                let early = (!matches!(root.kind, ExprKind::Local(_)))
-                    .then(|| self.expr(root))
-                    .transpose()?;
-                let steps = self.steps(expr)?;
-                let whole = early.map_or_else(|| self.expr(root), Ok)?;
-                self.read(whole, &steps)
+            ExprKind::Filled(element, length) => {
+                let (element, length) = (self.whole(element)?, self.num(length)?);
+                self.at(span);
+                self.repeated(&element, length, false)?
             }
+            ExprKind::Reserve(capacity) => {
+                let capacity = self.num(capacity)?;
+                self.at(span);
+                self.reserved(&self.types.of(expr), capacity)
+            }
+            ExprKind::Build(build) => self.build(build)?,
+            ExprKind::Range(range) => {
+                self.at(span);
+                self.range(range)?
+            }
+            ExprKind::Local(_)
+            | ExprKind::Field(..)
+            | ExprKind::Named(..)
+            | ExprKind::Index(..)
+            | ExprKind::Slice(..)
+            | ExprKind::Deref(_) => {
+                let located = self.locate(expr)?;
+                self.fetch(located)?
+            }
+            ExprKind::Borrow(place) => {
+                let located = self.locate(place)?;
+                self.borrow(located, place)
+            }
+            ExprKind::Assign(target, op, value) => self.assign(expr, target, *op, value)?,
             ExprKind::Block(stmts, value) => {
                 stmts.iter().try_for_each(|stmt| self.expr(stmt).map(drop))?;
                 self.expr(value)?
             }
-            ExprKind::Let(pat, value) => {
-                let value = value.as_ref().map(|value| self.expr(value)).transpose()?;
-                self.at(expr.span);
-                self.bind(pat, value);
+            ExprKind::Let(pat, None) => self.bind_later(pat).map(|()| Val::UNIT)?,
+            ExprKind::Let(pat, Some(value)) => {
+                let value = self.expr(value)?;
+                self.at(span);
+                self.bind(pat, value).map(|()| Val::UNIT)?
+            }
+            ExprKind::Is(pat, value) => {
+                let value = self.expr(value)?;
+                self.at(span);
+                self.test(pat, value)?.into()
+            }
+            ExprKind::If(branch) => {
+                let condition = self.num(&branch.condition)?;
+                self.at(span);
+                self.choose(condition, |it| it.expr(&branch.yes), |it| it.expr(&branch.no))?
+            }
+            ExprKind::For(each) => {
+                let items = self.expr(&each.items)?;
+                self.at(span);
+                let items = self.iterator(items)?;
+                self.drive(&items, &mut |emitter, item| {
+                    emitter.bind(&each.pat, item)?;
+                    emitter.expr(&each.body).map(drop)
+                })?;
                 Val::UNIT
             }
-            ExprKind::Assign(target, op, value) => self.assign(expr, target, *op, value)?,
-            ExprKind::If(branch) => self.branch(branch, expr)?,
-            ExprKind::For(each) => self.for_each(each, expr.span)?,
+            ExprKind::Loop(body) => {
+                self.at(span);
+                self.looped(Num::usize(usize::MAX), |emitter, _| emitter.expr(body).map(drop))?;
+                Val::Unset
+            }
+            ExprKind::Labelled(label, body) => {
+                self.labelled(*label, self.types.of(expr), |emitter| emitter.expr(body))?
+            }
+            ExprKind::Leave(label, value) => {
+                let value = self.expr(value)?;
+                self.leave(*label, value)?
+            }
+            ExprKind::Assert(condition, message, details) => {
+                self.assertion(condition, message, details, span)?
+            }
+            ExprKind::Routine(id) => self.function_value(*id)?,
+            ExprKind::Call(callee, args) => {
+                let (callee, args) = (self.expr(callee)?, self.exprs(args)?);
+                self.at(span);
+                self.call(&callee, args)?
+            }
+            ExprKind::Method(..) => unreachable!("inference gives it a target"),
+            ExprKind::Callback(_, args) => self.callback(expr, args)?,
+            ExprKind::StopGradient(inner) => {
+                let value = self.expr(inner)?;
+                self.at(span);
+                self.stopped(&value)?
+            }
         })
     }
 
@@ -127,14 +286,47 @@ impl Emitter<'_> {
     }
 
     fn num(&mut self, expr: &Expr) -> Result<Num> {
-        Ok(self.expr(expr)?.num())
+        let value = self.expr(expr)?;
+        Ok(self.value(value)?.num())
+    }
+
+    /// A value with nothing unset in it.
+    fn whole(&mut self, expr: &Expr) -> Result<Val> {
+        let value = self.expr(expr)?;
+        Ok(self.completed(value, &self.types.of(expr)))
+    }
+
+    /// A number, or the tag of an enum that is compared.
+    fn operand(&mut self, expr: &Expr, operand: &Expr) -> Result<Num> {
+        let value = self.expr(operand)?;
+        match (self.value(value)?, &expr.kind) {
+            (Val::Tuple(parts), ExprKind::Binary(BinOp::Compare(Comparison::Eq | Comparison::Ne), ..)) => {
+                Ok(parts[0].num())
+            }
+            (Val::Tuple(_), _) => unsupported(expr.span, "an order between enums", "use `match`"),
+            (value, _) => Ok(value.num()),
+        }
+    }
+
+    fn length(&self, length: Length, span: Span) -> Result<Num> {
+        let known = match length {
+            Length::Fixed(length) => Some(length),
+            Length::Generic(id) => self.types.generic(id),
+            _ => None,
+        };
+        known.map(Num::usize).ok_or_else(|| Reason::UnknownLength.at(span))
     }
 
     fn capture(&self, id: usize) -> Result<Val> {
         let capture = &self.function.captures[id];
-        if capture.is_call
-            && self.b.block().ops().iter().any(|op| !op.find(Kind::Assert).is_empty())
-        {
+        if self.is_outlining {
+            let what = format!("the use of `{}` in a recursive function", capture.text);
+            return unsupported(capture.span, what, "pass it in as a parameter");
+        }
+        let has_effect = |op: &Op| {
+            op.walk().iter().any(|op| matches!(op.kind(), Kind::Assert | Kind::Callback | Kind::Call))
+        };
+        if capture.is_call && self.b.block().ops().iter().any(has_effect) {
             return Err(Reason::MisplacedCall(capture.text.clone()).at(capture.span));
         }
         Ok(self.captures[id].clone())
@@ -144,140 +336,88 @@ impl Emitter<'_> {
         // Rust reports a panic at the start of the operation, and only integers can panic.
         self.at(if lhs.prim().is_float() { expr.span } else { expr.start });
         self.span = expr.span;
-        let result = self.binary(op, lhs, rhs)?;
-        if let (BinOp::Compare(how), Num::Ir(value, _)) = (op, result) {
-            self.comparisons.insert(value, (how, expr.span));
+        match op {
+            BinOp::Compare(how) => Ok(self.compared(how, lhs, rhs, expr.span)),
+            _ => self.binary(op, lhs, rhs),
         }
-        Ok(result)
     }
 
-    fn cast_expr(&mut self, operand: &Expr, to: Prim, span: Span) -> Result<Num> {
+    /// A comparison that the user wrote.
+    fn compared(&mut self, how: Comparison, lhs: Num, rhs: Num, span: Span) -> Num {
+        let result = self.compare(how, lhs, rhs);
+        if let Num::Ir(value, _) = result {
+            self.comparisons.insert(value, (how, span));
+        }
+        result
+    }
+
+    fn cast_expr(&mut self, expr: &Expr, operand: &Expr) -> Result<Num> {
+        let to = self.types.of(expr).prim().ok_or_else(|| Reason::Unsettled.at(expr.span))?;
         if let ExprKind::Capture(id) = operand.kind
             && let Some(input) = self.interface.cast(id, to)
         {
             return self.capture(id).map(|_| Num::Ir(self.argument(input), to));
         }
         let operand = self.num(operand)?;
-        self.at(span);
+        self.at(expr.span);
         Ok(self.cast(operand, to))
     }
 
-    fn method(&mut self, method: Method, args: &[Expr], span: Span) -> Result<Val> {
-        let args = self.exprs(args)?;
-        self.at(span);
-        if method.receiver == Class::COMPOUND {
-            let length = args[0].length();
-            let is_empty = || self.compare(Comparison::Eq, length, Num::usize(0));
-            return Ok(if method.name == "len" { length } else { is_empty() }.into());
-        }
-        let args: Vec<_> = args.iter().map(Val::num).collect();
-        if args[0].prim().is_float() {
-            return Ok(self.float_method(method.name, &args));
-        }
-        self.integer_method(method.name, &args).map(Val::from)
-    }
-
-    /// The steps from [`Expr::root`] to `place`.
-    fn steps(&mut self, place: &Expr) -> Result<Vec<Step>> {
-        let (ExprKind::Field(base, _) | ExprKind::Index(base, _)) = &place.kind else {
-            return Ok(Vec::new());
+    fn build(&mut self, build: &Build) -> Result<Val> {
+        let (Ty::Struct(adt) | Ty::Enum(adt)) = build.ty.ty() else { unreachable!("it has fields") };
+        let given = build.fields.iter().map(|(at, field)| Ok((*at, self.expr(field)?)));
+        let given = given.collect::<Result<Vec<_>>>()?;
+        let mut fields = match &build.rest {
+            Some(rest) => self.expr(rest)?.fields().to_vec(),
+            None => vec![Val::Unset; adt.variants[build.variant].fields.len()],
         };
-        let mut steps = self.steps(base)?;
-        match &place.kind {
-            ExprKind::Index(_, index) => steps.push(Step::Index(self.num(index)?, place.start)),
-            ExprKind::Field(_, position) => steps.push(Step::Field(*position)),
-            _ => {}
+        given.into_iter().for_each(|(at, value)| fields[at] = value);
+        if let Ty::Struct(_) = build.ty.ty() {
+            return Ok(Val::Tuple(fields));
         }
-        Ok(steps)
+        let mut parts = vec![Val::Unset; 1 + adt.variants.len()];
+        parts[0] = Num::int(adt.tag(), build.variant as i128).into();
+        parts[1 + build.variant] = Val::Tuple(fields);
+        Ok(Val::Tuple(parts))
     }
 
-    fn read(&mut self, whole: Val, steps: &[Step]) -> Val {
-        steps.iter().fold(whole, |whole, step| match *step {
-            Step::Field(position) => whole.into_fields().swap_remove(position),
-            Step::Index(index, span) => {
-                self.at(span);
-                self.element(&whole, index)
-            }
-        })
-    }
-
-    fn assign(
-        &mut self,
-        expr: &Expr,
-        target: &Expr,
-        op: Option<BinOp>,
-        value: &Expr,
-    ) -> Result<Val> {
-        let ExprKind::Local(id) = target.root().kind else { unreachable!("the parser checks it") };
-        let (value, steps) = (self.expr(value)?, self.steps(target)?);
+    fn assign(&mut self, expr: &Expr, target: &Expr, op: Option<BinOp>, value: &Expr) -> Result<Val> {
+        let (mut value, place) = (self.expr(value)?, self.locate(target)?);
+        if let Some(op) = op {
+            let (old, operand) = (self.fetch(place.clone())?.num(), self.value(value)?.num());
+            value = self.operator(expr, op, old, operand)?.into();
+        }
         self.at(expr.span);
-        let mut whole = self.locals[id].clone();
-        let mut part = &mut whole;
-        let mut indices = Vec::new();
-        // No array holds tuples, so the fields come first.
-        for step in steps {
-            match (step, part) {
-                (Step::Field(position), Val::Tuple(fields)) => part = &mut fields[position],
-                (Step::Index(index, span), array) => {
-                    indices.push((index, span));
-                    part = array;
-                }
-                _ => unreachable!("only a tuple has fields"),
-            }
+        self.write(place, value).map(|()| Val::UNIT)
+    }
+
+    fn assertion(&mut self, condition: &Expr, message: &str, details: &[Expr], span: Span) -> Result<Val> {
+        let condition = self.num(condition)?;
+        // That a value is asserted to be equal misleads no derivative.
+        if let Num::Ir(test, _) = condition {
+            self.comparisons.remove(&test);
         }
-        *part = match op {
-            None if indices.is_empty() => value,
-            Some(op) if indices.is_empty() => {
-                self.operator(expr, op, part.num(), value.num())?.into()
-            }
-            _ => self.update(part, &indices, |emitter, old| match op {
-                Some(op) => {
-                    let old = emitter.load(old).num();
-                    emitter.operator(expr, op, old, value.num()).map(Val::from)
-                }
-                None => Ok(value),
-            })?,
+        let is_size = |detail: &Expr| self.types.of(detail) == Ty::Prim(Prim::Usize);
+        let (message, details) = match details.iter().all(is_size) {
+            true => (message, details),
+            false => (message.rsplit_once("\n  left").map_or(message, |parts| parts.0), &[][..]),
         };
-        self.set_local(id, whole);
-        Ok(Val::UNIT)
-    }
-
-    /// Binds a pattern. Without a value its variables get zeros, which rustc lets nothing read.
-    fn bind(&mut self, pat: &Pat, value: Option<Val>) {
-        match pat {
-            Pat::Ignore => {}
-            Pat::Bind(id) => {
-                let value = value.unwrap_or_else(|| self.zero(&self.types.of_local(*id)));
-                self.set_local(*id, value);
-            }
-            Pat::Typed(inner, _) => self.bind(inner, value),
-            Pat::Tuple(parts) | Pat::Array(parts) => {
-                for (at, part) in parts.pats.iter().enumerate() {
-                    let back = parts.distance_from_end(at);
-                    let piece = value.as_ref().map(|whole| match whole {
-                        Val::Tuple(fields) => {
-                            fields[back.map_or(at, |back| fields.len() - back)].clone()
-                        }
-                        array => self.matched_element(array, at, back),
-                    });
-                    self.bind(part, piece);
-                }
-            }
-        }
-    }
-
-    fn set_local(&mut self, id: LocalId, value: Val) {
-        let value = self.stored(value);
-        if let Some(name) = &self.function.locals[id] {
-            value.suggest_name(name);
-        }
-        self.locals[id] = value;
+        let details = details.iter().map(|detail| self.num(detail)).collect::<Result<Vec<_>>>()?;
+        self.at(span);
+        self.require_with(condition, message, &details);
+        Ok(if condition == Num::bool(false) { Val::Unset } else { Val::UNIT })
     }
 
     /// Panics with `message` unless `condition` holds.
     fn require(&self, condition: Num, message: &str) {
-        if condition != Num::Known(Literal::bool(true)) {
-            self.b.assert(self.ir(condition), message, &[]);
+        self.require_with(condition, message, &[]);
+    }
+
+    /// The same, with a number for each `{}` in the message.
+    fn require_with(&self, condition: Num, message: &str, details: &[Num]) {
+        if condition != Num::bool(true) {
+            let details: Vec<_> = details.iter().map(|&detail| self.ir(detail)).collect();
+            self.b.assert(self.ir(condition), message, &details);
         }
     }
 }

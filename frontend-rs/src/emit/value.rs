@@ -1,8 +1,12 @@
 //! What an expression evaluates to.
 
 use super::Emitter;
-use crate::model::{Constant, Literal, Prim, Ty};
+use super::calls::Callee;
+use super::iterators::Iter;
+use super::places::Place;
+use crate::model::{Constant, Literal, Prim};
 use dxir_dialects::{Attr, Builder, Kind, Scalar, Sign, Type, Value};
+use std::rc::Rc;
 
 /// A number or a `bool`.
 #[derive(Clone, Copy, PartialEq)]
@@ -14,20 +18,35 @@ pub enum Num {
 #[derive(Clone)]
 pub enum Val {
     Num(Num),
+    /// A tuple, a struct or an enum, in the parts that [`Ty::parts`](crate::model::Ty::parts) lists.
     Tuple(Vec<Val>),
     /// An array that is not in the IR yet. It has at least one element.
     List(Vec<Val>),
     Array(Array),
+    /// What nothing can read: a variable before its assignment, a variant that is not the one held.
+    Unset,
+    /// A mutable reference.
+    Ref(Rc<Place>),
+    Function(Rc<Callee>),
+    Iter(Rc<Iter>),
 }
 
-/// An array of any rank in a tensor of one axis. With no axes left it is the place of one scalar.
+/// An array, a slice or a `Vec`. Its tensors may hold more than its elements.
 #[derive(Clone)]
 pub struct Array {
-    pub data: Value,
-    pub prim: Prim,
-    pub lengths: Vec<Num>,
-    /// Where it starts, if it is only a part of `data`.
+    pub length: Num,
+    /// Which element of the column it starts at, if it is only a view of another array.
     pub offset: Option<Num>,
+    pub column: Column,
+}
+
+/// Elements, as a flat tensor for each scalar in their type.
+#[derive(Clone)]
+pub enum Column {
+    Scalars(Value, Prim),
+    Fields(Vec<Column>),
+    /// Arrays of one length, one after the other.
+    Rows(Num, Box<Column>),
 }
 
 impl Num {
@@ -37,6 +56,20 @@ impl Num {
 
     pub fn usize(value: usize) -> Self {
         Self::int(Prim::Usize, value as i128)
+    }
+
+    pub fn bool(value: bool) -> Self {
+        Self::Known(Literal::bool(value))
+    }
+
+    /// Whether the two are one value. Unlike `==`, this tells zeros apart and matches NaN.
+    pub fn is(self, other: Self) -> bool {
+        match (self, other) {
+            (Self::Known(Literal::Float(_, a)), Self::Known(Literal::Float(_, b))) => {
+                a.to_bits() == b.to_bits()
+            }
+            _ => self == other,
+        }
     }
 
     pub fn prim(self) -> Prim {
@@ -78,6 +111,39 @@ impl From<&Constant> for Val {
     }
 }
 
+impl Array {
+    /// Nested arrays of scalars, from the tensor that holds them and the length of each axis.
+    pub fn of(data: Value, prim: Prim, lengths: &[Num]) -> Self {
+        let rows = |inner, &width| Column::Rows(width, Box::new(inner));
+        let column = lengths[1..].iter().rfold(Column::Scalars(data, prim), rows);
+        Self { length: lengths[0], offset: None, column }
+    }
+}
+
+impl Column {
+    pub fn tensors(&self) -> Vec<Value> {
+        match self {
+            Self::Scalars(data, _) => vec![*data],
+            Self::Fields(fields) => fields.iter().flat_map(Self::tensors).collect(),
+            Self::Rows(_, inner) => inner.tensors(),
+        }
+    }
+
+    fn map(&self, new: &mut dyn FnMut(Value) -> Value) -> Self {
+        match self {
+            Self::Scalars(data, prim) => Self::Scalars(new(*data), *prim),
+            Self::Fields(fields) => Self::Fields(fields.iter().map(|each| each.map(new)).collect()),
+            Self::Rows(width, inner) => Self::Rows(width.map(new), Box::new(inner.map(new))),
+        }
+    }
+}
+
+impl Num {
+    fn map(self, new: &mut dyn FnMut(Value) -> Value) -> Self {
+        if let Self::Ir(value, prim) = self { Self::Ir(new(value), prim) } else { self }
+    }
+}
+
 /// Inference has checked the types that these methods expect.
 impl Val {
     pub const UNIT: Self = Self::Tuple(Vec::new());
@@ -87,7 +153,7 @@ impl Val {
         *num
     }
 
-    pub fn into_fields(self) -> Vec<Val> {
+    pub fn fields(&self) -> &[Val] {
         let Self::Tuple(fields) = self else { unreachable!("expected a tuple") };
         fields
     }
@@ -95,39 +161,76 @@ impl Val {
     pub fn length(&self) -> Num {
         match self {
             Self::List(elements) => Num::usize(elements.len()),
-            Self::Array(array) => array.lengths[0],
+            Self::Array(array) => array.length,
             // A capture that is passed as its length.
             other => other.num(),
         }
     }
 
+    /// Whether `test` holds for each part that is no tuple and no list.
+    fn all(&self, test: fn(&Val) -> bool) -> bool {
+        match self {
+            Self::Tuple(parts) | Self::List(parts) => parts.iter().all(|part| part.all(test)),
+            other => test(other),
+        }
+    }
+
     /// Whether all of it is known now.
     pub fn is_known(&self) -> bool {
+        self.all(|part| matches!(part, Self::Num(Num::Known(_))))
+    }
+
+    /// Whether the IR can hold it.
+    pub fn is_data(&self) -> bool {
+        self.all(|part| matches!(part, Self::Num(_) | Self::Array(_) | Self::Unset))
+    }
+
+    /// The same with another IR value in place of each that holds its data.
+    pub fn map(&self, new: &mut dyn FnMut(Value) -> Value) -> Self {
         match self {
-            Self::Num(num) => matches!(num, Num::Known(_)),
-            Self::Tuple(parts) | Self::List(parts) => parts.iter().all(Self::is_known),
-            Self::Array(_) => false,
+            Self::Num(num) => num.map(new).into(),
+            Self::Tuple(parts) => Self::Tuple(parts.iter().map(|part| part.map(new)).collect()),
+            Self::List(parts) => Self::List(parts.iter().map(|part| part.map(new)).collect()),
+            Self::Array(Array { length, offset, column }) => Self::Array(Array {
+                length: length.map(new),
+                offset: offset.map(|offset| offset.map(new)),
+                column: column.map(new),
+            }),
+            other => other.clone(),
         }
+    }
+
+    /// The IR values that hold its data.
+    pub fn leaves(&self) -> Vec<Value> {
+        let mut leaves = Vec::new();
+        self.map(&mut |leaf| {
+            leaves.push(leaf);
+            leaf
+        });
+        leaves
     }
 
     /// Names the values in it that can have a name of their own, and have none.
     pub fn suggest_name(&self, name: &str) {
         match *self {
-            Self::Num(Num::Ir(value, _)) | Self::Array(Array { data: value, offset: None, .. }) => {
-                let is_single =
-                    |op: dxir_dialects::Op| op.kind() != Kind::Constant && op.result_count() == 1;
-                if value.def().is_none_or(is_single) && value.loc().name().is_none() {
-                    value.set_name(name);
-                }
+            Self::Num(Num::Ir(value, _)) => suggest_name(value, name),
+            Self::Array(Array { offset: None, ref column, .. }) => {
+                column.tensors().into_iter().for_each(|data| suggest_name(data, name));
             }
             Self::Tuple(ref fields) => {
-                fields
-                    .iter()
-                    .enumerate()
-                    .for_each(|(at, field)| field.suggest_name(&format!("{name}_{at}")));
+                for (at, field) in fields.iter().enumerate() {
+                    field.suggest_name(&format!("{name}_{at}"));
+                }
             }
             _ => {}
         }
+    }
+}
+
+fn suggest_name(value: Value, name: &str) {
+    let is_single = |op: dxir_dialects::Op| op.kind() != Kind::Constant && op.result_count() == 1;
+    if value.def().is_none_or(is_single) && value.loc().name().is_none() {
+        value.set_name(name);
     }
 }
 
@@ -174,74 +277,8 @@ impl Emitter<'_> {
         }
     }
 
-    /// Some value of a type.
-    pub(super) fn zero(&mut self, ty: &Ty) -> Val {
-        match (ty, ty.prim()) {
-            (Ty::Tuple(fields), _) => {
-                Val::Tuple(fields.iter().map(|field| self.zero(field)).collect())
-            }
-            (Ty::Array(..), Some(prim)) => {
-                let lengths =
-                    ty.axes().0.iter().map(|length| Num::usize(length.unwrap_or(0))).collect();
-                Val::Array(self.zeros(prim, lengths, ty.size().is_some()))
-            }
-            (_, Some(prim)) => Num::Known(Literal::bool(false).cast(prim)).into(),
-            (_, None) => Val::UNIT,
-        }
-    }
-
-    /// The form that a variable keeps a value in. A computed array goes into the IR here, once, and
-    /// not at each use.
-    pub(super) fn stored(&mut self, value: Val) -> Val {
-        match value {
-            Val::Tuple(fields) => {
-                Val::Tuple(fields.into_iter().map(|field| self.stored(field)).collect())
-            }
-            Val::List(_) if !value.is_known() => Val::Array(self.whole(&value)),
-            other => other,
-        }
-    }
-
-    /// Adds to `out` the IR values that carry `value` out of a branch or round a loop. Their number
-    /// and types depend only on `ty`.
-    pub(super) fn flatten(&mut self, value: &Val, ty: &Ty, out: &mut Vec<Value>) {
-        match (value, ty) {
-            (Val::Tuple(fields), Ty::Tuple(types)) => {
-                fields.iter().zip(types).for_each(|(field, ty)| self.flatten(field, ty, out));
-            }
-            (Val::Num(num), _) => out.push(self.ir(*num)),
-            (Val::Tuple(_), _) => {}
-            (array, _) => {
-                let array = self.whole(array);
-                out.push(array.data);
-                let open =
-                    array.lengths.iter().zip(ty.axes().0).filter(|(_, fixed)| fixed.is_none());
-                out.extend(open.map(|(&length, _)| self.ir(length)));
-            }
-        }
-    }
-}
-
-/// Undoes [`Emitter::flatten`].
-pub fn rebuild(ty: &Ty, values: &mut impl Iterator<Item = Value>) -> Val {
-    let mut next = || values.next().expect("as many values as were flattened");
-    match (ty, ty.prim()) {
-        (Ty::Tuple(fields), _) => {
-            Val::Tuple(fields.iter().map(|field| rebuild(field, values)).collect())
-        }
-        (Ty::Array(..), Some(prim)) => {
-            let data = next();
-            let length = |fixed: Option<usize>| {
-                fixed.map_or_else(|| Num::Ir(next(), Prim::Usize), Num::usize)
-            };
-            Val::Array(Array {
-                data,
-                prim,
-                lengths: ty.axes().0.into_iter().map(length).collect(),
-                offset: None,
-            })
-        }
-        (_, Some(prim)) => Num::Ir(next(), prim).into(),
-        (_, None) => Val::UNIT,
+    /// The same number, held by the IR even if it is known.
+    pub(super) fn lifted(&self, num: Num) -> Num {
+        Num::Ir(self.ir(num), num.prim())
     }
 }

@@ -83,10 +83,9 @@ fn is_settled(table: &Table, ty: Var, is_element: bool) -> bool {
         Node::Open(Class::ANY) | Node::Prim(Prim::Count(_)) => !is_element,
         Node::Open(class) => *class == Class::FLOAT,
         Node::Array(element, _) => is_settled(table, *element, true),
-        // An array of tuples has a refusal of its own.
-        Node::Tuple(fields) => {
-            is_element || fields.iter().all(|&field| is_settled(table, field, false))
-        }
-        Node::Prim(_) | Node::Length(_) => true,
+        Node::Tuple(fields) => fields.iter().all(|&field| is_settled(table, field, is_element)),
+        Node::Option(some) => is_settled(table, *some, true),
+        Node::Result(..) | Node::Iterator(_) | Node::Routine(_) => false,
+        Node::Prim(_) | Node::Length(_) | Node::Marked(_) | Node::Foreign => true,
     }
 }

@@ -3,17 +3,29 @@
 //! Operators on primitives relate equal types, so a closure has one typing but for two things: the
 //! literals that nothing constrains, which get Rust's defaults here too, and the captures, whose
 //! types rustc checks when the wrapper binds them. So these types are rustc's, or the build stops.
+//!
+//! What a method or an operator means depends on types, so inference asks the parser for those
+//! bodies as it meets them.
 
+mod calls;
 mod captures;
+mod methods;
+mod patterns;
 mod table;
 
 pub use captures::Binding;
+pub use methods::{Callee, Target};
 
+use crate::consts::{Consts, Scope};
+use crate::depth::deeper;
 use crate::model::{
-    BinOp, Class, Constant, Expr, ExprKind, Function, Items, LocalId, Method, Parts, Pat, Prim,
-    Role, Ty, UnOp,
+    BinOp, Build, Callback, Class, Constant, Expr, ExprKind, Function, Label, Length, LocalId, Param,
+    Prim, Range, RoutineId, Ty, UnOp,
 };
+use crate::parse::{Assumptions, Parser};
 use crate::refusal::{Reason, Result, unsupported};
+use crate::request::Request;
+use calls::Signature;
 use captures::Uses;
 use proc_macro2::Span;
 use std::collections::HashMap;
@@ -22,13 +34,20 @@ use table::{Conflict, Node, Table, Var};
 /// The most scalars in an array of fixed length.
 const LARGEST: usize = 1 << 32;
 
-/// The types in one function.
+/// The types in one function and in what it calls.
+#[derive(Default)]
 pub struct Types {
     table: Table,
     exprs: HashMap<usize, Var>,
-    locals: Vec<Var>,
+    locals: HashMap<LocalId, Var>,
+    signatures: HashMap<RoutineId, Signature>,
+    /// By expression: what a method or an overloaded operator is.
+    targets: HashMap<usize, Target>,
+    /// By expression: the position of a named field, or of a callback.
+    positions: HashMap<usize, usize>,
     /// How each capture is passed.
     pub captures: Vec<Binding>,
+    pub callbacks: Vec<Callback>,
 }
 
 impl Types {
@@ -36,71 +55,148 @@ impl Types {
         self.table.resolve(self.exprs[&expr.id])
     }
 
+    /// The type of a variable that holds `expr`. It owns any array whose sort is open.
+    pub fn held(&self, expr: &Expr) -> Ty {
+        self.table.resolve_with(self.exprs[&expr.id], Length::Vec)
+    }
+
     pub fn of_local(&self, id: LocalId) -> Ty {
-        self.table.resolve(self.locals[id])
+        self.table.resolve_with(self.locals[&id], Length::Vec)
+    }
+
+    pub fn position(&self, expr: &Expr) -> usize {
+        self.positions[&expr.id]
+    }
+
+    pub fn target(&self, expr: &Expr) -> Option<Target> {
+        self.targets.get(&expr.id).copied()
+    }
+
+    /// The value of a const parameter.
+    pub fn generic(&self, id: usize) -> Option<usize> {
+        self.table.generic_length(id)
+    }
+
+    /// The types of a routine's parameters and of its result.
+    pub fn signature(&self, id: RoutineId) -> (Vec<Ty>, Ty) {
+        let Signature { params, result, .. } = &self.signatures[&id];
+        (params.iter().map(|&ty| self.table.resolve(ty)).collect(), self.table.resolve(*result))
+    }
+
+    /// Whether a routine may call itself. Each cycle of calls holds one of which this is true.
+    pub fn is_recursive(&self, id: RoutineId) -> bool {
+        self.signatures[&id].is_recursive
     }
 }
 
-pub fn function(function: &Function) -> Result<Types> {
-    let mut table = Table::default();
-    let locals = function.locals.iter().map(|_| table.open(Class::ANY)).collect();
-    let captures = function.captures.iter().map(|_| Uses::new(table.open(Class::ANY))).collect();
-    let mut inference =
-        Inference { table, exprs: HashMap::new(), locals, captures, arrays: Vec::new() };
-    for param in &function.params {
-        let ty = inference.table.written(&param.ty, false);
+/// Parses the closure of a call site and all that it calls, and finds their types.
+pub fn closure(request: &Request) -> Result<(Function, Types, Assumptions)> {
+    let mut consts = Consts::default();
+    let mut parser = Parser::new(&mut consts, None, &request.library);
+    let (params, body) = parser.call_site(request)?;
+    function(parser, params, body)
+}
+
+/// The same for a constant expression of type `ty`, as a function of no parameters. Its paths are
+/// looked up in `scope`, or else where their tokens are.
+pub fn constant(
+    consts: &mut Consts,
+    scope: Option<Scope>,
+    ty: &syn::Type,
+    value: &syn::Expr,
+) -> Result<(Function, Types, Assumptions)> {
+    let library = Default::default();
+    let mut parser = Parser::new(consts, scope, &library);
+    let body = parser.constant(ty, value)?;
+    function(parser, Vec::new(), body)
+}
+
+fn function(parser: Parser, params: Vec<Param>, body: Expr) -> Result<(Function, Types, Assumptions)> {
+    let mut inference = Inference {
+        parser,
+        table: Table::default(),
+        types: Types::default(),
+        captures: Vec::new(),
+        labels: HashMap::new(),
+        arrays: Vec::new(),
+        callbacks: Vec::new(),
+        rules: Vec::new(),
+    };
+    for param in &params {
+        let ty = inference.table.known(&param.ty);
         inference.pat(&param.pat, ty, param.span)?;
         inference.arrays.push((ty, param.span));
     }
-    let result = inference.expr(&function.body)?;
+    let result = inference.expr(&body)?;
+    while let Some((rule, params, span)) = inference.rules.pop() {
+        inference.rule(rule, &params, span)?;
+    }
+    inference.uncalled();
     // The result is a float, even if it is only a capture's.
     if let Node::Open(class) = *inference.table.node(result)
         && class.meet(Class::FLOAT).is_some()
     {
-        inference.restrict(result, Class::FLOAT, function.body.span)?;
+        inference.restrict(result, Class::FLOAT, body.span)?;
     }
 
-    let Inference { mut table, exprs, locals, captures, arrays } = inference;
-    let captures = captures::settle(&mut table, &function.captures, &captures)?;
-    arrays.iter().try_for_each(|&(ty, span)| check_arrays(&table.resolve(ty), span))?;
-    Ok(Types { table, exprs, locals, captures })
+    let Inference { parser, mut table, mut types, captures: mut uses, arrays, callbacks, .. } =
+        inference;
+    let (function, assumptions) = parser.finish(params, body);
+    uses.resize_with(function.captures.len(), || Uses::new(table.open(Class::ANY)));
+    types.captures = captures::settle(&mut table, &function.captures, &uses)?;
+    arrays.iter().try_for_each(|&(ty, span)| check_array(&table.resolve(ty), span))?;
+    types.callbacks = callbacks.into_iter().map(|it| it.settle(&table)).collect::<Result<_>>()?;
+    Ok((function, Types { table, ..types }, assumptions))
 }
 
-/// Refuses the arrays that do not flatten to one axis of scalars.
-fn check_arrays(ty: &Ty, span: Span) -> Result {
-    match (ty, ty.axes().1) {
-        (Ty::Tuple(fields), _) => fields.iter().try_for_each(|field| check_arrays(field, span)),
-        (Ty::Array(..), Ty::Tuple(_)) => unsupported(
-            span,
-            "an array of tuples",
-            "use an array of arrays, or one array per field",
-        ),
-        (Ty::Array(..), Ty::Unknown) => Err(Reason::Unsettled.at(span)),
-        (Ty::Array(element, _), _) if ty.size().or(element.size()) > Some(LARGEST) => {
+fn check_array(ty: &Ty, span: Span) -> Result {
+    match ty.element() {
+        Some((element, _)) if ty.size().or(element.size()) > Some(LARGEST) => {
             unsupported(span, "an array of over 2³² numbers", "use a slice")
         }
         _ => Ok(()),
     }
 }
 
-struct Inference {
+struct Inference<'a> {
+    parser: Parser<'a>,
     table: Table,
-    exprs: HashMap<usize, Var>,
-    locals: Vec<Var>,
+    types: Types,
     captures: Vec<Uses>,
-    /// Types that may hold arrays, to check once they are known.
+    /// The type of what has left each labelled expression so far.
+    labels: HashMap<Label, Var>,
+    /// Types that may be arrays, to check once they are known.
     arrays: Vec<(Var, Span)>,
+    callbacks: Vec<calls::Unsettled>,
+    /// Custom rules and their arguments. They are checked last, since calling their own function is
+    /// no recursion.
+    rules: Vec<(RoutineId, Vec<Var>, Span)>,
 }
 
-impl Inference {
-    fn unify(&mut self, expected: Var, found: Var, span: Span) -> Result {
-        self.table.unify(expected, found).map_err(|conflict| match conflict {
+impl Inference<'_> {
+    /// Relates two types in one of the table's ways.
+    fn relate<T>(
+        &mut self,
+        how: fn(&mut Table, Var, Var) -> std::result::Result<T, Conflict>,
+        [expected, found]: [Var; 2],
+        span: Span,
+    ) -> Result<T> {
+        how(&mut self.table, expected, found).map_err(|conflict| match conflict {
             Conflict::Lengths => Reason::Lengths.at(span),
-            Conflict::Types => {
-                let [expected, found] = [expected, found].map(|ty| self.table.describe(ty));
-                Reason::Mismatch { expected, found }.at(span)
-            }
+            Conflict::Types => self.mismatch(self.table.describe(expected), found, span),
         })
+    }
+
+    fn mismatch(&self, expected: impl Into<String>, found: Var, span: Span) -> crate::refusal::Refusal {
+        Reason::Mismatch { expected: expected.into(), found: self.table.describe(found) }.at(span)
+    }
+
+    fn unify(&mut self, expected: Var, found: Var, span: Span) -> Result {
+        self.relate(Table::unify, [expected, found], span)
+    }
+
+    fn coerce(&mut self, expected: Var, found: Var, span: Span) -> Result {
+        self.relate(Table::coerce, [expected, found], span)
     }
 
     fn restrict(&mut self, ty: Var, class: Class, span: Span) -> Result<Var> {
@@ -110,7 +206,7 @@ impl Inference {
 
     fn expect(&mut self, expr: &Expr, expected: Var) -> Result<Var> {
         let found = self.expr(expr)?;
-        self.unify(expected, found, expr.span).map(|()| expected)
+        self.coerce(expected, found, expr.span).map(|()| expected)
     }
 
     fn expect_prim(&mut self, expr: &Expr, prim: Prim) -> Result<Var> {
@@ -123,103 +219,193 @@ impl Inference {
         self.restrict(found, class, expr.span)
     }
 
-    /// The element type of `array`.
-    fn element(&mut self, array: Var, length: Option<usize>, span: Span) -> Result<Var> {
-        let element = self.table.open(Class::ANY);
-        let expected = self.table.array(element, length);
-        self.unify(expected, array, span).map(|()| element)
-    }
-
-    fn new_array(&mut self, element: Var, length: usize, span: Span) -> Var {
-        let array = self.table.array(element, Some(length));
-        self.arrays.push((array, span));
-        array
+    fn any(&mut self) -> Var {
+        self.table.open(Class::ANY)
     }
 
     fn unit(&mut self) -> Var {
         self.table.add(Node::Tuple(Vec::new()))
     }
 
+    /// The element type of `array`.
+    fn element(&mut self, array: Var, span: Span) -> Result<Var> {
+        let element = self.any();
+        let expected = self.table.array(element, None);
+        self.unify(expected, array, span).map(|()| element)
+    }
+
+    fn new_array(&mut self, element: Var, length: Length, span: Span) -> Var {
+        let array = self.table.array(element, Some(length));
+        self.arrays.push((array, span));
+        array
+    }
+
+    fn local(&mut self, id: LocalId) -> Var {
+        *self.types.locals.entry(id).or_insert_with(|| self.table.open(Class::ANY))
+    }
+
+    fn uses(&mut self, id: usize) -> &mut Uses {
+        let count = self.captures.len().max(id + 1);
+        self.captures.resize_with(count, || Uses::new(self.table.open(Class::ANY)));
+        &mut self.captures[id]
+    }
+
+    fn exprs(&mut self, exprs: &[Expr]) -> Result<Vec<Var>> {
+        exprs.iter().map(|expr| self.expr(expr)).collect()
+    }
+
     fn expr(&mut self, expr: &Expr) -> Result<Var> {
+        let ty = deeper(|| self.kind(expr))?;
+        if self.table.spend(ty, Ty::MOST_PARTS).is_none() {
+            return Err(Reason::LargeType.at(expr.span));
+        }
+        self.types.exprs.insert(expr.id, ty);
+        Ok(ty)
+    }
+
+    fn kind(&mut self, expr: &Expr) -> Result<Var> {
         let span = expr.span;
-        let ty = match &expr.kind {
+        Ok(match &expr.kind {
             ExprKind::Number(number) => match number.suffix {
                 Some(prim) => self.table.prim(prim),
-                None => self.table.open(if number.is_float { Class::FLOAT } else { Class::INT }),
+                None => self.table.open(number.class),
             },
             ExprKind::Constant(value) => self.constant(value, span),
-            ExprKind::Local(id) => self.locals[*id],
-            ExprKind::Capture(id) => self.captures[*id].read(),
-            ExprKind::Unary(UnOp::Neg, operand) => self.expect_class(operand, Class::NUMBER)?,
-            ExprKind::Unary(UnOp::Not, operand) => self.expect_class(operand, Class::BITS)?,
-            ExprKind::Binary(op, lhs, rhs) => self.binary(*op, lhs, rhs, span)?,
+            ExprKind::Generic(_) => self.table.prim(Prim::Usize),
+            ExprKind::Foreign => self.table.add(Node::Foreign),
+            ExprKind::Local(id) => self.local(*id),
+            ExprKind::Capture(id) => self.uses(*id).read(),
+            ExprKind::Unary(op, operand) => self.unary(expr, *op, operand)?,
+            ExprKind::Binary(op, lhs, rhs) => self.binary(expr, *op, [lhs, rhs])?,
             ExprKind::Cast(operand, to) => {
                 self.expect_class(operand, Class::SCALAR)?;
-                if let ExprKind::Capture(id) = operand.kind {
-                    self.captures[id].casts.push(*to);
+                if let (ExprKind::Capture(id), Ty::Prim(to)) = (&operand.kind, to.ty()) {
+                    self.uses(*id).casts.push(to);
                 }
-                self.table.prim(*to)
+                self.table.written(to)
             }
-            ExprKind::Typed(inner, ty) => {
-                let expected = self.table.written(ty, true);
-                self.expect(inner, expected)?
+            ExprKind::Typed(inner, written) => {
+                let found = self.expr(inner)?;
+                self.ascribe(written, found, inner.span)?
             }
-            ExprKind::Method(method, args) => self.method(*method, args, span)?,
             ExprKind::Tuple(fields) => {
-                let fields = fields.iter().map(|field| self.expr(field)).collect::<Result<_>>()?;
+                let fields = self.exprs(fields)?;
                 self.table.add(Node::Tuple(fields))
             }
             ExprKind::Array(elements) => {
-                let element = self.table.open(Class::ANY);
+                let element = self.any();
                 elements.iter().try_for_each(|each| self.expect(each, element).map(drop))?;
-                self.new_array(element, elements.len(), span)
+                self.new_array(element, Length::Fixed(elements.len()), span)
             }
             ExprKind::Repeat(element, length) => {
                 let element = self.expr(element)?;
                 self.new_array(element, *length, span)
             }
-            ExprKind::Field(base, position) => self.field(base, *position, span)?,
+            ExprKind::Filled(element, length) => {
+                let (element, _) = (self.expr(element)?, self.expect_prim(length, Prim::Usize)?);
+                self.new_array(element, Length::Vec, span)
+            }
+            ExprKind::Reserve(capacity) => {
+                let (element, _) = (self.any(), self.expect_prim(capacity, Prim::Usize)?);
+                self.new_array(element, Length::Vec, span)
+            }
+            ExprKind::Build(build) => self.build(build)?,
+            ExprKind::Range(range) => {
+                let item = self.table.open(Class::INT);
+                self.range(range, item)?;
+                self.table.add(Node::Iterator(item))
+            }
+            ExprKind::Field(base, position) => self.field(expr, base, &position.to_string())?,
+            ExprKind::Named(base, name) => self.field(expr, base, name)?,
             ExprKind::Index(base, index) => {
-                let array = self.expr(base)?;
-                self.expect_prim(index, Prim::Usize)?;
-                self.arrays.push((array, span));
-                self.element(array, None, span)?
+                let (array, _) = (self.expr(base)?, self.expect_prim(index, Prim::Usize)?);
+                self.element(array, span)?
             }
-            ExprKind::Block(stmts, value) => {
-                stmts.iter().try_for_each(|stmt| self.expr(stmt).map(drop))?;
-                self.expr(value)?
+            ExprKind::Slice(base, range) => {
+                let (array, usize) = (self.expr(base)?, self.table.prim(Prim::Usize));
+                self.range(range, usize)?;
+                let element = self.element(array, span)?;
+                self.table.array(element, Some(Length::Slice))
             }
-            ExprKind::Let(pat, value) => {
-                let (ty, span) = match value {
-                    Some(value) => (self.expr(value)?, value.span),
-                    None => (self.table.open(Class::ANY), span),
-                };
-                self.pat(pat, ty, span)?;
-                self.arrays.push((ty, span));
-                self.unit()
+            ExprKind::Deref(inner) | ExprKind::Shared(inner) | ExprKind::StopGradient(inner) => {
+                self.expr(inner)?
             }
+            ExprKind::Borrow(place) => match self.expr(place)? {
+                ty if matches!(self.table.node(ty), Node::Iterator(_)) => {
+                    return Err(Reason::Resumed.at(span));
+                }
+                ty => ty,
+            },
             ExprKind::Assign(target, op, value) => {
                 if let Some(op) = op {
-                    self.binary(*op, target, value, span)?;
+                    self.binary(expr, *op, [target, value])?;
                 } else {
                     let ty = self.expr(target)?;
                     self.expect(value, ty)?;
                 }
                 self.unit()
             }
+            ExprKind::Block(stmts, value) => {
+                self.exprs(stmts)?;
+                self.expr(value)?
+            }
+            ExprKind::Let(pat, value) => {
+                let (ty, span) = match value {
+                    Some(value) => (self.expr(value)?, value.span),
+                    None => (self.any(), span),
+                };
+                let ty = self.pat(pat, ty, span)?;
+                self.arrays.push((ty, span));
+                self.unit()
+            }
+            ExprKind::Is(pat, value) => {
+                let ty = self.expr(value)?;
+                self.pat(pat, ty, span)?;
+                self.table.prim(Prim::Bool)
+            }
             ExprKind::If(branch) => {
                 self.expect_prim(&branch.condition, Prim::Bool)?;
-                let ty = self.expr(&branch.yes)?;
-                self.expect(&branch.no, ty)?
+                let arms = [self.expr(&branch.yes)?, self.expr(&branch.no)?];
+                self.relate(Table::join, arms, branch.no.span)?
             }
             ExprKind::For(each) => {
-                let item = self.items(&each.items)?;
+                let items = self.expr(&each.items)?;
+                let (item, unit) = (self.item(items, each.items.span)?, self.unit());
                 self.pat(&each.pat, item, span)?;
-                let unit = self.unit();
                 self.expect(&each.body, unit)?
             }
-        };
-        self.exprs.insert(expr.id, ty);
+            ExprKind::Loop(body) => {
+                self.expr(body)?;
+                self.any()
+            }
+            ExprKind::Labelled(label, body) => self.leave(*label, body)?,
+            ExprKind::Leave(label, value) => {
+                self.leave(*label, value)?;
+                self.any()
+            }
+            ExprKind::Assert(condition, _, details) => {
+                self.expect_prim(condition, Prim::Bool)?;
+                self.exprs(details)?;
+                self.any()
+            }
+            ExprKind::End => self.any(),
+            ExprKind::Routine(id) => self.table.add(Node::Routine(*id)),
+            ExprKind::Call(callee, args) => {
+                let (callee, args) = (self.expr(callee)?, self.exprs(args)?);
+                self.call(callee, &args, span)?
+            }
+            ExprKind::Method(name, args) => self.method(expr, name, args)?,
+            ExprKind::Callback(callback, args) => self.callback(expr, callback, args)?,
+        })
+    }
+
+    /// Notes a value of a labelled expression, and gives the type of all so far.
+    fn leave(&mut self, label: Label, value: &Expr) -> Result<Var> {
+        let mut ty = self.expr(value)?;
+        if let Some(&earlier) = self.labels.get(&label) {
+            ty = self.relate(Table::join, [earlier, ty], value.span)?;
+        }
+        self.labels.insert(label, ty);
         Ok(ty)
     }
 
@@ -228,7 +414,7 @@ impl Inference {
             Constant::Scalar(literal) => self.table.prim(literal.prim()),
             Constant::Array(elements) => {
                 let element = self.constant(&elements[0], span);
-                self.new_array(element, elements.len(), span)
+                self.new_array(element, Length::Fixed(elements.len()), span)
             }
             Constant::Tuple(fields) => {
                 let fields = fields.iter().map(|field| self.constant(field, span)).collect();
@@ -237,112 +423,74 @@ impl Inference {
         }
     }
 
-    fn binary(&mut self, op: BinOp, lhs: &Expr, rhs: &Expr, span: Span) -> Result<Var> {
-        let (left, right) = (self.expr(lhs)?, self.expr(rhs)?);
-        let class = match op {
-            BinOp::Shl | BinOp::Shr => {
-                self.restrict(right, Class::INT, span)?;
-                return self.restrict(left, Class::INT, span);
-            }
-            BinOp::And | BinOp::Or | BinOp::Xor => Class::BITS,
-            BinOp::Compare(_) => Class::SCALAR,
-            _ => Class::NUMBER,
+    fn range(&mut self, range: &Range, item: Var) -> Result {
+        range.start.iter().chain(&range.end).try_for_each(|end| self.expect(end, item).map(drop))
+    }
+
+    fn build(&mut self, build: &Build) -> Result<Var> {
+        let ty = self.table.written(&build.ty);
+        let fields = self.variant_fields(ty, build.variant);
+        for (at, value) in &build.fields {
+            self.expect(value, fields[*at])?;
+        }
+        build.rest.as_ref().map_or(Ok(ty), |rest| self.expect(rest, ty))
+    }
+
+    fn unary(&mut self, expr: &Expr, op: UnOp, operand: &Expr) -> Result<Var> {
+        let (name, class) = if op == UnOp::Neg { ("Neg", Class::NUMBER) } else { ("Not", Class::BITS) };
+        let ty = self.expr(operand)?;
+        self.overloaded(expr, name, &[ty])?.map_or_else(|| self.restrict(ty, class, operand.span), Ok)
+    }
+
+    fn binary(&mut self, expr: &Expr, op: BinOp, operands: [&Expr; 2]) -> Result<Var> {
+        let (left, right, span) = (self.expr(operands[0])?, self.expr(operands[1])?, expr.span);
+        if let BinOp::Compare(_) = op {
+            self.unify(left, right, span)?;
+            self.comparable(left, span)?;
+            return Ok(self.table.prim(Prim::Bool));
+        }
+        let (prefix, class) = match op {
+            BinOp::And | BinOp::Or | BinOp::Xor => ("Bit", Class::BITS),
+            BinOp::Shl | BinOp::Shr => ("", Class::INT),
+            _ => ("", Class::NUMBER),
         };
-        self.unify(left, right, span)?;
-        let compares = matches!(op, BinOp::Compare(_));
-        if compares && matches!(self.table.node(left), Node::Array(..) | Node::Tuple(_)) {
-            return unsupported(span, "a comparison of arrays or tuples", "compare their parts");
+        let suffix = if let ExprKind::Assign(..) = expr.kind { "Assign" } else { "" };
+        let name = format!("{prefix}{op:?}{suffix}");
+        if let Some(result) = self.overloaded(expr, &name, &[left, right])? {
+            return Ok(result);
         }
-        self.restrict(left, class, span)?;
-        Ok(if compares { self.table.prim(Prim::Bool) } else { left })
-    }
-
-    fn method(&mut self, method: Method, args: &[Expr], span: Span) -> Result<Var> {
-        let receiver = self.expr(&args[0])?;
-        if method.receiver == Class::COMPOUND {
-            self.element(receiver, None, span)?;
-            if let ExprKind::Capture(id) = args[0].kind {
-                self.captures[id].lengths += 1;
-            }
+        if class == Class::INT {
+            self.restrict(right, class, span)?;
         } else {
-            self.restrict(receiver, method.receiver, span)?;
+            self.unify(left, right, span)?;
         }
-        for (arg, &role) in args[1..].iter().zip(method.args) {
-            let expected = self.role(role, receiver, span)?;
-            self.expect(arg, expected)?;
-        }
-        self.role(method.result, receiver, args[0].span)
+        self.restrict(left, class, span)
     }
 
-    fn role(&mut self, role: Role, receiver: Var, span: Span) -> Result<Var> {
-        Ok(match (role, self.table.node(receiver)) {
-            (Role::Same, _) => receiver,
-            (Role::Pair, _) => self.table.add(Node::Tuple(vec![receiver; 2])),
-            (Role::Fixed(prim), _) => self.table.prim(prim),
-            (Role::Unsigned, &Node::Prim(prim)) => self.table.prim(prim.unsigned()),
-            (Role::Unsigned, _) => return Err(Reason::Unsettled.at(span)),
-        })
+    fn field(&mut self, expr: &Expr, base: &Expr, name: &str) -> Result<Var> {
+        let whole = self.expr(base)?;
+        let found = match self.table.node(whole).clone() {
+            Node::Open(Class::ANY) => return Err(self.unsettled(base)),
+            Node::Tuple(fields) => name.parse().ok().and_then(|at| Some((at, *fields.get(at)?))),
+            Node::Marked(Ty::Struct(adt)) => {
+                let mut fields = adt.variants[0].fields.iter().enumerate();
+                let found = fields.find(|(_, field)| field.0 == name);
+                found.map(|(at, field)| (at, self.table.known(&field.1)))
+            }
+            _ => None,
+        };
+        let expected = || format!("something with a field `{name}`");
+        let (position, ty) = found.ok_or_else(|| self.mismatch(expected(), whole, base.span))?;
+        self.types.positions.insert(expr.id, position);
+        Ok(ty)
     }
 
-    /// The fields of a tuple that has at least `least`.
-    fn fields(&mut self, tuple: Var, least: usize, span: Span) -> Result<Vec<Var>> {
-        match self.table.node(tuple) {
-            Node::Tuple(fields) if fields.len() >= least => Ok(fields.clone()),
-            Node::Open(Class::ANY) => Err(Reason::Unsettled.at(span)),
-            _ => {
-                let expected = format!("a tuple of at least {least}");
-                Err(Reason::Mismatch { expected, found: self.table.describe(tuple) }.at(span))
-            }
-        }
-    }
-
-    fn field(&mut self, base: &Expr, position: usize, span: Span) -> Result<Var> {
-        let tuple = self.expr(base)?;
-        if let (ExprKind::Index(..), Node::Open(_)) = (&base.kind, self.table.node(tuple)) {
-            let tuples = Ty::Array(Box::new(Ty::Tuple(Vec::new())), None);
-            check_arrays(&tuples, span)?;
-        }
-        Ok(self.fields(tuple, position + 1, base.span)?[position])
-    }
-
-    fn items(&mut self, items: &Items) -> Result<Var> {
-        match items {
-            Items::Range { start, end, .. } => {
-                let item = self.expect_class(start, Class::INT)?;
-                self.expect(end, item)
-            }
-            Items::Rev(inner) => self.items(inner),
-            Items::StepBy(inner, step) => {
-                let item = self.items(inner)?;
-                self.expect_prim(step, Prim::Usize).map(|_| item)
-            }
-        }
-    }
-
-    fn pat(&mut self, pat: &Pat, ty: Var, span: Span) -> Result {
-        match pat {
-            Pat::Ignore => Ok(()),
-            Pat::Bind(id) => self.unify(self.locals[*id], ty, span),
-            Pat::Typed(inner, written) => {
-                let expected = self.table.written(written, true);
-                self.unify(expected, ty, span)?;
-                self.pat(inner, ty, span)
-            }
-            Pat::Array(Parts { pats, rest, span }) => {
-                let element = self.element(ty, rest.is_none().then_some(pats.len()), *span)?;
-                pats.iter().try_for_each(|pat| self.pat(pat, element, *span))
-            }
-            Pat::Tuple(parts @ Parts { pats, rest, span }) => {
-                if rest.is_none() {
-                    let open = self.table.written(&Ty::Tuple(vec![Ty::Unknown; pats.len()]), true);
-                    self.unify(open, ty, *span)?;
-                }
-                let fields = self.fields(ty, pats.len(), *span)?;
-                pats.iter().enumerate().try_for_each(|(at, pat)| {
-                    let at = parts.distance_from_end(at).map_or(at, |back| fields.len() - back);
-                    self.pat(pat, fields[at], *span)
-                })
-            }
-        }
+    /// The refusal for a value whose type is needed, and still open.
+    fn unsettled(&self, expr: &Expr) -> crate::refusal::Refusal {
+        let ExprKind::Capture(id) = expr.root().kind else { return Reason::Unsettled.at(expr.span) };
+        let capture = self.parser.captured(id);
+        let axes = usize::from(matches!(expr.kind, ExprKind::Index(..)));
+        let (text, annotation) = (capture.text.clone(), capture.annotation(axes));
+        Reason::UnsettledCapture { text, annotation }.at(capture.span)
     }
 }

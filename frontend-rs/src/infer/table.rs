@@ -1,20 +1,47 @@
 //! Types under inference, and their unification.
 
-use crate::model::{Class, Prim, Ty};
+use crate::model::{AdtId, Class, Length, Prim, RoutineId, Ty, Written};
+use std::collections::HashMap;
 
 /// A type in a [`Table`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Var(usize);
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Node {
     Open(Class),
     Prim(Prim),
     /// The element and the length.
     Array(Var, Var),
-    /// The length of an array, or none for a slice.
-    Length(Option<usize>),
+    Length(Length),
     Tuple(Vec<Var>),
+    Option(Var),
+    Result(Var, Var),
+    /// A struct or an enum with no parameters.
+    Marked(Ty),
+    Iterator(Var),
+    Routine(RoutineId),
+    /// A type outside the language. Its values can only be passed on.
+    Foreign,
+}
+
+impl Node {
+    fn parts(&self) -> Vec<Var> {
+        match *self {
+            Self::Array(a, b) | Self::Result(a, b) => vec![a, b],
+            Self::Option(inner) | Self::Iterator(inner) => vec![inner],
+            Self::Tuple(ref fields) => fields.clone(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// Whether two nodes are one type if their parts are.
+    fn matches(&self, other: &Self) -> bool {
+        match (self.parts().len(), other.parts().len()) {
+            (0, 0) => self == other,
+            (a, b) => a == b && std::mem::discriminant(self) == std::mem::discriminant(other),
+        }
+    }
 }
 
 /// Why two types are not one.
@@ -28,6 +55,8 @@ pub enum Conflict {
 pub struct Table {
     nodes: Vec<Node>,
     parents: Vec<usize>,
+    /// The parameters of generic functions.
+    generics: HashMap<usize, Var>,
 }
 
 impl Table {
@@ -46,26 +75,66 @@ impl Table {
     }
 
     /// An array, whose length without `length` is left open.
-    pub fn array(&mut self, element: Var, length: Option<usize>) -> Var {
-        let length = self.add(length.map_or(Node::Open(Class::ANY), |_| Node::Length(length)));
+    pub fn array(&mut self, element: Var, length: Option<Length>) -> Var {
+        let length = match length {
+            Some(Length::Generic(id)) => self.generic(id, Class::ANY),
+            Some(length) => self.add(Node::Length(length)),
+            None => self.open(Class::ANY),
+        };
         self.add(Node::Array(element, length))
     }
 
-    /// A type as the user wrote it. A slice has an open length if an array may coerce to it.
-    pub fn written(&mut self, ty: &Ty, coerces: bool) -> Var {
+    fn generic(&mut self, id: usize, class: Class) -> Var {
+        let open = self.open(class);
+        *self.generics.entry(id).or_insert(open)
+    }
+
+    /// The value of a const parameter, if it is known.
+    pub fn generic_length(&self, id: usize) -> Option<usize> {
+        match self.node(*self.generics.get(&id)?) {
+            Node::Length(Length::Fixed(length)) => Some(*length),
+            _ => None,
+        }
+    }
+
+    pub fn known(&mut self, ty: &Ty) -> Var {
         let node = match ty {
             Ty::Prim(prim) => Node::Prim(*prim),
-            Ty::Unknown | Ty::Vec(_) | Ty::Struct(_) | Ty::Enum(_) => Node::Open(Class::ANY),
-            Ty::Array(element, length) => {
-                let element = self.written(element, coerces);
-                if coerces {
-                    return self.array(element, *length);
+            Ty::Unknown => Node::Foreign,
+            Ty::Array(element, _) | Ty::Vec(element) => {
+                let length = match ty {
+                    Ty::Array(_, length) => length.map_or(Length::Slice, Length::Fixed),
+                    _ => Length::Vec,
+                };
+                Node::Array(self.known(element), self.add(Node::Length(length)))
+            }
+            Ty::Tuple(fields) => Node::Tuple(fields.iter().map(|ty| self.known(ty)).collect()),
+            Ty::Struct(adt) | Ty::Enum(adt) => {
+                let mut field = |variant: usize| self.known(&adt.variants[variant].fields[0].1);
+                match adt.id {
+                    AdtId::Option => Node::Option(field(1)),
+                    AdtId::Result => Node::Result(field(0), field(1)),
+                    _ => Node::Marked(ty.clone()),
                 }
-                Node::Array(element, self.add(Node::Length(*length)))
             }
-            Ty::Tuple(fields) => {
-                Node::Tuple(fields.iter().map(|field| self.written(field, coerces)).collect())
+        };
+        self.add(node)
+    }
+
+    pub fn written(&mut self, ty: &Written) -> Var {
+        let node = match ty {
+            Written::Open | Written::Function(..) => Node::Open(Class::ANY),
+            Written::Known(ty) => return self.known(ty),
+            Written::Float(id) => return self.generic(*id, Class::FLOAT),
+            Written::Shared(target) => return self.written(target),
+            Written::Array(element, length) => {
+                let element = self.written(element);
+                return self.array(element, Some(*length));
             }
+            Written::Tuple(fields) => Node::Tuple(fields.iter().map(|ty| self.written(ty)).collect()),
+            Written::Option(some) => Node::Option(self.written(some)),
+            Written::Result(sides) => Node::Result(self.written(&sides[0]), self.written(&sides[1])),
+            Written::Iterator(item) => Node::Iterator(self.written(item)),
         };
         self.add(node)
     }
@@ -112,18 +181,11 @@ impl Table {
                 }
                 known
             }
-            (Node::Prim(x), Node::Prim(y)) if x == y => Node::Prim(x),
-            (Node::Length(x), Node::Length(y)) if x == y => Node::Length(x),
+            (x, y) if x.matches(&y) => {
+                x.parts().into_iter().zip(y.parts()).try_for_each(|(x, y)| self.unify(x, y))?;
+                x
+            }
             (Node::Length(_), Node::Length(_)) => return Err(Conflict::Lengths),
-            (Node::Array(x, m), Node::Array(y, n)) => {
-                self.unify(x, y)?;
-                self.unify(m, n)?;
-                Node::Array(x, m)
-            }
-            (Node::Tuple(xs), Node::Tuple(ys)) if xs.len() == ys.len() => {
-                xs.iter().zip(ys).try_for_each(|(&x, y)| self.unify(x, y))?;
-                Node::Tuple(xs)
-            }
             _ => return Err(Conflict::Types),
         };
         // The older becomes the root: types flow forwards, so this keeps the paths short.
@@ -132,30 +194,68 @@ impl Table {
         Ok(())
     }
 
-    /// Whether one of `roots` is a part of `node`, which would make a type hold itself.
-    fn holds(&self, node: &Node, roots: [usize; 2]) -> bool {
-        let reaches =
-            |&part: &Var| roots.contains(&self.root(part)) || self.holds(self.node(part), roots);
-        match node {
-            Node::Array(element, _) => reaches(element),
-            Node::Tuple(fields) => fields.iter().any(reaches),
-            _ => false,
+    /// Like [`unify`](Self::unify), but any array will do where a slice is expected.
+    pub fn coerce(&mut self, expected: Var, found: Var) -> Result<(), Conflict> {
+        match (self.node(expected).clone(), self.node(found).clone()) {
+            (Node::Length(Length::Slice), _) => Ok(()),
+            (Node::Array(element, length), Node::Open(_))
+                if *self.node(length) == Node::Length(Length::Slice) =>
+            {
+                let any = self.array(element, None);
+                self.unify(any, found)
+            }
+            (x, y) if x.matches(&y) && !x.parts().is_empty() => {
+                x.parts().into_iter().zip(y.parts()).try_for_each(|(x, y)| self.coerce(x, y))
+            }
+            _ => self.unify(expected, found),
         }
     }
 
-    /// What is known of a type.
+    /// The type of a choice between two values. Arrays of different sorts meet as slices.
+    pub fn join(&mut self, a: Var, b: Var) -> Result<Var, Conflict> {
+        let node = match (self.node(a).clone(), self.node(b).clone()) {
+            (Node::Length(x), Node::Length(y)) if x != y => Node::Length(Length::Slice),
+            (Node::Array(x, m), Node::Array(y, n)) => Node::Array(self.join(x, y)?, self.join(m, n)?),
+            (Node::Option(x), Node::Option(y)) => Node::Option(self.join(x, y)?),
+            (Node::Tuple(xs), Node::Tuple(ys)) if xs.len() == ys.len() => {
+                let fields = xs.into_iter().zip(ys).map(|(x, y)| self.join(x, y));
+                Node::Tuple(fields.collect::<Result<_, _>>()?)
+            }
+            _ => return self.unify(a, b).map(|()| a),
+        };
+        Ok(self.add(node))
+    }
+
+    /// Whether one of `roots` is a part of `node`, which would make a type hold itself.
+    fn holds(&self, node: &Node, roots: [usize; 2]) -> bool {
+        let reaches = |part| roots.contains(&self.root(part)) || self.holds(self.node(part), roots);
+        node.parts().into_iter().any(reaches)
+    }
+
+    /// Takes the number of parts in a type from `budget`, unless it runs out.
+    pub fn spend(&self, var: Var, budget: usize) -> Option<usize> {
+        let mut parts = self.node(var).parts().into_iter();
+        parts.try_fold(budget.checked_sub(1)?, |budget, part| self.spend(part, budget))
+    }
+
+    /// What is known of a type. An array of open length is a slice.
     pub fn resolve(&self, var: Var) -> Ty {
-        match self.node(var) {
-            Node::Prim(prim) => Ty::Prim(*prim),
-            Node::Array(element, length) => {
-                let length =
-                    if let Node::Length(length) = self.node(*length) { *length } else { None };
-                Ty::Array(Box::new(self.resolve(*element)), length)
-            }
-            Node::Tuple(fields) => {
-                Ty::Tuple(fields.iter().map(|&field| self.resolve(field)).collect())
-            }
-            Node::Open(_) | Node::Length(_) => Ty::Unknown,
+        self.resolve_with(var, Length::Slice)
+    }
+
+    pub fn resolve_with(&self, var: Var, open: Length) -> Ty {
+        let inner = |var| self.resolve_with(var, open);
+        match *self.node(var) {
+            Node::Prim(prim) => Ty::Prim(prim),
+            Node::Array(element, length) => match self.node(length) {
+                Node::Length(length) => length.of(inner(element)),
+                _ => open.of(inner(element)),
+            },
+            Node::Tuple(ref fields) => Ty::Tuple(fields.iter().copied().map(inner).collect()),
+            Node::Option(some) => Ty::option(inner(some)),
+            Node::Result(ok, error) => Ty::result(inner(ok), inner(error)),
+            Node::Marked(ref ty) => ty.clone(),
+            _ => Ty::Unknown,
         }
     }
 
@@ -167,6 +267,9 @@ impl Table {
             Node::Open(Class::NUMBER) => "a number".into(),
             Node::Open(Class::BITS) => "an integer or a `bool`".into(),
             Node::Open(Class::SCALAR) => "a number or a `bool`".into(),
+            Node::Iterator(_) => "an iterator".into(),
+            Node::Routine(_) => "one particular closure or function".into(),
+            Node::Foreign => "a type that is not marked".into(),
             _ => format!("`{}`", self.resolve(var)),
         }
     }

@@ -1,26 +1,34 @@
-//! The user's closure with its names resolved and its sugar removed. It keeps spans, and needs no
-//! MLIR.
+//! The user's closure and what it calls, with names resolved and sugar removed. It keeps spans, and
+//! needs no MLIR.
 //!
-//! Shared references are erased: while one is alive its target cannot change, so it behaves as the
-//! value. rustc checks that on the user's own closure, which stays in the expansion.
+//! Types hold no references. While a shared reference is alive its target cannot change, so it
+//! behaves as the value, and a mutable one is a place that is known while the code is emitted. rustc
+//! checks the borrows on the user's own code, which stays in the expansion.
 
 mod literal;
 mod method;
+mod pattern;
 mod ty;
 
 pub use literal::{Constant, Literal};
-pub use method::{Method, Role};
+pub use method::{Method, Native, Receiver, Role, Standard};
+pub use pattern::{Length, Parts, Pat, Written};
 pub use ty::{Adt, AdtId, Class, Prim, Ty, Variant};
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream};
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
 
-/// A closure.
+/// The closure of a call site.
 pub struct Function {
     pub params: Vec<Param>,
     pub body: Expr,
     /// The name of each local, if it has one.
     pub locals: Vec<Option<String>>,
+    /// The locals that may change.
+    pub mutable: HashSet<LocalId>,
     pub captures: Vec<Capture>,
+    pub routines: HashMap<RoutineId, Rc<Routine>>,
 }
 
 pub struct Param {
@@ -33,6 +41,35 @@ pub struct Param {
 pub type LocalId = usize;
 /// A position in [`Function::captures`].
 pub type CaptureId = usize;
+/// A key in [`Function::routines`].
+pub type RoutineId = usize;
+/// Something that can be left early: a body, a loop, one pass of a loop, or a labelled block.
+pub type Label = usize;
+
+/// An inner closure or a function. A generic function is one of these for each mention of it.
+pub struct Routine {
+    pub name: String,
+    pub params: Vec<Pat>,
+    pub result: Written,
+    pub body: Expr,
+    /// The locals from outside that a closure uses.
+    pub free: Vec<LocalId>,
+    pub is_move: bool,
+    /// A function of the same parameters that gives the slope by each one that holds floats.
+    pub rule: Option<RoutineId>,
+}
+
+/// Plain Rust that the compiled code calls.
+#[derive(Clone)]
+pub struct Callback {
+    pub name: String,
+    pub params: Vec<(Ident, Prim)>,
+    /// An expression, which means what it should at the call site.
+    pub body: TokenStream,
+    /// A scalar or a tuple of scalars.
+    pub result: Ty,
+    pub span: Span,
+}
 
 /// Something outside the closure, which the wrapper evaluates once for each call.
 pub struct Capture {
@@ -79,80 +116,98 @@ pub enum ExprKind {
     /// A number whose type may be left to inference.
     Number(Number),
     Constant(Constant),
+    /// The value of a const parameter.
+    Generic(usize),
+    /// An error that the language has no type for. It is not evaluated.
+    Foreign,
     Local(LocalId),
     Capture(CaptureId),
     Unary(UnOp, Box<Expr>),
     Binary(BinOp, Box<Expr>, Box<Expr>),
-    Cast(Box<Expr>, Prim),
+    Cast(Box<Expr>, Written),
     /// An expression that must have a type.
-    Typed(Box<Expr>, Ty),
-    /// The receiver is the first argument.
-    Method(Method, Vec<Expr>),
+    Typed(Box<Expr>, Written),
     Tuple(Vec<Expr>),
     Array(Vec<Expr>),
-    Repeat(Box<Expr>, usize),
+    Repeat(Box<Expr>, Length),
+    /// `vec![element; length]`.
+    Filled(Box<Expr>, Box<Expr>),
+    /// `Vec::with_capacity`.
+    Reserve(Box<Expr>),
+    Build(Box<Build>),
+    Range(Box<Range>),
+
     Field(Box<Expr>, usize),
+    Named(Box<Expr>, String),
     Index(Box<Expr>, Box<Expr>),
+    Slice(Box<Expr>, Box<Range>),
+    Deref(Box<Expr>),
+    /// `&place`.
+    Shared(Box<Expr>),
+    /// `&mut place`.
+    Borrow(Box<Expr>),
+    Assign(Box<Expr>, Option<BinOp>, Box<Expr>),
+
     /// Statements, then the block's value.
     Block(Vec<Expr>, Box<Expr>),
-    Let(Pat, Option<Box<Expr>>),
-    /// The target is a local under any number of fields and indices.
-    Assign(Box<Expr>, Option<BinOp>, Box<Expr>),
+    /// Binds a pattern that is known to match.
+    Let(Rc<Pat>, Option<Box<Expr>>),
+    /// Whether a pattern matches. It binds nothing.
+    Is(Rc<Pat>, Box<Expr>),
     If(Box<If>),
     For(Box<For>),
+    /// Repeats until it is left.
+    Loop(Box<Expr>),
+    Labelled(Label, Box<Expr>),
+    /// Leaves a [`Labelled`](Self::Labelled), which then has this value.
+    Leave(Label, Box<Expr>),
+    /// Panics with a message, and the integers in it, unless the condition holds.
+    Assert(Box<Expr>, String, Vec<Expr>),
+    /// The end of a block that may never be reached: `()`, or a value of any type.
+    End,
+
+    Routine(RoutineId),
+    Call(Box<Expr>, Vec<Expr>),
+    /// The receiver is the first argument. Inference finds what the name means.
+    Method(String, Vec<Expr>),
+    /// The arguments of plain Rust. Inference fills in the types.
+    Callback(Box<Callback>, Vec<Expr>),
+    StopGradient(Box<Expr>),
 }
 
 pub struct Number {
     /// In base 10, with any sign.
     pub digits: String,
-    pub is_float: bool,
+    pub class: Class,
     pub suffix: Option<Prim>,
+}
+
+/// A struct, or a variant of an enum.
+pub struct Build {
+    pub ty: Written,
+    pub variant: usize,
+    /// With their positions, in the order of evaluation.
+    pub fields: Vec<(usize, Expr)>,
+    /// Where the other fields come from.
+    pub rest: Option<Expr>,
+}
+
+pub struct Range {
+    pub start: Option<Expr>,
+    pub end: Option<Expr>,
+    pub inclusive: bool,
 }
 
 pub struct If {
     pub condition: Expr,
     pub yes: Expr,
     pub no: Expr,
-    /// The locals from outside that an arm assigns.
-    pub assigned: Vec<LocalId>,
 }
 
 pub struct For {
     pub pat: Pat,
-    pub items: Items,
+    pub items: Expr,
     pub body: Expr,
-    /// The locals from outside that the body assigns.
-    pub assigned: Vec<LocalId>,
-}
-
-/// What a `for` runs over.
-pub enum Items {
-    Range { start: Expr, end: Expr, inclusive: bool },
-    Rev(Box<Items>),
-    StepBy(Box<Items>, Expr),
-}
-
-pub enum Pat {
-    Ignore,
-    Bind(LocalId),
-    Typed(Box<Pat>, Ty),
-    Tuple(Parts),
-    Array(Parts),
-}
-
-/// The patterns between a pair of brackets.
-pub struct Parts {
-    pub pats: Vec<Pat>,
-    /// How many of them come before a `..`, if there is one.
-    pub rest: Option<usize>,
-    pub span: Span,
-}
-
-impl Parts {
-    /// For a pattern behind the `..`, how far from the end it is. The last is at 1.
-    pub fn distance_from_end(&self, position: usize) -> Option<usize> {
-        self.rest.filter(|&rest| position >= rest).map(|_| self.pats.len() - position)
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -187,10 +242,18 @@ pub enum Comparison {
 }
 
 impl Expr {
-    /// What is left under all fields and indices.
+    /// Whether it names a part of a variable, or of what a reference points to.
+    pub fn is_place(&self) -> bool {
+        use ExprKind::*;
+        matches!(self.kind, Local(_) | Field(..) | Named(..) | Index(..) | Slice(..) | Deref(_))
+    }
+
+    /// What is left under all fields, indices and references.
     pub fn root(&self) -> &Expr {
+        use ExprKind::*;
         match &self.kind {
-            ExprKind::Field(base, _) | ExprKind::Index(base, _) => base.root(),
+            Field(base, _) | Named(base, _) | Index(base, _) | Slice(base, _) => base.root(),
+            Deref(base) | Shared(base) => base.root(),
             _ => self,
         }
     }

@@ -183,6 +183,22 @@ impl Variant {
 }
 
 impl Ty {
+    /// The most parts that a type may have.
+    pub const MOST_PARTS: usize = 4096;
+
+    /// Takes the number of parts in it from `budget`, unless that runs out.
+    pub fn spend(&self, budget: usize) -> Option<usize> {
+        let parts = self.axes().1.parts().unwrap_or_default();
+        parts.iter().try_fold(budget.checked_sub(1)?, |budget, part| part.spend(budget))
+    }
+
+    pub fn holds_floats(&self) -> bool {
+        match self.axes().1 {
+            Self::Prim(prim) => prim.is_float(),
+            inner => inner.parts().iter().flatten().any(Self::holds_floats),
+        }
+    }
+
     /// `Option<some>`. `None` is the first variant.
     pub fn option(some: Ty) -> Self {
         let variants = vec![Variant::of("None", None), Variant::of("Some", Some(some))];

@@ -1,116 +1,229 @@
-//! Calls: of std's methods, which are compiled, and of plain Rust, which the wrapper runs.
+//! Calls, and functions as values.
 
+use super::names::Name;
+use super::pattern::Constructor;
+use super::routine::Generic;
 use super::{Parser, refuse, spelling};
-use crate::model::{Expr, ExprKind, Method, Prim, Ty};
-use crate::refusal::{Reason, Result};
+use crate::items::{self, Item};
+use crate::model::{Build, Expr, ExprKind, Length, LocalId, Method, Prim, Ty, Written};
+use crate::refusal::{Result, unsupported};
 use crate::request::bare;
-use proc_macro2::Ident;
-use quote::ToTokens;
+use proc_macro2::{Ident, Span};
+use quote::{ToTokens, quote};
 use syn::spanned::Spanned;
-use syn::visit::{self, Visit};
 
-impl Parser<'_> {
-    pub(super) fn method_call(&mut self, call: &syn::ExprMethodCall) -> Result<Expr> {
-        let receiver = self.expr(&call.receiver)?;
-        let Some(method) = method_of(call) else { return refuse::method(&call.method) };
-        let start = receiver.start;
-        let args = std::iter::once(receiver).chain(self.exprs(&call.args)?).collect();
-        Ok(self.node_from(start, ExprKind::Method(method, args), call.method.span()))
+type Arguments = Option<syn::AngleBracketedGenericArguments>;
+
+/// A path that can be called, and whose meaning the macro knows.
+pub enum Callee<'a> {
+    Local(usize, Arguments),
+    Marked(&'a items::Function, Arguments),
+    Constructor(Constructor),
+    /// `f64::sin`.
+    Method(Written, Method, Span),
+    /// `f64::from`.
+    Cast(Written),
+    /// `Vec::new` or `Vec::with_capacity`, by its arity.
+    Vec(Written, usize),
+    /// One of our definitions that has no receiver, and takes two arguments.
+    Standard(&'static str),
+    StopGradient,
+}
+
+impl<'a> Parser<'a> {
+    pub(super) fn callee(&mut self, syntax: &syn::ExprPath) -> Result<Option<Callee<'a>>> {
+        let (path, segments) = (&syntax.path, syntax.path.segments.iter().collect::<Vec<_>>());
+        let Some(last) = segments.last() else { return Ok(None) };
+        let args = match &last.arguments {
+            syn::PathArguments::AngleBracketed(args) => Some(args.clone()),
+            _ => None,
+        };
+        match self.locals.find(syntax) {
+            Some(Name::Function(at)) => return Ok(Some(Callee::Local(at, args))),
+            Some(Name::Local(_)) => return Ok(None),
+            None => {}
+        }
+        let owner = match (&syntax.qself, &segments[..]) {
+            (Some(qself), [_]) => super::prim(&qself.ty).map(|prim| Written::Known(Ty::Prim(prim))),
+            (None, [ty, _]) => match self.generic(Some(&ty.ident)) {
+                Some(Generic::Type(float)) => Some(float),
+                _ => Prim::named(&ty.ident.to_string()).map(|prim| Written::Known(Ty::Prim(prim))),
+            },
+            _ => None,
+        };
+        if let Some(owner) = owner {
+            return Ok(self.associated(syntax, owner, &last.ident));
+        }
+        if syntax.qself.is_some() {
+            return Ok(None);
+        }
+        if let Some(built) = self.constructor(path)? {
+            return Ok(Some(Callee::Constructor(built)));
+        }
+        let names: Vec<_> = segments.iter().map(|part| part.ident.to_string()).collect();
+        let names: Vec<_> = names.iter().map(String::as_str).collect();
+        Ok(Some(match (self.library.resolve(self.context.scope, path)?, &names[..]) {
+            (Some(Item::Function(function)), _) => Callee::Marked(function, args),
+            (None, [.., "Vec", name @ ("new" | "with_capacity")]) => {
+                let element = match super::types::type_arguments(segments[segments.len() - 2])[..] {
+                    [element] => self.ty(element)?,
+                    _ => Written::Open,
+                };
+                Callee::Vec(Written::Array(Box::new(element), Length::Vec), usize::from(*name != "new"))
+            }
+            (None, ["mem", name] | ["std" | "core", "mem", name]) if ["swap", "replace"].contains(name) => {
+                let function = Ident::new(name, Span::mixed_site());
+                self.assume(syntax, quote!(::core::mem::#function::<()>));
+                Callee::Standard(if *name == "swap" { "__swap" } else { "__replace" })
+            }
+            (None, [.., "stop_gradient"]) => {
+                self.assume(syntax, quote!(::dxir::stop_gradient::<()>));
+                Callee::StopGradient
+            }
+            _ => return Ok(None),
+        }))
+    }
+
+    /// A function of a number type.
+    fn associated(&mut self, path: &syn::ExprPath, owner: Written, name: &Ident) -> Option<Callee<'a>> {
+        if name == "from" || name == "of" && self.generic(Some(&path.path.segments[0].ident)).is_some() {
+            return Some(Callee::Cast(owner));
+        }
+        let method = Method::find(&name.to_string())?;
+        if let Ty::Prim(prim) = owner.ty() {
+            // A module named `f64` would come before the type.
+            let [ty, name] = [prim.name(), method.name].map(|it| Ident::new(it, Span::mixed_site()));
+            self.assume(path, quote!(<::core::primitive::#ty>::#name));
+        }
+        Some(Callee::Method(owner, method, name.span()))
+    }
+
+    /// Has rustc confirm that `path` is `function`.
+    fn assume(&mut self, path: &syn::ExprPath, function: proc_macro2::TokenStream) {
+        if self.is_at_call_site() {
+            let mut path = path.clone();
+            path.path.segments.iter_mut().for_each(|part| part.arguments = Default::default());
+            self.assumptions.functions.insert(spelling(&path), [path.to_token_stream(), function]);
+        }
+    }
+
+    pub(super) fn function_value(&mut self, callee: Callee, span: Span) -> Result<Expr> {
+        let id = match callee {
+            Callee::Local(at, args) => self.local_function(at, args.as_ref(), span)?,
+            Callee::Marked(function, args) => self.marked(function, args.as_ref(), span)?,
+            Callee::Constructor(ref built) if built.fields.is_empty() => {
+                return self.apply(callee, Vec::new(), span);
+            }
+            _ => return self.adapter(callee.arity(), span, |it, args| it.apply(callee, args, span)),
+        };
+        Ok(self.node(ExprKind::Routine(id), span))
+    }
+
+    fn apply(&mut self, callee: Callee, mut args: Vec<Expr>, span: Span) -> Result<Expr> {
+        if let Callee::Local(..) | Callee::Marked(..) = callee {
+            let function = self.function_value(callee, span)?;
+            return Ok(self.wrap(function, |function| ExprKind::Call(function, args)));
+        }
+        if args.len() != callee.arity() {
+            return unsupported(span, "this call", "give it the arguments that it takes");
+        }
+        let kind = match callee {
+            Callee::Constructor(Constructor { ty, variant, .. }) => {
+                let fields = args.into_iter().enumerate().collect();
+                ExprKind::Build(Box::new(Build { ty, variant, fields, rest: None }))
+            }
+            Callee::Method(owner, method, name) => {
+                let receiver = args.remove(0);
+                args.insert(0, self.typed(receiver, owner));
+                return Ok(self.node_from(span, ExprKind::Method(method.name.into(), args), name));
+            }
+            // Unlike `as`, this leaves the type of a literal alone.
+            Callee::Cast(to) => ExprKind::Cast(Box::new(self.typed(args.remove(0), Written::Open)), to),
+            Callee::Vec(ty, _) => {
+                let capacity = args.pop().map_or_else(|| self.expr(&syn::parse_quote!(0)), Ok)?;
+                ExprKind::Typed(Box::new(self.node(ExprKind::Reserve(Box::new(capacity)), span)), ty)
+            }
+            Callee::Standard(name) => {
+                args.insert(0, self.unit(span));
+                ExprKind::Method(name.into(), args)
+            }
+            _ => ExprKind::StopGradient(Box::new(args.remove(0))),
+        };
+        Ok(self.node(kind, span))
     }
 
     pub(super) fn call(&mut self, call: &syn::ExprCall) -> Result<Expr> {
-        let start = call.func.span();
-        let Some((prim, name)) = associated(call) else {
-            return Err(Reason::Call(spelling(&call.func)).at(start));
-        };
-        let Some(function) = function_of(call) else { return refuse::method(name) };
-        let mut args = self.exprs(&call.args)?;
-        let first = args.remove(0);
-        let kind = match function {
-            Associated::From => ExprKind::Cast(Box::new(self.sealed(first)), prim),
-            Associated::Method(method) => {
-                let assumed = (call.func.to_token_stream(), prim, method.name);
-                self.assumptions.functions.insert(spelling(&call.func), assumed);
-                args.insert(0, self.typed(first, Ty::Prim(prim)));
-                ExprKind::Method(method, args)
+        if let syn::Expr::Path(path) = bare(&call.func) {
+            if let Some(callee) = self.callee(path)? {
+                let is_error = matches!(&callee, Callee::Constructor(Constructor { ty: Written::Result(_), variant: 1, .. }));
+                let is_lenient = is_error || self.is_lenient && matches!(callee, Callee::Constructor(_));
+                let args = self.leniently(is_lenient, |parser| parser.exprs(&call.args))?;
+                return self.apply(callee, args, path.span());
             }
-        };
-        Ok(self.node_from(start, kind, name.span()))
+            if self.locals.find(path).is_none() {
+                return self.plain_function(call, path);
+            }
+        }
+        let (function, args) = (self.expr(&call.func)?, self.exprs(&call.args)?);
+        self.may_hoist = false;
+        Ok(self.wrap(function, |function| ExprKind::Call(function, args)))
     }
 
-    /// Whether `syntax` is a call that is not compiled and that needs nothing from the closure.
-    pub(super) fn is_plain_call(&mut self, syntax: &syn::Expr) -> bool {
-        let is_foreign = match syntax {
-            syn::Expr::Call(call) => function_of(call).is_none(),
-            syn::Expr::MethodCall(call) => method_of(call).is_none(),
-            _ => false,
-        };
-        is_foreign && {
-            let mut search = Dependence { parser: self, found: false };
-            search.visit_expr(syntax);
-            !search.found
+    pub(super) fn method_call(&mut self, call: &syn::ExprMethodCall) -> Result<Expr> {
+        let (name, span) = (call.method.to_string(), call.method.span());
+        if self.is_plain_method(call)? {
+            return self.plain_method(call);
+        }
+        if let ("contains", syn::Expr::Range(range)) = (name.as_str(), bare(&call.receiver)) {
+            let range = self.range(range)?;
+            let (Some(start), Some(end)) = (range.start, range.end) else {
+                return unsupported(span, "`contains` of an open range", "compare with its one end");
+            };
+            let name = if range.inclusive { "__within_inclusive" } else { "__within" };
+            let args = [start, end].into_iter().chain(self.exprs(&call.args)?).collect();
+            return Ok(self.node(ExprKind::Method(name.into(), args), span));
+        }
+        let receiver = self.expr(&call.receiver)?;
+        if let ("expect", Some(syn::Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(text), .. }))) =
+            (name.as_str(), call.args.first())
+        {
+            return Ok(self.expect(receiver, text.value(), span));
+        }
+        let rest = self.leniently(name == "ok_or", |parser| parser.exprs(&call.args))?;
+        let (start, args) = (receiver.start, std::iter::once(receiver).chain(rest).collect());
+        let result = self.node_from(start, ExprKind::Method(name.clone(), args), span);
+        match (name.as_str(), call.turbofish.as_ref().map(|list| list.args.first())) {
+            (_, None) => Ok(result),
+            ("sum" | "product" | "collect", Some(Some(syn::GenericArgument::Type(ty)))) => {
+                self.ty(ty).map(|ty| self.typed(result, ty))
+            }
+            _ => refuse::turbofish(call.turbofish.as_ref()),
         }
     }
 
-    /// Leaves a plain call, or a field of its result, to the wrapper.
-    pub(super) fn plain_call(&mut self, syntax: &syn::Expr) -> Result<Expr> {
-        if self.assigned.is_empty() {
-            return Ok(self.capture(syntax, true));
+    pub(super) fn method_of_local(&mut self, id: LocalId, name: &str, span: Span) -> Expr {
+        let receiver = self.local(id, span);
+        self.node(ExprKind::Method(name.into(), vec![receiver]), span)
+    }
+
+    fn expect(&mut self, value: Expr, message: String, span: Span) -> Expr {
+        let (id, keep) = self.keep(value);
+        let [failed, output] = ["__failed", "__output"].map(|name| self.method_of_local(id, name, span));
+        let panic = self.panic(message, span);
+        let choice = self.choice(failed, panic, output, span);
+        self.sequence(vec![keep], choice)
+    }
+}
+
+impl Callee<'_> {
+    /// How many arguments it takes, unless it is a routine.
+    fn arity(&self) -> usize {
+        match self {
+            Self::Constructor(built) => built.fields.len(),
+            Self::Method(_, method, _) => 1 + method.args.len(),
+            Self::Vec(_, arity) => *arity,
+            Self::Standard(_) => 2,
+            _ => 1,
         }
-        Err(Reason::MisplacedCall(spelling(syntax)).at(syntax.span()))
-    }
-}
-
-enum Associated {
-    From,
-    Method(Method),
-}
-
-fn method_of(call: &syn::ExprMethodCall) -> Option<Method> {
-    Method::find(&call.method.to_string(), call.args.len())
-}
-
-/// The type and the name in a call such as `f64::sin(x)`.
-fn associated(call: &syn::ExprCall) -> Option<(Prim, &Ident)> {
-    let syn::Expr::Path(callee) = bare(&call.func) else { return None };
-    match (&callee.qself, &callee.path.segments.iter().collect::<Vec<_>>()[..]) {
-        (Some(qself), [name]) => Some((super::prim(&qself.ty)?, &name.ident)),
-        (None, [ty, name]) => Some((Prim::named(&ty.ident.to_string())?, &name.ident)),
-        _ => None,
-    }
-}
-
-fn function_of(call: &syn::ExprCall) -> Option<Associated> {
-    match (associated(call)?.1.to_string().as_str(), call.args.len().checked_sub(1)?) {
-        ("from", 0) => Some(Associated::From),
-        (name, arity) => Method::find(name, arity).map(Associated::Method),
-    }
-}
-
-/// Looks for anything that would mean something else outside the closure.
-struct Dependence<'p, 'a> {
-    parser: &'p mut Parser<'a>,
-    found: bool,
-}
-
-impl Visit<'_> for Dependence<'_, '_> {
-    fn visit_expr(&mut self, syntax: &syn::Expr) {
-        use syn::Expr as E;
-        match syntax {
-            _ if self.found => {}
-            E::Path(path) => self.found = self.parser.locals.find(path).is_some(),
-            E::Return(_) | E::Try(_) | E::Break(_) | E::Continue(_) | E::Verbatim(_) => {
-                self.found = true;
-            }
-            // The arguments first: in a long chain of calls, they end the search soonest.
-            E::MethodCall(call) => {
-                call.args.iter().chain([&*call.receiver]).for_each(|part| self.visit_expr(part));
-            }
-            _ => visit::visit_expr(self, syntax),
-        }
-    }
-
-    fn visit_macro(&mut self, _: &syn::Macro) {
-        self.found = true;
     }
 }

@@ -1,22 +1,63 @@
-//! Blocks, assignments, branches and loops.
+//! Blocks, assignments, branches, loops and exits.
 
-use super::{Parser, refuse};
-use crate::model::{BinOp, Expr, ExprKind, For, If, Items, LocalId, Parts, Pat};
+use super::routine::LocalFunction;
+use super::{Parser, spelling};
+use crate::model::{BinOp, Expr, ExprKind, For, If, Label, LocalId, Parts, Pat};
 use crate::refusal::{Reason, Result, unsupported};
 use crate::request::bare;
 use proc_macro2::Span;
+use std::rc::Rc;
 use syn::spanned::Spanned;
+
+/// A loop, or a labelled block.
+pub struct Breakable {
+    name: Option<(String, crate::hygiene::Mark)>,
+    whole: Label,
+    /// For a loop, what `continue` leaves.
+    pass: Option<Label>,
+}
+
+fn label_name(label: &syn::Lifetime) -> (String, crate::hygiene::Mark) {
+    (label.ident.to_string(), crate::hygiene::Mark::of(label.ident.span()))
+}
 
 impl Parser<'_> {
     pub(super) fn block(&mut self, block: &syn::Block) -> Result<Expr> {
-        let span = block.brace_token.span.open();
+        let (span, exits) = (block.brace_token.span.open(), self.exits);
         let mut stmts = self.scoped(|parser| {
+            parser.declare_functions(block);
             block.stmts.iter().map(|stmt| parser.stmt(stmt)).collect::<Result<Vec<_>>>()
         })?;
-        let has_value = matches!(block.stmts.last(), Some(syn::Stmt::Expr(_, None)));
-        let value = stmts.pop_if(|_| has_value).unwrap_or_else(|| self.unit(span));
-        let value_span = value.span;
-        Ok(self.node_from(span, ExprKind::Block(stmts, Box::new(value)), value_span))
+        let has_value = match block.stmts.last() {
+            Some(syn::Stmt::Macro(last)) => last.semi_token.is_none(),
+            last => matches!(last, Some(syn::Stmt::Expr(_, None))),
+        };
+        let value = stmts.pop_if(|_| has_value).unwrap_or_else(|| match self.exits == exits {
+            true => self.unit(span),
+            false => self.node(ExprKind::End, span),
+        });
+        Ok(Expr { start: span, ..self.sequence(stmts, value) })
+    }
+
+    /// Statements, and then a value.
+    pub(super) fn sequence(&mut self, stmts: Vec<Expr>, value: Expr) -> Expr {
+        self.wrap(value, |value| ExprKind::Block(stmts, value))
+    }
+
+    fn declare_functions(&mut self, block: &syn::Block) {
+        let items = block.stmts.iter().filter_map(|stmt| match stmt {
+            syn::Stmt::Item(syn::Item::Fn(item)) => Some(item),
+            _ => None,
+        });
+        for (at, item) in (self.local_functions.len()..).zip(items.clone()) {
+            self.locals.declare_function(&item.sig.ident, at);
+        }
+        let functions = items.map(|item| LocalFunction {
+            item: item.clone(),
+            scope: self.context.scope,
+            visible: self.locals.visible.functions(),
+        });
+        self.local_functions.extend(functions.map(Rc::new));
     }
 
     fn stmt(&mut self, stmt: &syn::Stmt) -> Result<Expr> {
@@ -27,19 +68,52 @@ impl Parser<'_> {
                 Ok(self.unit(semicolon.span))
             }
             syn::Stmt::Expr(expr, _) => self.expr(expr),
-            syn::Stmt::Local(local) => {
-                if let Some(syn::LocalInit { diverge: Some((keyword, _)), .. }) = &local.init {
-                    return unsupported(keyword.span, "`let .. else`", "index the slice");
-                }
-                let value = local.init.as_ref().map(|init| self.boxed(&init.expr)).transpose()?;
-                let pat = self.pat(&local.pat)?;
-                Ok(self.node(ExprKind::Let(pat, value), local.let_token.span))
-            }
-            syn::Stmt::Macro(stmt) => refuse::invocation(&stmt.mac),
+            syn::Stmt::Local(local) => self.declaration(local),
+            syn::Stmt::Macro(stmt) => self.invocation(&stmt.mac),
+            syn::Stmt::Item(syn::Item::Fn(item)) => Ok(self.unit(item.sig.fn_token.span)),
             syn::Stmt::Item(item) => {
-                unsupported(item.span(), "an item inside the closure", "move it out of the closure")
+                unsupported(item.span(), "this item inside a body", "move it out of the body")
             }
         }
+    }
+
+    fn declaration(&mut self, local: &syn::Local) -> Result<Expr> {
+        let span = local.let_token.span;
+        let Some(syn::LocalInit { expr, diverge, .. }) = &local.init else {
+            let pat = Rc::new(self.pat(&local.pat)?);
+            return Ok(self.node(ExprKind::Let(pat, None), span));
+        };
+        let value = self.expr(expr)?;
+        let Some((_, otherwise)) = diverge else {
+            let pat = Rc::new(self.pat(&local.pat)?);
+            return Ok(self.node(ExprKind::Let(pat, Some(Box::new(value))), span));
+        };
+        let ((id, keep), otherwise) = (self.keep(value), self.region(|it| it.expr(otherwise))?);
+        let ([test, bind], unit) = (self.matcher(&local.pat, id, span)?, self.unit(span));
+        let check = self.choice(test, unit, otherwise, span);
+        Ok(self.sequence(vec![keep, check], bind))
+    }
+
+    /// A temporary, and the statement that gives it `value`.
+    pub(super) fn keep(&mut self, value: Expr) -> (LocalId, Expr) {
+        let id = self.locals.declare(None);
+        (id, self.wrap(value, |value| ExprKind::Let(Rc::new(Pat::Bind(id)), Some(value))))
+    }
+
+    /// The test of a pattern against a temporary, and the statement that binds it.
+    fn matcher(&mut self, pat: &syn::Pat, id: LocalId, span: Span) -> Result<[Expr; 2]> {
+        let pat = Rc::new(self.refutable(pat)?);
+        Ok([self.test(&pat, id, span), self.bind(&pat, id, span)])
+    }
+
+    fn test(&mut self, pat: &Rc<Pat>, id: LocalId, span: Span) -> Expr {
+        let value = self.local(id, span);
+        self.wrap(value, |value| ExprKind::Is(pat.clone(), value))
+    }
+
+    fn bind(&mut self, pat: &Rc<Pat>, id: LocalId, span: Span) -> Expr {
+        let value = self.local(id, span);
+        self.wrap(value, |value| ExprKind::Let(pat.clone(), Some(value)))
     }
 
     /// `(a, b) = value` becomes `{ let (t, u) = value; a = t; b = u; }`.
@@ -53,20 +127,20 @@ impl Parser<'_> {
             return self.assignment(target, None, value, span);
         }
         let mut stmts = Vec::new();
-        let pat = self.assignee(&assign.left, span, &mut stmts)?;
+        let pat = Rc::new(self.assignee(&assign.left, span, &mut stmts)?);
         stmts.insert(0, self.node(ExprKind::Let(pat, Some(Box::new(value))), span));
-        let unit = Box::new(self.unit(span));
-        Ok(self.node(ExprKind::Block(stmts, unit), span))
+        let unit = self.unit(span);
+        Ok(self.sequence(stmts, unit))
     }
 
     fn assignee(&mut self, syntax: &syn::Expr, span: Span, stmts: &mut Vec<Expr>) -> Result<Pat> {
         let (parts, wrap): (_, fn(Parts) -> Pat) = match bare(syntax) {
             syn::Expr::Infer(_) => return Ok(Pat::Ignore),
             syn::Expr::Tuple(tuple) => (&tuple.elems, Pat::Tuple),
-            syn::Expr::Array(array) => (&array.elems, Pat::Array),
+            syn::Expr::Array(array) => (&array.elems, |it| Pat::Array(it, Box::new(Pat::Ignore))),
             target => {
                 let (target, id) = (self.expr(target)?, self.locals.declare(None));
-                let value = self.node(ExprKind::Local(id), span);
+                let value = self.local(id, span);
                 stmts.push(self.assignment(target, None, value, span)?);
                 return Ok(Pat::Bind(id));
             }
@@ -82,101 +156,228 @@ impl Parser<'_> {
         value: Expr,
         span: Span,
     ) -> Result<Expr> {
-        let root = target.root();
-        match root.kind {
-            ExprKind::Local(id) => self.note_assigned([id]),
-            ExprKind::Capture(id) => {
-                return Err(Reason::AssignedCapture(self.captures[id].text.clone()).at(root.span));
-            }
-            _ => return unsupported(root.span, "an assignment to this", "assign to a `let mut`"),
-        }
+        self.check_writable(&target)?;
         let start = target.start;
         Ok(self.node_from(start, ExprKind::Assign(Box::new(target), op, Box::new(value)), span))
     }
 
-    fn note_assigned(&mut self, ids: impl IntoIterator<Item = LocalId>) {
-        if let Some(assigned) = self.assigned.last_mut() {
-            assigned.extend(ids);
-        }
+    /// Refuses to change a capture.
+    pub fn check_writable(&self, place: &Expr) -> Result {
+        let root = place.root();
+        let ExprKind::Capture(id) = root.kind else { return Ok(()) };
+        Err(Reason::AssignedCapture(self.captures[id].text.clone()).at(root.span))
     }
 
-    /// Parses code that may run any number of times, and gives the outer locals that it assigns.
-    fn region<T>(
-        &mut self,
-        parse: impl FnOnce(&mut Self) -> Result<T>,
-    ) -> Result<(T, Vec<LocalId>)> {
-        let outer = self.locals.count();
-        self.assigned.push(Default::default());
-        let parsed = self.scoped(parse)?;
-        let mut assigned: Vec<_> =
-            self.assigned.pop().into_iter().flatten().filter(|&id| id < outer).collect();
-        assigned.sort_unstable();
-        self.note_assigned(assigned.iter().copied());
-        Ok((parsed, assigned))
+    /// Parses code that may run any number of times.
+    pub(super) fn region<T>(&mut self, parse: impl FnOnce(&mut Self) -> T) -> T {
+        self.may_hoist = false;
+        self.scoped(parse)
     }
 
-    fn choice(
+    pub(super) fn choice(&mut self, condition: Expr, yes: Expr, no: Expr, span: Span) -> Expr {
+        self.node(ExprKind::If(Box::new(If { condition, yes, no })), span)
+    }
+
+    /// `if condition { yes } else { no }`, where the condition may hold `let`s.
+    fn conditional(
         &mut self,
         condition: &syn::Expr,
         span: Span,
-        arms: impl FnOnce(&mut Self) -> Result<[Expr; 2]>,
+        yes: impl FnOnce(&mut Self) -> Result<Expr>,
+        no: impl FnOnce(&mut Self) -> Result<Expr>,
     ) -> Result<Expr> {
-        let condition = self.expr(condition)?;
-        let ([yes, no], assigned) = self.region(arms)?;
-        Ok(self.node(ExprKind::If(Box::new(If { condition, yes, no, assigned })), span))
+        let mut links = Vec::new();
+        let yes = self.scoped(|parser| {
+            for link in chain(condition) {
+                links.push(match link {
+                    syn::Expr::Let(link) => {
+                        let value = parser.expr(&link.expr)?;
+                        let (id, keep) = parser.keep(value);
+                        let [test, bind] = parser.matcher(&link.pat, id, link.let_token.span)?;
+                        (parser.sequence(vec![keep], test), Some(bind))
+                    }
+                    plain => (parser.expr(plain)?, None),
+                });
+                parser.may_hoist = false;
+            }
+            yes(parser)
+        })?;
+        let no = self.region(no)?;
+        if let [_] = links[..] {
+            let (test, bind) = links.remove(0);
+            let yes = self.sequence(bind.into_iter().collect(), yes);
+            return Ok(self.choice(test, yes, no, span));
+        }
+        // `'done: { if a { if b { break 'done yes } } no }`
+        let done = self.fresh();
+        let nested = links.into_iter().rfold(self.leave(done, yes), |inner, (test, bind)| {
+            let (inner, unit) = (self.sequence(bind.into_iter().collect(), inner), self.unit(span));
+            self.choice(test, inner, unit, span)
+        });
+        let body = self.sequence(vec![nested], no);
+        Ok(self.labelled(done, body))
     }
 
     pub(super) fn branch(&mut self, branch: &syn::ExprIf) -> Result<Expr> {
         let span = branch.if_token.span;
-        self.choice(&branch.cond, span, |parser| {
-            let yes = parser.block(&branch.then_branch)?;
-            Ok(match &branch.else_branch {
-                Some((_, no)) => [yes, parser.expr(no)?],
-                None => [yes, parser.unit(span)],
-            })
+        self.conditional(&branch.cond, span, |parser| parser.block(&branch.then_branch), |parser| {
+            match &branch.else_branch {
+                Some((_, no)) => parser.expr(no),
+                None => Ok(parser.unit(span)),
+            }
         })
     }
 
     /// `a && b` is `if a { b } else { false }`, and `a || b` is `if a { true } else { b }`.
     pub(super) fn short_circuit(&mut self, binary: &syn::ExprBinary) -> Result<Expr> {
-        let span = binary.op.span();
-        self.choice(&binary.left, span, |parser| {
-            let rhs = parser.expr(&binary.right)?;
-            Ok(match binary.op {
-                syn::BinOp::And(_) => [rhs, parser.bool(false, span)],
-                _ => [parser.bool(true, span), rhs],
-            })
-        })
+        let (span, is_and) = (binary.op.span(), matches!(binary.op, syn::BinOp::And(_)));
+        let (lhs, rhs) = (self.expr(&binary.left)?, self.region(|it| it.expr(&binary.right))?);
+        let decided = self.bool(!is_and, span);
+        let [yes, no] = if is_and { [rhs, decided] } else { [decided, rhs] };
+        Ok(self.choice(lhs, yes, no, span))
+    }
+
+    /// A chain of branches. rustc has checked that the last arm takes whatever is left.
+    pub(super) fn matching(&mut self, value: &syn::Expr, arms: &[syn::Arm], span: Span) -> Result<Expr> {
+        let value = self.expr(value)?;
+        let ((id, keep), mut parsed) = (self.keep(value), Vec::new());
+        for (at, arm) in arms.iter().enumerate() {
+            parsed.push(self.region(|parser| {
+                let (pat, span) = (Rc::new(parser.refutable(&arm.pat)?), arm.pat.span());
+                let mut test = parser.test(&pat, id, span);
+                if let Some((_, guard)) = &arm.guard {
+                    let (bind, guard) = (parser.bind(&pat, id, span), parser.expr(guard)?);
+                    let (yes, no) = (parser.sequence(vec![bind], guard), parser.bool(false, span));
+                    test = parser.choice(test, yes, no, span);
+                } else if matches!(*pat, Pat::Bind(_)) && at + 1 < arms.len() {
+                    // Unreachable arms follow, or else this is a constant that the macro cannot see.
+                    let what = format!("the pattern `{}`", spelling(&arm.pat));
+                    return unsupported(span, what, "compare with `==`, or spell a constant in capitals");
+                }
+                let (bind, body) = (parser.bind(&pat, id, span), parser.expr(&arm.body)?);
+                Ok((test, parser.sequence(vec![bind], body)))
+            })?);
+        }
+        let Some((_, last)) = parsed.pop() else {
+            return unsupported(span, "a `match` with no arms", "use `unreachable!()`");
+        };
+        let chain = parsed.into_iter().rfold(last, |no, (test, yes)| self.choice(test, yes, no, span));
+        Ok(self.sequence(vec![keep], chain))
+    }
+
+    pub(super) fn labelled(&mut self, label: Label, body: Expr) -> Expr {
+        if self.left.contains(&label) { self.wrap(body, |it| ExprKind::Labelled(label, it)) } else { body }
+    }
+
+    fn leave(&mut self, label: Label, value: Expr) -> Expr {
+        self.left.insert(label);
+        (self.exits, self.may_hoist) = (self.exits + 1, false);
+        self.wrap(value, |value| ExprKind::Leave(label, value))
+    }
+
+    fn leave_with(&mut self, label: Label, value: Option<&syn::Expr>, span: Span) -> Result<Expr> {
+        let value = match value {
+            Some(value) => self.expr(value)?,
+            None => self.unit(span),
+        };
+        Ok(self.leave(label, value))
+    }
+
+    pub(super) fn return_(&mut self, syntax: &syn::ExprReturn) -> Result<Expr> {
+        self.leave_with(self.body.label, syntax.expr.as_deref(), syntax.return_token.span)
+    }
+
+    /// `break` if `goes_on` is false, else `continue`.
+    pub(super) fn jump(
+        &mut self,
+        goes_on: bool,
+        name: Option<&syn::Lifetime>,
+        value: Option<&syn::Expr>,
+        span: Span,
+    ) -> Result<Expr> {
+        let name = name.map(label_name);
+        let is_meant = |it: &&Breakable| if name.is_some() { it.name == name } else { it.pass.is_some() };
+        let found = self.body.loops.iter().rfind(is_meant);
+        match found.and_then(|found| if goes_on { found.pass } else { Some(found.whole) }) {
+            Some(label) => self.leave_with(label, value, span),
+            None => unsupported(span, "a jump out of the closure", "use `return`"),
+        }
+    }
+
+    /// `value?` is `if value.__failed() { return value.__residual() } else { value.__output() }`.
+    pub(super) fn try_(&mut self, syntax: &syn::ExprTry) -> Result<Expr> {
+        let (value, span) = (self.expr(&syntax.expr)?, syntax.question_token.span);
+        let (id, keep) = self.keep(value);
+        let [failed, residual, output] =
+            ["__failed", "__residual", "__output"].map(|name| self.method_of_local(id, name, span));
+        let exit = self.leave(self.body.label, residual);
+        let choice = self.choice(failed, exit, output, span);
+        Ok(self.sequence(vec![keep], choice))
+    }
+
+    /// Parses a loop or a labelled block. `parse` gets the labels of the whole and of a pass.
+    fn breakable(
+        &mut self,
+        name: &Option<syn::Label>,
+        is_loop: bool,
+        parse: impl FnOnce(&mut Self, Label, Label) -> Result<Expr>,
+    ) -> Result<Expr> {
+        let (whole, pass) = (self.fresh(), self.fresh());
+        let name = name.as_ref().map(|label| label_name(&label.name));
+        self.body.loops.push(Breakable { name, whole, pass: is_loop.then_some(pass) });
+        let parsed = self.region(|parser| parse(parser, whole, pass))?;
+        self.body.loops.pop();
+        Ok(self.labelled(whole, parsed))
+    }
+
+    fn pass(&mut self, label: Label, body: &syn::Block) -> Result<Expr> {
+        let body = self.block(body)?;
+        Ok(self.labelled(label, body))
+    }
+
+    pub(super) fn labelled_block(&mut self, syntax: &syn::ExprBlock) -> Result<Expr> {
+        self.breakable(&syntax.label, false, |parser, _, _| parser.block(&syntax.block))
     }
 
     pub(super) fn for_loop(&mut self, syntax: &syn::ExprForLoop) -> Result<Expr> {
-        let items = self.items(&syntax.expr)?;
-        let ((pat, body), assigned) =
-            self.region(|parser| Ok((parser.pat(&syntax.pat)?, parser.block(&syntax.body)?)))?;
-        let kind = ExprKind::For(Box::new(For { pat, items, body, assigned }));
-        Ok(self.node(kind, syntax.for_token.span))
+        let items = self.expr(&syntax.expr)?;
+        self.breakable(&syntax.label, true, |parser, _, pass| {
+            let (pat, body) = (parser.pat(&syntax.pat)?, parser.pass(pass, &syntax.body)?);
+            Ok(parser.node(ExprKind::For(Box::new(For { pat, items, body })), syntax.for_token.span))
+        })
     }
 
-    fn items(&mut self, syntax: &syn::Expr) -> Result<Items> {
-        match bare(syntax) {
-            syn::Expr::Range(syn::ExprRange {
-                start: Some(start), end: Some(end), limits, ..
-            }) => {
-                let inclusive = matches!(limits, syn::RangeLimits::Closed(_));
-                Ok(Items::Range { start: self.expr(start)?, end: self.expr(end)?, inclusive })
-            }
-            syn::Expr::MethodCall(call) => {
-                let inner = || &call.receiver;
-                match (call.method.to_string().as_str(), &call.args.iter().collect::<Vec<_>>()[..])
-                {
-                    ("rev", []) => Ok(Items::Rev(Box::new(self.items(inner())?))),
-                    ("step_by", [step]) => {
-                        Ok(Items::StepBy(Box::new(self.items(inner())?), self.expr(step)?))
-                    }
-                    _ => refuse::iterator(call.method.span()),
-                }
-            }
-            other => refuse::iterator(other.span()),
-        }
+    /// `while c { body }` is `loop { if c { body } else { break } }`.
+    pub(super) fn while_loop(&mut self, syntax: &syn::ExprWhile) -> Result<Expr> {
+        let span = syntax.while_token.span;
+        self.breakable(&syntax.label, true, |parser, whole, pass| {
+            let body = parser.conditional(
+                &syntax.cond,
+                span,
+                |parser| parser.pass(pass, &syntax.body),
+                |parser| parser.leave_with(whole, None, span),
+            )?;
+            Ok(parser.node(ExprKind::Loop(Box::new(body)), span))
+        })
     }
+
+    pub(super) fn endless_loop(&mut self, syntax: &syn::ExprLoop) -> Result<Expr> {
+        self.exits += 1;
+        self.breakable(&syntax.label, true, |parser, _, pass| {
+            let body = parser.pass(pass, &syntax.body)?;
+            Ok(parser.node(ExprKind::Loop(Box::new(body)), syntax.loop_token.span))
+        })
+    }
+}
+
+/// The parts of `a && let b = c && d`, or the one condition if it holds no `let`.
+fn chain(condition: &syn::Expr) -> Vec<&syn::Expr> {
+    let (mut links, mut rest) = (Vec::new(), condition);
+    while let syn::Expr::Binary(syn::ExprBinary { left, op: syn::BinOp::And(_), right, .. }) = rest {
+        links.push(&**right);
+        rest = left;
+    }
+    links.push(rest);
+    links.reverse();
+    if links.iter().any(|link| matches!(link, syn::Expr::Let(_))) { links } else { vec![condition] }
 }

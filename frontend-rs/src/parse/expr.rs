@@ -1,13 +1,21 @@
 //! Expressions that only compute.
 
-use super::{Parser, refuse, spelling};
-use crate::model::{BinOp, Comparison, Constant, Expr, ExprKind, Literal, Number, Prim, Ty, UnOp};
+use super::{Parser, refuse};
+use crate::model::{
+    BinOp, Build, Class, Comparison, Constant, Expr, ExprKind, Literal, Number, Prim, Ty, UnOp,
+    Written,
+};
 use crate::refusal::{Result, unsupported};
 use crate::request::bare;
+use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 
 impl Parser<'_> {
     pub(super) fn expr(&mut self, syntax: &syn::Expr) -> Result<Expr> {
+        crate::depth::deeper(|| self.any_expr(syntax))
+    }
+
+    fn any_expr(&mut self, syntax: &syn::Expr) -> Result<Expr> {
         use syn::Expr as E;
         match syntax {
             E::Group(group) => return self.expr(&group.expr),
@@ -16,6 +24,9 @@ impl Parser<'_> {
                 // With the hygiene of the user's tokens, also where a fragment got these parentheses.
                 return Ok(Expr { start: inner.start.located_at(open), ..inner });
             }
+            _ if self.is_lenient && self.is_foreign(syntax)? => {
+                return Ok(self.node(ExprKind::Foreign, syntax.span()));
+            }
             _ => {}
         }
         if let Some(capture) = self.outer_place(syntax)? {
@@ -23,13 +34,18 @@ impl Parser<'_> {
         }
         match syntax {
             E::Lit(literal) => self.literal(&literal.lit),
-            E::Path(path) => Ok(self.path(syntax, path)),
+            E::Path(path) => self.path(syntax, path),
             E::Unary(unary) => self.unary(unary),
             E::Binary(binary) => self.binary(binary),
             E::Cast(cast) => self.cast(cast),
-            E::Reference(reference) if reference.mutability.is_none() => self.expr(&reference.expr),
+            E::Reference(reference) => self.reference(reference),
             E::MethodCall(call) => self.method_call(call),
             E::Call(call) => self.call(call),
+            E::Macro(syntax) => self.invocation(&syntax.mac),
+            E::Closure(closure) => {
+                let id = self.closure(closure)?;
+                Ok(self.node(ExprKind::Routine(id), closure.or1_token.span))
+            }
             E::Tuple(tuple) => {
                 let fields = self.exprs(&tuple.elems)?;
                 Ok(self.node(ExprKind::Tuple(fields), tuple.paren_token.span.join()))
@@ -42,14 +58,45 @@ impl Parser<'_> {
                 let kind = ExprKind::Repeat(self.boxed(&repeat.expr)?, self.length(&repeat.len)?);
                 Ok(self.node(kind, repeat.bracket_token.span.join()))
             }
+            E::Range(range) if range.start.is_some() => {
+                let kind = ExprKind::Range(self.range(range)?);
+                Ok(self.node(kind, range.limits.span()))
+            }
+            E::Struct(syntax) => self.structure(syntax),
             E::Field(field) => self.field(field),
             E::Index(index) => self.index(index),
             E::Block(block) if block.label.is_none() => self.block(&block.block),
+            E::Block(block) => self.labelled_block(block),
             E::Assign(assign) => self.assign(assign),
             E::If(branch) => self.branch(branch),
-            E::ForLoop(for_loop) => self.for_loop(for_loop),
+            E::Match(it) => self.matching(&it.expr, &it.arms, it.match_token.span),
+            E::ForLoop(syntax) => self.for_loop(syntax),
+            E::While(syntax) => self.while_loop(syntax),
+            E::Loop(syntax) => self.endless_loop(syntax),
+            E::Break(it) => self.jump(false, it.label.as_ref(), it.expr.as_deref(), it.break_token.span),
+            E::Continue(it) => self.jump(true, it.label.as_ref(), None, it.continue_token.span),
+            E::Return(syntax) => self.return_(syntax),
+            E::Try(syntax) => self.try_(syntax),
             other => refuse::expr(other),
         }
+    }
+
+    fn reference(&mut self, syntax: &syn::ExprReference) -> Result<Expr> {
+        let place = self.expr(&syntax.expr)?;
+        if syntax.mutability.is_some() {
+            self.check_writable(&place)?;
+            return Ok(self.wrap(place, ExprKind::Borrow));
+        }
+        Ok(if place.is_place() { self.wrap(place, ExprKind::Shared) } else { place })
+    }
+
+    fn structure(&mut self, syntax: &syn::ExprStruct) -> Result<Expr> {
+        let built = self.marked_constructor(&syntax.path)?;
+        let field = |it: &syn::FieldValue| Ok((built.position(&it.member)?, self.expr(&it.expr)?));
+        let fields = syntax.fields.iter().map(field).collect::<Result<_>>()?;
+        let rest = syntax.rest.as_ref().map(|rest| self.expr(rest)).transpose()?;
+        let build = Build { ty: built.ty, variant: built.variant, fields, rest };
+        Ok(self.node(ExprKind::Build(Box::new(build)), syntax.path.span()))
     }
 
     pub(super) fn boxed(&mut self, syntax: &syn::Expr) -> Result<Box<Expr>> {
@@ -76,11 +123,14 @@ impl Parser<'_> {
             _ => return unsupported(span, "text", "use numbers and `bool`"),
         };
         let suffix = Prim::named(literal.suffix());
-        if suffix.is_none() && !literal.suffix().is_empty() {
-            return refuse::ty(literal.suffix(), span);
-        }
-        let is_float = is_float || suffix.is_some_and(Prim::is_float);
-        Ok(self.node(ExprKind::Number(Number { digits: digits.into(), is_float, suffix }), span))
+        let class = match (suffix, literal.suffix()) {
+            (Some(prim), _) => prim.class(),
+            (_, "") if is_float => Class::FLOAT,
+            (_, "") => Class::INT,
+            (_, "n") if self.context.is_standard => Class::NUMBER,
+            (_, other) => return refuse::ty(other, span),
+        };
+        Ok(self.node(ExprKind::Number(Number { digits: digits.into(), class, suffix }), span))
     }
 
     fn unary(&mut self, unary: &syn::ExprUnary) -> Result<Expr> {
@@ -93,7 +143,7 @@ impl Parser<'_> {
             }
             (syn::UnOp::Neg(_), _) => UnOp::Neg,
             (syn::UnOp::Not(_), _) => UnOp::Not,
-            _ => return Ok(Expr { start: span, ..self.sealed(operand) }),
+            _ => return Ok(Expr { start: span, ..self.wrap(operand, ExprKind::Deref) }),
         };
         Ok(self.node(ExprKind::Unary(op, Box::new(operand)), span))
     }
@@ -115,20 +165,15 @@ impl Parser<'_> {
 
     fn cast(&mut self, cast: &syn::ExprCast) -> Result<Expr> {
         let mut operand = self.boxed(&cast.expr)?;
-        let Ty::Prim(to) = self.ty(&cast.ty)? else {
+        let Ty::Prim(to) = self.ty(&cast.ty)?.ty() else {
             return unsupported(cast.ty.span(), "this cast", "name a number type after `as`");
         };
         if let Some(number) = cast_literal(&mut operand)
-            && number.is_float == to.is_float()
+            && number.class == to.class()
         {
             number.suffix.get_or_insert(to);
         }
-        Ok(self.node_from(operand.start, ExprKind::Cast(operand, to), cast.as_token.span))
-    }
-
-    /// The same value, where a cast around it cannot reach a literal inside.
-    pub(super) fn sealed(&mut self, mut expr: Expr) -> Expr {
-        if cast_literal(&mut expr).is_some() { self.typed(expr, Ty::Unknown) } else { expr }
+        Ok(self.node_from(operand.start, ExprKind::Cast(operand, Written::Known(Ty::Prim(to))), cast.as_token.span))
     }
 
     fn field(&mut self, field: &syn::ExprField) -> Result<Expr> {
@@ -137,28 +182,22 @@ impl Parser<'_> {
             syn::Member::Unnamed(at) => {
                 Ok(self.node_from(base.start, ExprKind::Field(base, at.index as usize), at.span))
             }
-            syn::Member::Named(name) => unsupported(
-                name.span(),
-                format!("the field `{}` of a struct in a local or a slice", spelling(name)),
-                "read it straight from a capture, as in `model.rate`, or keep one slice per field",
-            ),
+            syn::Member::Named(name) => {
+                let (start, kind) = (base.start, ExprKind::Named(base, name.unraw().to_string()));
+                Ok(self.node_from(start, kind, name.span()))
+            }
         }
     }
 
     fn index(&mut self, index: &syn::ExprIndex) -> Result<Expr> {
-        let (base, span) = (self.expr(&index.expr)?, index.bracket_token.span.join());
-        match bare(&index.index) {
-            syn::Expr::Range(syn::ExprRange { start: None, end: None, .. }) => {
-                Ok(self.typed(base, Ty::Array(Box::new(Ty::Unknown), None)))
-            }
-            syn::Expr::Range(_) => {
-                unsupported(span, "a sub-slice", "index the whole, as in `v[start + i]`")
-            }
-            position => {
-                let position = self.boxed(position)?;
-                Ok(self.node_from(base.start, ExprKind::Index(Box::new(base), position), span))
-            }
-        }
+        let (base, span) = (self.boxed(&index.expr)?, index.bracket_token.span.join());
+        let start = base.start;
+        let kind = match bare(&index.index) {
+            syn::Expr::Range(range) => ExprKind::Slice(base, self.range(range)?),
+            position => ExprKind::Index(base, self.boxed(position)?),
+        };
+        self.may_hoist = false;
+        Ok(self.node_from(start, kind, span))
     }
 }
 

@@ -4,68 +4,44 @@
 mod call;
 mod control;
 mod expr;
+mod macros;
 mod names;
 mod pattern;
-mod refuse;
+mod plain;
+pub mod refuse;
+mod routine;
+mod types;
 
-pub use pattern::prim;
+pub use types::prim;
 
-use crate::consts::{Consts, Scope};
-use crate::model::{Capture, Constant, Expr, ExprKind, Function, LocalId, Param, Prim, Ty};
-use crate::refusal::{Result, unsupported};
+use crate::consts::{self, Consts};
+use crate::items::{Library, Scope};
+use crate::model::{
+    Capture, Constant, Expr, ExprKind, Function, Label, Param, Routine, RoutineId, Ty, Written,
+};
+use crate::refusal::{Reason, Result, unsupported};
 use crate::request::Request;
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexMap;
 use names::Locals;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::ToTokens;
+use routine::{Body, Context, Key, LocalFunction};
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
 use syn::spanned::Spanned;
+
+/// The most expressions, with each use of a generic function counted again.
+const MOST: usize = 1 << 20;
 
 /// What the parser took to be true, for rustc to confirm in the expansion.
 #[derive(Default)]
 pub struct Assumptions {
     /// Paths of constants by their spelling, with the values that were folded.
     pub folded: IndexMap<String, (TokenStream, Constant)>,
-    /// Paths such as `f64::sin` by their spelling, with the type and the method that they name.
-    pub functions: IndexMap<String, (TokenStream, Prim, &'static str)>,
+    /// Paths such as `f64::sin` by their spelling, with the function that each was taken for.
+    pub functions: IndexMap<String, [TokenStream; 2]>,
     /// Identifiers of one spelling that are different names.
     pub distinct: Vec<[Ident; 2]>,
-}
-
-/// Parses the closure of a call site.
-pub fn closure(request: &Request) -> Result<(Function, Assumptions)> {
-    let syntax = &request.closure;
-    refuse::attributes(syntax)?;
-    if let Some(keyword) = syntax.asyncness {
-        return unsupported(keyword.span, "an `async` closure", "remove `async`");
-    }
-    let mut consts = Consts::default();
-    let mut parser = Parser::new(&mut consts, None);
-    let mut params = Vec::new();
-    for (input, syntax) in syntax.inputs.iter().zip(&request.types) {
-        let ty = parser.ty(syntax)?;
-        refuse::parameter(&ty, syntax.span())?;
-        params.push(Param { pat: parser.pat(input)?, ty, span: syntax.span() });
-    }
-    let mut body = parser.expr(&syntax.body)?;
-    if let syn::ReturnType::Type(_, ty) = &syntax.output {
-        let ty = parser.ty(ty)?;
-        body = parser.typed(body, ty);
-    }
-    Ok(parser.finish(params, body))
-}
-
-/// Parses a constant expression of type `ty`, as a function of no parameters. Its paths are looked
-/// up in `scope`, or else where their tokens are.
-pub fn constant(
-    consts: &mut Consts,
-    scope: Option<Scope>,
-    ty: &syn::Type,
-    value: &syn::Expr,
-) -> Result<(Function, Assumptions)> {
-    let mut parser = Parser::new(consts, scope);
-    let (ty, value) = (parser.ty(ty)?, parser.expr(value)?);
-    let body = parser.typed(value, ty);
-    Ok(parser.finish(Vec::new(), body))
 }
 
 /// A short piece of syntax, as a message spells it.
@@ -73,36 +49,110 @@ pub fn spelling(syntax: &impl ToTokens) -> String {
     syntax.to_token_stream().to_string().split_whitespace().collect()
 }
 
-struct Parser<'a> {
+pub struct Parser<'a> {
     consts: &'a mut Consts,
     /// Where the `const` item is, while its value is parsed.
-    item_scope: Option<Scope>,
+    item_scope: Option<consts::Scope>,
+    pub library: &'a Library,
+    /// The function that the cursor is in.
+    context: Context,
+    /// The innermost closure or function.
+    body: Body,
     locals: Locals,
     /// By a key that is the same for the same place.
     captures: IndexMap<String, Capture>,
-    /// For each branch and loop around the cursor, the locals assigned in it so far.
-    assigned: Vec<IndexSet<LocalId>>,
+    /// One is missing while it is being parsed.
+    routines: Vec<Option<Rc<Routine>>>,
+    /// The functions that are not generic, and those that are being parsed.
+    functions: HashMap<Key, (RoutineId, bool)>,
+    local_functions: Vec<Rc<LocalFunction>>,
+    /// The marked types. One is missing while its fields are being parsed.
+    adts: HashMap<usize, Option<Ty>>,
+    /// The labels that something leaves by.
+    left: HashSet<Label>,
+    /// Whether a call of plain Rust here may as well run before everything else.
+    may_hoist: bool,
+    /// Whether the cursor is in an error or in a field, which may be outside the language.
+    is_lenient: bool,
+    /// How many things have been parsed that may never go on to what follows.
+    exits: usize,
     assumptions: Assumptions,
-    exprs: usize,
+    /// The last number given to an expression, a label or a generic parameter.
+    ids: usize,
 }
 
 impl<'a> Parser<'a> {
-    fn new(consts: &'a mut Consts, item_scope: Option<Scope>) -> Self {
+    pub fn new(consts: &'a mut Consts, item_scope: Option<consts::Scope>, library: &'a Library) -> Self {
         Self {
             consts,
             item_scope,
+            library,
+            context: Context::default(),
+            body: Body::default(),
             locals: Locals::default(),
             captures: IndexMap::new(),
-            assigned: Vec::new(),
+            routines: Vec::new(),
+            functions: HashMap::new(),
+            local_functions: Vec::new(),
+            adts: HashMap::new(),
+            left: HashSet::new(),
+            may_hoist: true,
+            is_lenient: false,
+            exits: 0,
             assumptions: Assumptions::default(),
-            exprs: 0,
+            ids: 0,
         }
     }
 
-    fn finish(self, params: Vec<Param>, body: Expr) -> (Function, Assumptions) {
-        let (locals, distinct) = self.locals.finish();
+    /// Parses the closure of a call site.
+    pub fn call_site(&mut self, request: &Request) -> Result<(Vec<Param>, Expr)> {
+        let syntax = &request.closure;
+        refuse::attributes(|search| search.visit_expr_closure(syntax))?;
+        if let Some(keyword) = syntax.asyncness {
+            return unsupported(keyword.span, "an `async` closure", "remove `async`");
+        }
+        let mut params = Vec::new();
+        for (input, syntax) in syntax.inputs.iter().zip(&request.types) {
+            let ty = self.ty(syntax)?.ty();
+            refuse::parameter(&ty, syntax.span())?;
+            params.push(Param { pat: self.pat(input)?, ty, span: syntax.span() });
+        }
+        let result = self.result(&syntax.output, Written::Open)?;
+        let body = self.returning(|parser| parser.expr(&syntax.body))?;
+        Ok((params, self.typed(body, result)))
+    }
+
+    /// Parses a constant expression of type `ty`.
+    pub fn constant(&mut self, ty: &syn::Type, value: &syn::Expr) -> Result<Expr> {
+        let (ty, value) = (self.ty(ty)?, self.expr(value)?);
+        Ok(self.typed(value, ty))
+    }
+
+    pub fn finish(self, params: Vec<Param>, body: Expr) -> (Function, Assumptions) {
+        let (locals, mutable, distinct) = self.locals.finish();
         let captures = self.captures.into_values().collect();
-        (Function { params, body, locals, captures }, Assumptions { distinct, ..self.assumptions })
+        let routines = self.routines.into_iter().enumerate();
+        let routines = routines.filter_map(|(id, routine)| Some((id, routine?))).collect();
+        let function = Function { params, body, locals, mutable, captures, routines };
+        (function, Assumptions { distinct, ..self.assumptions })
+    }
+
+    pub fn captured(&self, id: usize) -> &Capture {
+        &self.captures[id]
+    }
+
+    /// Whether the tokens under the cursor mean the same in the wrapper.
+    fn is_at_call_site(&self) -> bool {
+        self.context.scope == Scope::CALL_SITE
+    }
+
+    fn fresh(&mut self) -> usize {
+        self.ids += 1;
+        self.ids
+    }
+
+    fn check_size(&self, span: Span) -> Result {
+        if self.ids > MOST { Err(Reason::TooMuchCode.at(span)) } else { Ok(()) }
     }
 
     /// An expression that starts with the token that stands for it.
@@ -111,16 +161,28 @@ impl<'a> Parser<'a> {
     }
 
     fn node_from(&mut self, start: Span, kind: ExprKind, span: Span) -> Expr {
-        self.exprs += 1;
-        Expr { kind, id: self.exprs, span, start }
+        Expr { kind, id: self.fresh(), span, start }
     }
 
     fn unit(&mut self, span: Span) -> Expr {
         self.node(ExprKind::Tuple(Vec::new()), span)
     }
 
-    fn typed(&mut self, expr: Expr, ty: Ty) -> Expr {
+    /// `expr` inside another that has its spans.
+    fn wrap(&mut self, expr: Expr, kind: impl FnOnce(Box<Expr>) -> ExprKind) -> Expr {
         let (start, span) = (expr.start, expr.span);
-        self.node_from(start, ExprKind::Typed(Box::new(expr), ty), span)
+        self.node_from(start, kind(Box::new(expr)), span)
+    }
+
+    fn typed(&mut self, expr: Expr, ty: Written) -> Expr {
+        self.wrap(expr, |expr| ExprKind::Typed(expr, ty))
+    }
+
+    /// Runs `parse` on what may hold things outside the language.
+    fn leniently<T>(&mut self, is_lenient: bool, parse: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.is_lenient, is_lenient);
+        let parsed = parse(self);
+        self.is_lenient = outer;
+        parsed
     }
 }

@@ -9,84 +9,56 @@ use syn::visit::Visit;
 
 pub fn expr<T>(syntax: &syn::Expr) -> Result<T> {
     use syn::Expr as E;
-    let counted = "use `for _ in 0..limit`, with the work inside an `if`";
-    let conditional = "put the rest of the code inside an `if`";
     let (span, what, instead) = match syntax {
-        E::Macro(syntax) => return invocation(&syntax.mac),
-        E::Reference(syntax) => return mutable_reference(syntax.mutability.span()),
-        E::Range(syntax) => return iterator(syntax.limits.span()),
-        E::While(syntax) => (syntax.while_token.span, "a `while` loop", counted),
-        E::Loop(syntax) => (syntax.loop_token.span, "a `loop`", counted),
-        E::Break(syntax) => (syntax.break_token.span, "`break`", conditional),
-        E::Continue(syntax) => (syntax.continue_token.span, "`continue`", conditional),
-        E::Return(syntax) => {
-            (syntax.return_token.span, "`return`", "make the result the value of an `if .. else`")
-        }
-        E::Try(syntax) => {
-            (syntax.question_token.span, "`?`", "handle the error outside the closure")
-        }
-        E::Match(syntax) => (syntax.match_token.span, "`match`", "use `if` and `else if`"),
-        E::Let(syntax) => (syntax.let_token.span, "`if let`", "test the value outside the closure"),
-        E::Closure(syntax) => {
-            (syntax.or1_token.span, "a closure inside the closure", "write its body in place")
-        }
-        E::Struct(syntax) => {
-            (syntax.path.span(), "a struct", "use a tuple, or one `let` per field")
-        }
+        E::Range(syntax) => (syntax.limits.span(), "a range with no start", "begin it with `0`"),
+        E::Let(syntax) => (syntax.let_token.span, "a `let` here", "use `if let` or `matches!`"),
         E::Unsafe(syntax) => {
-            (syntax.unsafe_token.span, "an `unsafe` block", "move it out of the closure")
+            (syntax.unsafe_token.span, "an `unsafe` block", "move it out, or into `opaque!(..)`")
         }
-        E::Block(syntax) => (syntax.label.span(), "a labelled block", "use `if .. else`"),
         other => (other.span(), "this expression", "compute it outside the closure"),
     };
     unsupported(span, what, instead)
 }
 
-pub fn invocation<T>(syntax: &syn::Macro) -> Result<T> {
-    let name = syntax.path.segments.last().map(|last| last.ident.to_string()).unwrap_or_default();
-    let instead = match name.as_str() {
-        "vec" => "use an array, as in `[0.0; N]`",
-        _ if name.contains("assert") => "check it outside the closure",
-        _ if name.contains("print") || name == "dbg" => "print outside the closure",
+pub fn invocation<T>(syntax: &syn::Macro, name: &str) -> Result<T> {
+    let instead = match name {
+        _ if name.contains("print") || name == "dbg" => {
+            "print outside the closure, or inside `opaque!(..)`"
+        }
         _ => "write out what it expands to, or move it out of the closure",
     };
     unsupported(syntax.path.span(), format!("the macro `{name}!`"), instead)
 }
 
-pub fn method<T>(name: &Ident) -> Result<T> {
-    let span = name.span();
-    let instead = match name.to_string().as_str() {
-        "iter" | "iter_mut" | "into_iter" | "windows" | "chunks" | "chunks_exact" => {
-            return iterator(span);
-        }
+pub fn method<T>(name: &str, span: Span) -> Result<T> {
+    let instead = match name {
         bits if bits.ends_with("_bits") || bits.ends_with("_bytes") => {
             return Err(Reason::Bits(bits.into()).at(span));
         }
         "into" | "try_into" | "try_from" => "convert with `as`",
-        "clone" | "to_owned" | "to_vec" => "copy with `let`, or with `*`",
         "total_cmp" | "partial_cmp" | "cmp" => "compare with `<`, `>` and `==`",
+        "max_by" | "min_by" => "use `fold` or `reduce`, as in `.fold(f64::NEG_INFINITY, f64::max)`",
         "classify" => "use `is_nan`, `is_infinite`, `is_normal` and `is_subnormal`",
-        "get" | "first" | "last" | "swap" | "fill" | "copy_from_slice" => "index, as in `v[i]`",
-        _ => "write its body in place, with the methods of floats and integers",
+        "get_mut" | "first_mut" | "last_mut" => "index, as in `v[i]`",
+        "peekable" | "by_ref" => return Err(Reason::Resumed.at(span)),
+        _ => "write it as a loop or a marked function, with the methods in docs/language.md",
     };
     unsupported(span, format!("the method `{name}`"), instead)
 }
 
-pub fn iterator<T>(span: Span) -> Result<T> {
-    unsupported(span, "this iterator", "loop over a range, as in `for i in 0..v.len()`, and index")
-}
-
-pub fn mutable_reference<T>(span: Span) -> Result<T> {
-    unsupported(span, "a mutable reference", "assign to a `let mut` or a `mut` parameter directly")
-}
-
 pub fn ty<T>(name: &str, span: Span) -> Result<T> {
-    let instead = if name.contains("Vec<") {
-        "use a slice, `&[T]`"
-    } else {
-        "spell it with `f32`, `f64`, integers of up to 64 bits, `bool`, arrays, slices and tuples"
-    };
+    let instead = "mark it `#[differentiable]`, or spell it with numbers of up to 64 bits, `bool`, \
+                   arrays, slices, `Vec`, tuples, `Option` and `Result`";
     unsupported(span, format!("the type `{name}`"), instead)
+}
+
+pub fn generic<T>(name: &Ident) -> Result<T> {
+    let what = format!("a function that is generic over `{name}`");
+    unsupported(name.span(), what, "name the type; only closures and `const N: usize` can be generic")
+}
+
+pub fn turbofish<T>(args: Option<&syn::AngleBracketedGenericArguments>) -> Result<T> {
+    unsupported(args.span(), "these generic arguments", "write literals, or leave them to inference")
 }
 
 /// Refuses a parameter whose layout its type does not give.
@@ -104,7 +76,7 @@ pub fn parameter(ty: &Ty, span: Span) -> Result {
 }
 
 /// Refuses the attributes that could change what the code means, such as `cfg`.
-pub fn attributes(closure: &syn::ExprClosure) -> Result {
+pub fn attributes<'s>(visit: impl FnOnce(&mut dyn Visit<'s>)) -> Result {
     struct Search(Result);
     impl Visit<'_> for Search {
         fn visit_attribute(&mut self, attribute: &syn::Attribute) {
@@ -117,6 +89,6 @@ pub fn attributes(closure: &syn::ExprClosure) -> Result {
         }
     }
     let mut search = Search(Ok(()));
-    search.visit_expr_closure(closure);
+    visit(&mut search);
     search.0
 }

@@ -52,6 +52,11 @@ impl Macro {
         !matches!(self, Self::Vmap | Self::Compile)
     }
 
+    /// How many times it differentiates.
+    pub fn order(self) -> usize {
+        usize::from(self.differentiates()) + usize::from(matches!(self, Self::Hessian | Self::Hvp))
+    }
+
     /// Whether it takes the derivative of one float, and passes on any outputs beside that.
     pub fn needs_loss(self) -> bool {
         self.differentiates() && !matches!(self, Self::Jvp | Self::Vjp | Self::Jacobian)

@@ -1,13 +1,16 @@
-//! The methods of std that a closure may call, and their signatures.
+//! The methods of std that a closure may call.
 
 use super::{Class, Prim};
 use Role::*;
 
-/// A method of a number or a slice.
+mod standard;
+
+pub use standard::{Native, Receiver, Standard};
+
+/// A method of a number.
 #[derive(Clone, Copy, Debug)]
 pub struct Method {
     pub name: &'static str,
-    /// The receiver. [`Class::COMPOUND`] stands for an array or a slice.
     pub receiver: Class,
     pub args: &'static [Role],
     pub result: Role,
@@ -49,15 +52,11 @@ const SIGNATURES: &[(Class, &[Role], Role, &str)] = &[
     (Class::INT, &[Same], Unsigned, "abs_diff"),
     (Class::INT, &[Same], BOOL, "is_multiple_of"),
     (Class::INT, &[Fixed(Prim::U32)], Same, "pow"),
-    (Class::COMPOUND, &[], Fixed(Prim::Usize), "len"),
-    (Class::COMPOUND, &[], BOOL, "is_empty"),
 ];
 
 impl Method {
-    /// The method of this name that takes `arity` arguments after its receiver.
-    pub fn find(name: &str, arity: usize) -> Option<Self> {
-        SIGNATURES.iter().filter(|row| row.1.len() == arity).find_map(|row| {
-            let &(receiver, args, result, names) = row;
+    pub fn find(name: &str) -> Option<Self> {
+        SIGNATURES.iter().find_map(|&(receiver, args, result, names)| {
             let name = names.split(' ').find(|known| *known == name)?;
             Some(Self { name, receiver, args, result })
         })

@@ -1,0 +1,208 @@
+//! Calls. They are inlined, so that constants fold and closures vanish, unless they recurse.
+
+use super::Emitter;
+use super::layout::{ir_types, rebuild};
+use super::state::{Role, Slot};
+use super::value::{Array, Num, Val};
+use crate::infer::{self, Target};
+use crate::model::{Comparison, Expr, ExprKind, LocalId, Native, Routine, RoutineId, Ty};
+use crate::refusal::{Result, unsupported};
+use dxir_dialects::Kind;
+use std::collections::HashMap;
+use std::mem::replace;
+use std::rc::Rc;
+
+/// Something that can be called.
+pub enum Callee {
+    /// With the variables that it uses from outside.
+    Routine(RoutineId, Vec<Slot>),
+}
+
+impl Emitter<'_> {
+    pub(super) fn function_value(&mut self, id: RoutineId) -> Result<Val> {
+        let (routine, mut slots) = (&self.function.routines[&id], Vec::new());
+        for local in &routine.free {
+            let mut slot = self.locals[local];
+            if routine.is_move && self.variables[slot].role == Role::Mutable {
+                let value = self.get(slot)?;
+                slot = self.temporary(Role::Fixed, Ty::Unknown, value);
+            }
+            slots.push(slot);
+        }
+        Ok(Val::Function(Rc::new(Callee::Routine(id, slots))))
+    }
+
+    pub(super) fn call(&mut self, callee: &Val, args: Vec<Val>) -> Result<Val> {
+        let Val::Function(callee) = self.value(callee.clone())? else {
+            unreachable!("expected a function")
+        };
+        match &*callee {
+            Callee::Routine(id, slots) => {
+                let free = self.function.routines[id].free.iter().copied();
+                self.call_routine(*id, free.zip(slots.iter().copied()).collect(), args)
+            }
+        }
+    }
+
+    /// Calls a routine, given the variables that it uses from outside.
+    pub(super) fn call_routine(
+        &mut self,
+        id: RoutineId,
+        free: HashMap<LocalId, Slot>,
+        args: Vec<Val>,
+    ) -> Result<Val> {
+        let (span, outer) = (self.span, replace(&mut self.locals, free));
+        let result = match self.types.is_recursive(id) {
+            true => self.call_outlined(id, args),
+            false => self.inline(id, args),
+        };
+        self.locals = outer;
+        self.at(span);
+        result
+    }
+
+    fn inline(&mut self, id: RoutineId, args: Vec<Val>) -> Result<Val> {
+        let (Routine { params, body, rule, .. }, span) = (&*self.function.routines[&id], self.span);
+        params.iter().zip(&args).try_for_each(|(param, arg)| self.bind(param, arg.clone()))?;
+        let result = self.expr(body)?;
+        let Some(rule) = *rule else { return Ok(result) };
+        self.at(span);
+        self.with_rule(id, rule, args, result.num())
+    }
+
+    /// A call of a function in the IR. What a mutable reference points to is passed in and out.
+    fn call_outlined(&mut self, id: RoutineId, args: Vec<Val>) -> Result<Val> {
+        let ((params, result), span) = (self.types.signature(id), self.span);
+        let is_borrowed: Vec<_> = args.iter().map(|arg| matches!(arg, Val::Ref(_))).collect();
+        let mut operands = Vec::new();
+        for (arg, ty) in args.iter().zip(&params) {
+            self.flatten(arg, ty, &mut operands)?;
+        }
+        let borrowed = params.iter().zip(&is_borrowed).filter(|pair| *pair.1);
+        let outputs = Ty::Tuple([result].into_iter().chain(borrowed.map(|pair| pair.0.clone())).collect());
+        let name = self.outline(id, &params, is_borrowed, &outputs)?;
+        self.at(span);
+        let call = self.b.op(Kind::Call, &operands).attr("callee", self.b.symbol_attr(&name));
+        let results = call.build(&ir_types(self.b, &outputs)).results();
+        let results = rebuild(&outputs, &mut results.into_iter());
+        let places = args.into_iter().filter(|arg| matches!(arg, Val::Ref(_)));
+        for (place, value) in places.zip(&results.fields()[1..]) {
+            let place = self.followed(super::places::Located::Value(place))?;
+            self.write(place, value.clone())?;
+        }
+        self.oldest_write = 0;
+        Ok(results.fields()[0].clone())
+    }
+
+    /// The name of the function for a recursive routine, which is built when first asked for.
+    fn outline(
+        &mut self,
+        id: RoutineId,
+        params: &[Ty],
+        is_borrowed: Vec<bool>,
+        outputs: &Ty,
+    ) -> Result<String> {
+        let (routine, key) = (&self.function.routines[&id], (id, is_borrowed));
+        if let Some(name) = self.outlined.get(&key) {
+            return Ok(name.clone());
+        }
+        if !routine.free.is_empty() {
+            return unsupported(self.span, "recursion through a closure", "use a `fn`");
+        }
+        let name = format!("{}.recursive{}", routine.name, self.outlined.len());
+        self.outlined.insert(key.clone(), name.clone());
+        let b = self.b.detached();
+        let outer = replace(&mut self.is_outlining, true);
+        let value = self.isolated(b, |emitter| {
+            let argument = |(ty, &is_borrowed)| {
+                let types = ir_types(b, ty).into_iter();
+                (rebuild(ty, &mut types.map(|ty| b.block().add_arg(ty, b.loc()))), ty, is_borrowed)
+            };
+            let args = params.iter().zip(&key.1).map(argument).collect();
+            emitter.with_outputs(args, |emitter, args| emitter.inline(id, args))
+        })?;
+        self.is_outlining = outer;
+        let mut results = Vec::new();
+        self.within(b, |emitter| emitter.flatten(&value, outputs, &mut results))?;
+        self.module.with_loc(b.loc()).func(&name, false, b.return_(&results));
+        Ok(name)
+    }
+
+    /// Runs the body of a function in the IR. Each argument comes with its type, and with whether it
+    /// is borrowed mutably. Gives a tuple of the result, and of what those hold in the end.
+    pub(super) fn with_outputs(
+        &mut self,
+        args: Vec<(Val, &Ty, bool)>,
+        body: impl FnOnce(&mut Self, Vec<Val>) -> Result<Val>,
+    ) -> Result<Val> {
+        let pass = |(arg, ty, is_borrowed)| if is_borrowed { self.borrowed(arg, ty) } else { arg };
+        let args: Vec<_> = args.into_iter().map(pass).collect();
+        let mut results = vec![body(self, args.clone())?];
+        if !results[0].is_data() {
+            let what = "a closure, an iterator or a mutable reference as the result here";
+            return unsupported(self.span, what, "give a value, an index or a `Vec`");
+        }
+        for reference in args.into_iter().filter(|arg| matches!(arg, Val::Ref(_))) {
+            results.push(self.value(reference)?);
+        }
+        Ok(Val::Tuple(results))
+    }
+
+    /// A method, or an operator of a marked type.
+    pub(super) fn dispatch(&mut self, expr: &Expr, Target { callee, mutates }: Target) -> Result<Val> {
+        let operands: Vec<&Expr> = match &expr.kind {
+            ExprKind::Method(_, args) => args.iter().collect(),
+            ExprKind::Unary(_, operand) => vec![operand],
+            ExprKind::Binary(_, lhs, rhs) | ExprKind::Assign(lhs, _, rhs) => vec![lhs, rhs],
+            _ => unreachable!("nothing else has a target"),
+        };
+        let receiver = if matches!(&expr.kind, ExprKind::Method(name, _) if name == "into_iter") {
+            self.expr(operands[0])?
+        } else {
+            let target = self.target(operands[0])?;
+            if mutates { self.borrow(target, operands[0]) } else { self.fetch(target)? }
+        };
+        if let Val::Unset = receiver {
+            return Ok(receiver);
+        }
+        let rest = operands[1..].iter().map(|operand| self.expr(operand));
+        let args = [Ok(receiver)].into_iter().chain(rest).collect::<Result<Vec<_>>>()?;
+        self.at(expr.span);
+        match callee {
+            infer::Callee::Routine(id) => self.call_routine(id, HashMap::new(), args),
+            infer::Callee::Native(method) => self.native(method, args, expr),
+            infer::Callee::Number(name) => {
+                let args = args.into_iter().map(|arg| Ok(self.value(arg)?.num()));
+                let args = args.collect::<Result<Vec<_>>>()?;
+                if args[0].prim().is_float() {
+                    return Ok(self.float_method(name, &args));
+                }
+                self.integer_method(name, &args).map(Val::from)
+            }
+        }
+    }
+
+    fn native(&mut self, method: Native, args: Vec<Val>, expr: &Expr) -> Result<Val> {
+        Ok(match method {
+            Native::Len => args[0].length().into(),
+            Native::IsEmpty => self.compare(Comparison::Eq, args[0].length(), Num::usize(0)).into(),
+            Native::ToVec => Val::Array(self.vector(&args[0])?),
+            Native::Push | Native::Truncate => {
+                let place = self.followed(super::places::Located::Value(args[0].clone()))?;
+                let old = self.fetch(place.clone())?;
+                let new = if method == Native::Push {
+                    self.pushed(&old, &args[1])?
+                } else {
+                    let length = self.extreme(false, old.length(), args[1].num());
+                    Val::Array(Array { length, ..self.vector(&old)? })
+                };
+                self.write(place, new).map(|()| Val::UNIT)?
+            }
+            Native::Collect => {
+                let items = self.iterator(args[0].clone())?;
+                self.collect(&items, self.types.of(expr))?
+            }
+            _ => Val::Iter(self.adapt(method, args)?),
+        })
+    }
+}

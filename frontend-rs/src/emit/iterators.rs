@@ -1,0 +1,362 @@
+//! Iterators. One is only a description until a loop runs over it.
+//!
+//! Where its length is known before the loop, each item is computed from the loop's counter, as in
+//! the indexed spelling. Otherwise the items are pushed through the adaptors, from the inside out.
+
+use super::Emitter;
+use super::places::{Located, Place, Step};
+use super::state::Role;
+use super::value::{Array, Num, Val};
+use crate::model::{BinOp, Comparison, Native, Prim, Range, Ty};
+use crate::refusal::{Reason, Result, unsupported};
+use dxir_dialects::{Arithmetic, Kind};
+use std::rc::Rc;
+
+pub struct Iter {
+    /// How many items it has, if each can be computed from its position.
+    count: Option<Num>,
+    source: Source,
+}
+
+enum Source {
+    /// From this integer up.
+    From(Num),
+    Elements(Located),
+    /// Sub-slices that start `step` apart. The last may be cut short at `end`.
+    Parts { whole: Located, size: Num, step: Num, end: Option<Num> },
+    Maybe(Val),
+    Map(Rc<Iter>, Val),
+    Filter(Rc<Iter>, Val),
+    FlatMap(Rc<Iter>, Val),
+    MapWhile(Rc<Iter>, Val),
+    Zip([Rc<Iter>; 2]),
+    Chain([Rc<Iter>; 2]),
+    Enumerate(Rc<Iter>),
+    Rev(Rc<Iter>, Num),
+    Skip(Rc<Iter>, Num),
+    Take(Rc<Iter>, Num),
+    StepBy(Rc<Iter>, Num),
+}
+
+/// What is done with each item.
+type Sink<'s, 'a> = &'s mut dyn FnMut(&mut Emitter<'a>, Val) -> Result;
+
+fn iter(count: Option<Num>, source: Source) -> Rc<Iter> {
+    Rc::new(Iter { count, source })
+}
+
+impl<'a> Emitter<'a> {
+    pub(super) fn range(&mut self, range: &Range) -> Result<Val> {
+        let span = self.span;
+        let start = self.num(range.start.as_ref().expect("the parser checks it"))?;
+        let end = match &range.end {
+            Some(end) => self.num(end)?,
+            None if start.prim().bits() < 32 => {
+                return unsupported(span, "an endless range of small integers", "give it an end");
+            }
+            None => Num::int(start.prim(), start.prim().max()),
+        };
+        self.at(span);
+        let count = self.range_length(start, end, range.inclusive);
+        Ok(Val::Iter(iter(Some(count), Source::From(start))))
+    }
+
+    fn range_length(&mut self, start: Num, end: Num, inclusive: bool) -> Num {
+        let prim = start.prim();
+        let is_least = start.as_int() == Some(prim.min());
+        let last = if is_least { end } else { self.extreme(true, start, end) };
+        let length = self.cast(self.distance(start, last), Prim::Usize);
+        if !inclusive {
+            return length;
+        }
+        let holds_end =
+            if is_least { Num::bool(true) } else { self.compare(Comparison::Le, start, end) };
+        let extra = self.cast(holds_end, Prim::Usize);
+        if prim.bits() < 64 || start.as_int() > Some(prim.min()) {
+            return self.plus(length, extra);
+        }
+        self.checked(Arithmetic::Add, length, extra, "the range has more than usize::MAX items")
+    }
+
+    /// `value.into_iter()`.
+    pub(super) fn iterator(&mut self, value: Val) -> Result<Rc<Iter>> {
+        let is_borrowed = matches!(value, Val::Ref(_));
+        let value = self.stored(value)?;
+        let whole = self.followed(Located::Value(value))?;
+        Ok(match self.fetch(whole.clone())? {
+            Val::Iter(items) if !is_borrowed => items,
+            option @ Val::Tuple(_) if !is_borrowed => iter(None, Source::Maybe(option)),
+            Val::Iter(_) | Val::Tuple(_) => return Err(Reason::Resumed.at(self.span)),
+            array => iter(Some(array.length()), Source::Elements(whole)),
+        })
+    }
+
+    /// A method that gives an iterator.
+    pub(super) fn adapt(&mut self, method: Native, args: Vec<Val>) -> Result<Rc<Iter>> {
+        let (last, inner) = (args[args.len() - 1].clone(), self.iterator(args[0].clone())?);
+        let count = inner.count;
+        Ok(match method {
+            Native::Windows | Native::Chunks | Native::ChunksExact => {
+                let Source::Elements(whole) = &inner.source else { unreachable!("it is an array") };
+                self.sub_slices(method, whole.clone(), count.expect("a length"), last.num())
+            }
+            Native::Map => iter(count, Source::Map(inner, last)),
+            Native::Filter => iter(None, Source::Filter(inner, last)),
+            Native::FlatMap => iter(None, Source::FlatMap(inner, last)),
+            Native::MapWhile => iter(None, Source::MapWhile(inner, last)),
+            Native::Chain => iter(None, Source::Chain([inner, self.iterator(last)?])),
+            Native::Zip => {
+                let other = self.iterator(last)?;
+                let least = |(a, b): (Num, Num)| if a == b { a } else { self.extreme(false, a, b) };
+                iter(count.zip(other.count).map(least), Source::Zip([inner, other]))
+            }
+            Native::Enumerate => iter(count, Source::Enumerate(inner)),
+            Native::Rev => self.reversed(&inner)?,
+            Native::Skip => {
+                let rest = |count| self.range_length(last.num(), count, false);
+                iter(count.map(rest), Source::Skip(inner, last.num()))
+            }
+            Native::Take => {
+                let taken = |count| self.extreme(false, count, last.num());
+                iter(count.map(taken), Source::Take(inner, last.num()))
+            }
+            Native::StepBy => {
+                let step = self.nonzero(last.num(), "assertion failed: step != 0");
+                iter(count.map(|count| self.divide_up(count, step)), Source::StepBy(inner, step))
+            }
+            _ => inner,
+        })
+    }
+
+    /// Panics if `size` is zero, and gives something that the emitter can divide by.
+    fn nonzero(&self, size: Num, message: &str) -> Num {
+        self.require(self.compare(Comparison::Ne, size, size.like(0)), message);
+        if size.as_int() == Some(0) { size.like(1) } else { size }
+    }
+
+    fn sub_slices(&mut self, method: Native, whole: Located, length: Num, size: Num) -> Rc<Iter> {
+        let (one, is_window) = (Num::usize(1), method == Native::Windows);
+        let name = if is_window { "window" } else { "chunk" };
+        let size = self.nonzero(size, &format!("{name} size must be non-zero"));
+        let count = match method {
+            Native::Windows => self.range_length(self.minus(size, one), length, false),
+            Native::Chunks => self.divide_up(length, size),
+            _ => self.divide(BinOp::Div, length, size),
+        };
+        let (step, end) = (if is_window { one } else { size }, Some(length));
+        let end = end.filter(|_| method == Native::Chunks);
+        iter(Some(count), Source::Parts { whole, size, step, end })
+    }
+
+    fn reversed(&self, items: &Rc<Iter>) -> Result<Rc<Iter>> {
+        let source = match (items.count, &items.source) {
+            (Some(count), _) => Source::Rev(items.clone(), count),
+            (_, Source::Map(inner, f)) => Source::Map(self.reversed(inner)?, f.clone()),
+            (_, Source::Filter(inner, f)) => Source::Filter(self.reversed(inner)?, f.clone()),
+            (_, Source::Chain([a, b])) => Source::Chain([self.reversed(b)?, self.reversed(a)?]),
+            _ => return unsupported(self.span, "`rev` of this iterator", "`collect` it first"),
+        };
+        Ok(iter(items.count, source))
+    }
+
+    /// The item at a position, of an iterator that has a count.
+    fn item(&mut self, items: &Iter, at: Num) -> Result<Val> {
+        self.deeper(|emitter| emitter.item_at(items, at))
+    }
+
+    fn item_at(&mut self, items: &Iter, at: Num) -> Result<Val> {
+        Ok(match &items.source {
+            Source::From(start) => {
+                let offset = self.cast(at, start.prim());
+                if start.prim().is_signed() && start.as_int() < Some(0) {
+                    // From below zero, the offset may pass the type's maximum, and wraps back.
+                    return Ok(self.apply(Kind::AddI, &[*start, offset]).into());
+                }
+                self.plus(*start, offset).into()
+            }
+            Source::Elements(whole) => self.part(whole.clone(), Step::Index(at))?.reference(),
+            &Source::Parts { ref whole, size, step, end } => {
+                let start = self.times(at, step);
+                let cut = |end| self.extreme(false, size, self.minus(end, start));
+                self.part(whole.clone(), Step::Range(start, end.map_or(size, cut)))?.reference()
+            }
+            Source::Map(inner, f) => {
+                let item = self.item(inner, at)?;
+                self.call(f, vec![item])?
+            }
+            Source::Zip([a, b]) => Val::Tuple(vec![self.sampled(a, at)?, self.item(b, at)?]),
+            Source::Enumerate(inner) => Val::Tuple(vec![at.into(), self.item(inner, at)?]),
+            Source::Rev(inner, count) => {
+                // Going backwards, `take` and `zip` would first run over what they leave out.
+                let at = self.minus(self.minus(*count, at), at.like(1));
+                let is_plain = matches!(&inner.source, Source::Map(of, _) if of.is_source());
+                if is_plain { self.item(inner, at)? } else { self.sampled(inner, at)? }
+            }
+            Source::Skip(inner, skipped) => self.sampled(inner, self.plus(*skipped, at))?,
+            Source::Take(inner, _) => self.item(inner, at)?,
+            Source::StepBy(inner, step) => self.sampled(inner, self.times(at, *step))?,
+            _ => unreachable!("it has no count"),
+        })
+    }
+
+    /// An item of an iterator whose closures Rust may also run for items that are then dropped.
+    fn sampled(&mut self, items: &Iter, at: Num) -> Result<Val> {
+        let (before, first) = (self.oldest_write, self.variables.len());
+        self.oldest_write = usize::MAX;
+        let item = self.item(items, at)?;
+        if self.oldest_write < first {
+            let place = "a `map` that comes before `skip`, `step_by`, `zip` or `rev`";
+            return Err(Reason::Effect(place).at(self.span));
+        }
+        self.oldest_write = before;
+        Ok(item)
+    }
+
+    /// Emits the loops that give each item to `sink`.
+    pub(super) fn drive(&mut self, items: &Iter, sink: Sink<'_, 'a>) -> Result {
+        self.deeper(|emitter| match items.count {
+            Some(count) => emitter.looped(count, |emitter, at| {
+                let item = emitter.item(items, at)?;
+                sink(emitter, item)
+            }),
+            None => emitter.push_items(items, sink),
+        })
+    }
+
+    fn push_items(&mut self, items: &Iter, sink: Sink<'_, 'a>) -> Result {
+        match &items.source {
+            Source::Maybe(option) => self.when(self.is_variant(option, 1), |emitter| {
+                sink(emitter, option.fields()[2].fields()[0].clone())
+            }),
+            Source::Chain(parts) => parts.iter().try_for_each(|part| self.drive(part, sink)),
+            Source::Map(inner, f) => self.drive(inner, &mut |emitter, item| {
+                let item = emitter.call(f, vec![item])?;
+                sink(emitter, item)
+            }),
+            Source::Filter(inner, f) => self.drive(inner, &mut |emitter, item| {
+                let seen = emitter.value(item.clone())?;
+                let is_kept = emitter.call(f, vec![seen])?.num();
+                emitter.when(is_kept, |emitter| sink(emitter, item))
+            }),
+            Source::FlatMap(inner, f) => self.drive(inner, &mut |emitter, item| {
+                let items = emitter.call(f, vec![item])?;
+                let items = emitter.iterator(items)?;
+                emitter.drive(&items, sink)
+            }),
+            Source::MapWhile(inner, f) => self.stoppable(|emitter, label| {
+                emitter.drive(inner, &mut |emitter, item| {
+                    let next = emitter.call(f, vec![item])?;
+                    let stop = |emitter: &mut Self| emitter.leave(label, Val::UNIT);
+                    emitter.choose(emitter.is_variant(&next, 1), |_| Ok(Val::UNIT), stop)?;
+                    sink(emitter, next.fields()[2].fields()[0].clone())
+                })
+            }),
+            Source::Enumerate(inner) => self.numbered(inner, &mut |emitter, at, item| {
+                sink(emitter, Val::Tuple(vec![at.into(), item]))
+            }),
+            Source::Skip(inner, skipped) => self.numbered(inner, &mut |emitter, at, item| {
+                emitter.when(emitter.compare(Comparison::Ge, at, *skipped), |e| sink(e, item))
+            }),
+            Source::StepBy(inner, step) => self.numbered(inner, &mut |emitter, at, item| {
+                let rest = emitter.divide(BinOp::Rem, at, *step);
+                emitter.when(emitter.compare(Comparison::Eq, rest, at.like(0)), |e| sink(e, item))
+            }),
+            Source::Take(inner, count) => self.first(inner, *count, &mut |e, _, item| sink(e, item)),
+            Source::Zip([a, b]) => match (a.count, b.count) {
+                // Rust takes an item from the first before it finds that the second has ended.
+                (_, Some(count)) => self.stoppable(|emitter, label| {
+                    emitter.numbered(a, &mut |emitter, at, item| {
+                        let has_ended = emitter.compare(Comparison::Ge, at, count);
+                        emitter.when(has_ended, |emitter| emitter.leave(label, Val::UNIT))?;
+                        let other = emitter.item(b, at)?;
+                        sink(emitter, Val::Tuple(vec![item, other]))
+                    })
+                }),
+                (Some(count), _) => self.first(b, count, &mut |emitter, at, item| {
+                    let other = emitter.sampled(a, at)?;
+                    sink(emitter, Val::Tuple(vec![other, item]))
+                }),
+                _ => {
+                    let what = "`zip` of two iterators of unknown length";
+                    unsupported(self.span, what, "`collect` one of them first")
+                }
+            },
+            _ => unreachable!("it has a count"),
+        }
+    }
+
+    /// Runs `work` with a label of its own to leave by.
+    fn stoppable(&mut self, work: impl FnOnce(&mut Self, usize) -> Result) -> Result {
+        // The parser counts its labels from zero.
+        let label = usize::MAX - self.scopes.len();
+        let body = |emitter: &mut Self| work(emitter, label).map(|()| Val::UNIT);
+        self.labelled(label, Ty::Tuple(Vec::new()), body).map(drop)
+    }
+
+    fn numbered(
+        &mut self,
+        items: &Iter,
+        sink: &mut dyn FnMut(&mut Self, Num, Val) -> Result,
+    ) -> Result {
+        let counter = self.temporary(Role::Mutable, Ty::Prim(Prim::Usize), Num::usize(0).into());
+        self.drive(items, &mut |emitter, item| {
+            let at = emitter.get(counter)?.num();
+            emitter.set(counter, emitter.plus(at, at.like(1)).into());
+            sink(emitter, at, item)
+        })
+    }
+
+    /// Like [`numbered`](Self::numbered), but asks for no more than `count` items.
+    fn first(
+        &mut self,
+        items: &Iter,
+        count: Num,
+        sink: &mut dyn FnMut(&mut Self, Num, Val) -> Result,
+    ) -> Result {
+        self.stoppable(|emitter, label| {
+            let stop_at = |emitter: &mut Self, taken| {
+                let is_done = emitter.compare(Comparison::Eq, taken, count);
+                emitter.when(is_done, |emitter| emitter.leave(label, Val::UNIT))
+            };
+            stop_at(emitter, Num::usize(0))?;
+            emitter.numbered(items, &mut |emitter, at, item| {
+                sink(emitter, at, item)?;
+                stop_at(emitter, emitter.plus(at, at.like(1)))
+            })
+        })
+    }
+
+    /// `items.collect()`, where `ty` is a `Vec`.
+    pub(super) fn collect(&mut self, items: &Iter, ty: Ty) -> Result<Val> {
+        let element = ty.element().map_or(Ty::Unknown, |(element, _)| element.clone());
+        let length = items.count.unwrap_or(Num::usize(0));
+        let zeros = self.zeros(&element, length, false);
+        let column = self.each_tensor(&zeros, &mut |emitter, leaf| match items.count {
+            Some(_) => emitter.b.empty(leaf.data.ty(), emitter.b.dynamic_length(leaf.data)),
+            None => leaf.data,
+        });
+        let slot = self.temporary(Role::Mutable, ty, Val::Array(Array { length, offset: None, column }));
+        match items.count {
+            Some(count) => self.looped(count, |emitter, at| {
+                let item = emitter.item(items, at)?;
+                let item = emitter.completed(item, &element);
+                let place = emitter.part(Located::Place(Place::from(slot)), Step::Index(at))?;
+                emitter.write(place, item)
+            })?,
+            None => self.drive(items, &mut |emitter, item| {
+                let old = emitter.get(slot)?;
+                let new = emitter.pushed(&old, &item)?;
+                emitter.set(slot, new);
+                Ok(())
+            })?,
+        }
+        let Val::Array(array) = self.get(slot)? else { unreachable!("it stays an array") };
+        Ok(Val::Array(Array { length: items.count.unwrap_or(array.length), ..array }))
+    }
+}
+
+impl Iter {
+    fn is_source(&self) -> bool {
+        matches!(self.source, Source::From(_) | Source::Elements(_) | Source::Parts { .. })
+    }
+}

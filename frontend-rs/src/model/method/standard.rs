@@ -1,0 +1,227 @@
+//! The methods of slices, vectors, iterators, options and results. A few are built into the emitter.
+//! The rest are written here in terms of those, and are inlined like any closure.
+//!
+//! In these definitions `0n` is a number of any type, and a `let` takes on trust that its pattern
+//! matches. A name that starts with `__` is for the parser and for other definitions.
+
+use Native::*;
+use Receiver as R;
+
+/// The sort of thing that a method is called on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Receiver {
+    Any,
+    Array,
+    /// An array that is borrowed mutably.
+    ArrayMut,
+    Iterator,
+    /// An iterator that could be used again afterwards, which is refused.
+    IteratorMut,
+    Option,
+    Result,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Native {
+    Len,
+    IsEmpty,
+    ToVec,
+    Push,
+    Truncate,
+    IntoIter,
+    Windows,
+    Chunks,
+    ChunksExact,
+    Map,
+    Filter,
+    FlatMap,
+    MapWhile,
+    Zip,
+    Chain,
+    Enumerate,
+    Rev,
+    Skip,
+    Take,
+    StepBy,
+    Collect,
+}
+
+/// What a method of std does.
+#[derive(Clone, Copy)]
+pub enum Standard {
+    /// With how many arguments follow the receiver.
+    Native(Native, usize),
+    /// A closure whose first parameter is the receiver.
+    Defined(&'static str),
+}
+
+const NATIVE: &[(Receiver, &str, Native, usize)] = &[
+    (R::Any, "into_iter", IntoIter, 0),
+    (R::Array, "len", Len, 0),
+    (R::Array, "is_empty", IsEmpty, 0),
+    (R::Array, "to_vec", ToVec, 0),
+    (R::Array, "iter", IntoIter, 0),
+    (R::Array, "windows", Windows, 1),
+    (R::Array, "chunks", Chunks, 1),
+    (R::Array, "chunks_exact", ChunksExact, 1),
+    (R::ArrayMut, "iter_mut", IntoIter, 0),
+    (R::ArrayMut, "chunks_mut", Chunks, 1),
+    (R::ArrayMut, "chunks_exact_mut", ChunksExact, 1),
+    (R::ArrayMut, "push", Push, 1),
+    (R::ArrayMut, "truncate", Truncate, 1),
+    (R::Option, "iter", IntoIter, 0),
+    (R::Iterator, "map", Map, 1),
+    (R::Iterator, "filter", Filter, 1),
+    (R::Iterator, "flat_map filter_map", FlatMap, 1),
+    (R::Iterator, "map_while", MapWhile, 1),
+    (R::Iterator, "zip", Zip, 1),
+    (R::Iterator, "chain", Chain, 1),
+    (R::Iterator, "enumerate", Enumerate, 0),
+    (R::Iterator, "rev", Rev, 0),
+    (R::Iterator, "skip", Skip, 1),
+    (R::Iterator, "take", Take, 1),
+    (R::Iterator, "step_by", StepBy, 1),
+    (R::Iterator, "collect", Collect, 0),
+];
+
+const ANY: &[(&str, &str)] = &[
+    ("clone", "|a| a"),
+    ("__within", "|a, b, x| a <= x && x < b"),
+    ("__within_inclusive", "|a, b, x| a <= x && x <= b"),
+    ("__swap", "|_, a, b| { let t = *a; *a = *b; *b = t; }"),
+    ("__replace", "|_, a, b| { let t = *a; *a = b; t }"),
+];
+
+const ARRAY: &[(&str, &str)] = &[
+    ("as_slice", "|v| &v[..]"),
+    ("to_owned", "|v| v.to_vec()"),
+    ("get", "|v, i: usize| if i < v.len() { Some(v[i]) } else { None }"),
+    ("first", "|v| if let [x, ..] = v { Some(x) } else { None }"),
+    ("last", "|v| if let [.., x] = v { Some(x) } else { None }"),
+    ("split_first", "|v| if let [x, rest @ ..] = v { Some((x, rest)) } else { None }"),
+    ("split_last", "|v| if let [rest @ .., x] = v { Some((x, rest)) } else { None }"),
+    ("split_at", r#"|v, i| { assert!(i <= v.len(), "mid > len"); (&v[..i], &v[i..]) }"#),
+    ("contains", "|v, y| v.iter().any(|x| x == y)"),
+];
+
+const ARRAY_MUT: &[(&str, &str)] = &[
+    ("as_mut_slice", "|v| &mut v[..]"),
+    ("fill", "|v, x| for place in v { *place = x; }"),
+    ("swap", "|v, i, j| { let (a, b) = (v[i], v[j]); v[i] = b; v[j] = a; }"),
+    ("reverse", "|v| for i in 0..v.len() / 2 { v.swap(i, v.len() - 1 - i); }"),
+    (
+        "copy_from_slice clone_from_slice",
+        r#"|v, w: &[_]| {
+            assert!(v.len() == w.len(), "copy_from_slice: source slice length ({}) does not match \
+                destination slice length ({})", w.len(), v.len());
+            for (place, x) in v.iter_mut().zip(w) { *place = x; }
+        }"#,
+    ),
+    (
+        "split_at_mut",
+        r#"|v, i| { assert!(i <= v.len(), "mid > len"); (&mut v[..i], &mut v[i..]) }"#,
+    ),
+    ("pop", "|v| { let x = v.last(); v.truncate(v.len().saturating_sub(1)); x }"),
+    ("clear", "|v| v.truncate(0)"),
+    ("extend extend_from_slice", "|v, w| for x in w { v.push(*x); }"),
+    ("resize", "|v, n, x| { for _ in v.len()..n { v.push(x); } v.truncate(n); }"),
+];
+
+const ITERATOR: &[(&str, &str)] = &[
+    ("copied cloned", "|it| it.map(|x| *x)"),
+    ("flatten", "|it| it.flat_map(|x| x)"),
+    ("take_while", "|it, f| it.map_while(|x| if f(&x) { Some(x) } else { None })"),
+    ("skip_while", "|it, f| { let mut on = false; it.filter(|x| { on = on || !f(x); on }) }"),
+    ("scan", "|it, mut state, f| it.map_while(|x| f(&mut state, x))"),
+    ("for_each", "|it, f| for x in it { f(x); }"),
+    ("fold", "|it, mut state, f| { for x in it { state = f(state, x); } state }"),
+    ("sum", "|it| it.fold(-0n, |sum, x| sum + x)"),
+    ("product", "|it| it.fold(1n, |product, x| product * x)"),
+    ("count", "|it| it.fold(0usize, |count, _| count + 1)"),
+    ("last", "|it| it.fold(None, |_, x| Some(x))"),
+    (
+        "reduce",
+        "|it, f| it.fold(None, |a, x| {
+            let mut y = x;
+            if let Some(a) = a { y = a; y = f(y, x); }
+            Some(y)
+        })",
+    ),
+    ("max", "|it| it.reduce(|a, b| a.max(b))"),
+    ("min", "|it| it.reduce(|a, b| a.min(b))"),
+];
+
+const ITERATOR_MUT: &[(&str, &str)] = &[
+    ("next", "|it| { for x in it { return Some(x); } None }"),
+    ("nth", "|it, n| it.skip(n).next()"),
+    ("any", "|it, f| { for x in it { if f(x) { return true; } } false }"),
+    ("all", "|it, f| !it.into_iter().any(|x| !f(x))"),
+    ("find", "|it, f| it.filter(f).next()"),
+    ("find_map", "|it, f| it.filter_map(f).next()"),
+    ("position", "|it, f| { for (i, x) in it.enumerate() { if f(x) { return Some(i); } } None }"),
+];
+
+const OPTION: &[(&str, &str)] = &[
+    ("is_some", "|a| matches!(a, Some(_))"),
+    ("is_none __failed", "|a| matches!(a, None)"),
+    ("__output", "|Some(x)| x"),
+    ("__residual", "|_| None"),
+    (
+        "unwrap",
+        r#"|a| { assert!(a.is_some(), "called `Option::unwrap()` on a `None` value"); a.__output() }"#,
+    ),
+    ("copied cloned", "|a| a.map(|x| *x)"),
+    ("as_ref", "|a| a"),
+    ("map_or_else", "|a, g, f| if let Some(x) = a { f(x) } else { g() }"),
+    ("unwrap_or_else", "|a, g| a.map_or_else(g, |x| x)"),
+    ("map", "|a, f| a.map_or(None, |x| Some(f(x)))"),
+    ("and_then", "|a, f| a.map_or(None, f)"),
+    ("filter", "|a, f| a.and_then(|x| if f(&x) { Some(x) } else { None })"),
+    ("is_some_and", "|a, f| a.map_or(false, f)"),
+    ("is_none_or", "|a, f| a.map_or(true, f)"),
+    ("or", "|a, b| a.map_or(b, Some)"),
+    ("ok_or", "|a, error| a.map_or(Err(error), Ok)"),
+    ("map_or", "|a, y, f| a.map_or_else(|| y, f)"),
+    ("unwrap_or", "|a, y| a.map_or(y, |x| x)"),
+];
+
+const RESULT: &[(&str, &str)] = &[
+    ("is_ok", "|a| matches!(a, Ok(_))"),
+    ("is_err __failed", "|a| matches!(a, Err(_))"),
+    ("__output", "|Ok(x)| x"),
+    ("__residual", "|Err(error)| Err(error)"),
+    (
+        "unwrap",
+        r#"|a| { assert!(a.is_ok(), "called `Result::unwrap()` on an `Err` value"); a.__output() }"#,
+    ),
+    ("map_or_else", "|a, g, f| match a { Ok(x) => f(x), Err(error) => g(error) }"),
+    ("unwrap_or_else", "|a, g| a.map_or_else(g, |x| x)"),
+    ("ok", "|a| a.map_or(None, Some)"),
+    ("map", "|a, f| a.map_or_else(Err, |x| Ok(f(x)))"),
+    ("map_err", "|a, f| a.map_or_else(|error| Err(f(error)), Ok)"),
+    ("and_then", "|a, f| a.map_or_else(Err, f)"),
+    ("map_or", "|a, y, f| a.map_or_else(|_| y, f)"),
+    ("unwrap_or", "|a, y| a.map_or(y, |x| x)"),
+];
+
+const DEFINED: [(Receiver, &[(&str, &str)]); 7] = [
+    (R::Any, ANY),
+    (R::Array, ARRAY),
+    (R::ArrayMut, ARRAY_MUT),
+    (R::Option, OPTION),
+    (R::Result, RESULT),
+    (R::Iterator, ITERATOR),
+    (R::IteratorMut, ITERATOR_MUT),
+];
+
+impl Standard {
+    /// Each method of this name.
+    pub fn named(name: &str) -> impl Iterator<Item = (Receiver, Self)> {
+        let native = NATIVE.iter().map(|row| (row.0, row.1, Self::Native(row.2, row.3)));
+        let defined = DEFINED.iter().flat_map(|&(receiver, rows)| {
+            rows.iter().map(move |&(names, source)| (receiver, names, Self::Defined(source)))
+        });
+        let is_named = move |row: &(_, &str, _)| row.1.split(' ').any(|known| known == name);
+        native.chain(defined).filter(is_named).map(|(receiver, _, method)| (receiver, method))
+    }
+}

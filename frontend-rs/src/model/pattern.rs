@@ -1,0 +1,108 @@
+//! Patterns, and types as they are written.
+
+use super::{Expr, LocalId, Range, Ty};
+use proc_macro2::Span;
+
+pub enum Pat {
+    Ignore,
+    Bind(LocalId),
+    /// `name @ pattern`.
+    Both(LocalId, Box<Pat>),
+    Typed(Box<Pat>, Written),
+    /// `&pattern` or `&mut pattern`.
+    Deref(Box<Pat>),
+    Tuple(Parts),
+    /// With the pattern for what the `..` stands for.
+    Array(Parts, Box<Pat>),
+    /// A struct or a variant of an enum, with the positions of its fields.
+    Variant(Written, usize, Vec<(usize, Pat)>),
+    Equal(Box<Expr>),
+    Within(Box<Range>),
+    /// None of them binds anything.
+    Or(Vec<Pat>),
+}
+
+/// The patterns between a pair of brackets.
+pub struct Parts {
+    pub pats: Vec<Pat>,
+    /// How many of them come before a `..`, if there is one.
+    pub rest: Option<usize>,
+    pub span: Span,
+}
+
+impl Parts {
+    /// For a pattern behind the `..`, how far from the end it is. The last is at 1.
+    pub fn distance_from_end(&self, position: usize) -> Option<usize> {
+        self.rest.filter(|&rest| position >= rest).map(|_| self.pats.len() - position)
+    }
+
+    /// Which of `count` parts a pattern is for.
+    pub fn position(&self, position: usize, count: usize) -> usize {
+        self.distance_from_end(position).map_or(position, |back| count - back)
+    }
+}
+
+/// A type that may leave something to inference.
+#[derive(Clone)]
+pub enum Written {
+    /// `_`.
+    Open,
+    /// In this, [`Ty::Unknown`] is a type outside the language.
+    Known(Ty),
+    /// A float parameter of a generic function.
+    Float(usize),
+    /// `&T`.
+    Shared(Box<Written>),
+    Array(Box<Written>, Length),
+    Tuple(Vec<Written>),
+    Option(Box<Written>),
+    Result(Box<[Written; 2]>),
+    Iterator(Box<Written>),
+    /// Anything that can be called with these parameters, and gives this result.
+    Function(Vec<Written>, Box<Written>),
+}
+
+/// The sort of an array.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Length {
+    Fixed(usize),
+    /// A const parameter.
+    Generic(usize),
+    Slice,
+    Vec,
+}
+
+impl Length {
+    pub fn of(self, element: Ty) -> Ty {
+        match self {
+            Self::Fixed(length) => Ty::Array(Box::new(element), Some(length)),
+            Self::Generic(_) | Self::Slice => Ty::Array(Box::new(element), None),
+            Self::Vec => Ty::Vec(Box::new(element)),
+        }
+    }
+}
+
+impl Written {
+    /// Whether a value of this type may be one of many closures or iterators.
+    pub fn is_open(&self) -> bool {
+        match self {
+            Self::Function(..) | Self::Iterator(_) => true,
+            Self::Shared(inner) | Self::Array(inner, _) | Self::Option(inner) => inner.is_open(),
+            Self::Tuple(fields) => fields.iter().any(Self::is_open),
+            _ => false,
+        }
+    }
+
+    /// As much of the type as is written.
+    pub fn ty(&self) -> Ty {
+        match self {
+            Self::Known(ty) => ty.clone(),
+            Self::Shared(target) => target.ty(),
+            Self::Array(element, length) => length.of(element.ty()),
+            Self::Tuple(fields) => Ty::Tuple(fields.iter().map(Self::ty).collect()),
+            Self::Option(some) => Ty::option(some.ty()),
+            Self::Result(sides) => Ty::result(sides[0].ty(), sides[1].ty()),
+            Self::Open | Self::Float(_) | Self::Iterator(_) | Self::Function(..) => Ty::Unknown,
+        }
+    }
+}
