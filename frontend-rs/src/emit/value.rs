@@ -111,15 +111,6 @@ impl From<&Constant> for Val {
     }
 }
 
-impl Array {
-    /// Nested arrays of scalars, from the tensor that holds them and the length of each axis.
-    pub fn of(data: Value, prim: Prim, lengths: &[Num]) -> Self {
-        let rows = |inner, &width| Column::Rows(width, Box::new(inner));
-        let column = lengths[1..].iter().rfold(Column::Scalars(data, prim), rows);
-        Self { length: lengths[0], offset: None, column }
-    }
-}
-
 impl Column {
     pub fn tensors(&self) -> Vec<Value> {
         match self {

@@ -253,12 +253,6 @@ impl Ty {
     pub fn size(&self) -> Option<usize> {
         self.axes().0.into_iter().try_fold(1, |size: usize, axis| Some(size.saturating_mul(axis?)))
     }
-
-    /// How many scalars each element of an array holds, if its type says so and it holds any.
-    pub fn row_size(&self) -> Option<usize> {
-        let row = self.element().map_or(self, |(element, _)| element);
-        row.size().filter(|&size| size > 0)
-    }
 }
 
 impl fmt::Display for Ty {
