@@ -116,10 +116,7 @@ pub enum Reason {
          help: use a table, or a loop"
     )]
     TooNested,
-    #[error(
-        "cannot differentiate a type of over {} parts\nhelp: use an array",
-        Ty::MOST_PARTS
-    )]
+    #[error("cannot differentiate a type of over {} parts\nhelp: use an array", Ty::MOST_PARTS)]
     LargeType,
     /// No refusal: the emitter's code has certainly left a loop or a body.
     #[error("an exit with nothing to leave")]

@@ -108,7 +108,13 @@ mod shapes {
         }
 
         pub fn side(&self) -> Side {
-            if self.0.abs() < 0.5 { Side::On } else if self.0 < 0.0 { Side::Left } else { Side::Right }
+            if self.0.abs() < 0.5 {
+                Side::On
+            } else if self.0 < 0.0 {
+                Side::Left
+            } else {
+                Side::Right
+            }
         }
     }
 

@@ -4,7 +4,13 @@
 fn adaptors_of_known_length() {
     check_any_length!(
         |v: &[f64]| v.iter().zip(v.iter().rev().skip(1)).map(|(a, b)| a * b.sin()).sum::<f64>(),
-        |v: &[f64]| v.iter().enumerate().step_by(2).take(3).rev().fold(1.0, |s, (i, x)| s * x + i as f64),
+        |v: &[f64]| v
+            .iter()
+            .enumerate()
+            .step_by(2)
+            .take(3)
+            .rev()
+            .fold(1.0, |s, (i, x)| s * x + i as f64),
         |v: &[f64]| v.windows(2).map(|w| w[1] - w[0]).product::<f64>(),
         |v: &[f64]| {
             let whole = v.chunks_exact(2).map(|c| c[0] * c[1]);

@@ -145,7 +145,9 @@ fn fold(expr: &Expr, types: &Types) -> Option<Constant> {
         ExprKind::Unary(op, operand) => Constant::Scalar(scalar(operand)?.unary(*op)?),
         ExprKind::Binary(op, lhs, rhs) => Constant::Scalar(scalar(lhs)?.binary(*op, scalar(rhs)?)?),
         ExprKind::Cast(operand, to) => Constant::Scalar(scalar(operand)?.cast(to.ty().prim()?)),
-        ExprKind::Typed(inner, _) | ExprKind::Shared(inner) | ExprKind::Deref(inner) => fold(inner, types)?,
+        ExprKind::Typed(inner, _) | ExprKind::Shared(inner) | ExprKind::Deref(inner) => {
+            fold(inner, types)?
+        }
         ExprKind::Block(stmts, value) if stmts.is_empty() => fold(value, types)?,
         ExprKind::If(branch) => {
             let taken = scalar(&branch.condition)? == Literal::bool(true);
@@ -153,7 +155,9 @@ fn fold(expr: &Expr, types: &Types) -> Option<Constant> {
         }
         ExprKind::Tuple(fields) => Constant::Tuple(all(fields)?),
         ExprKind::Array(elements) if !elements.is_empty() => Constant::Array(all(elements)?),
-        ExprKind::Repeat(element, Length::Fixed(length)) if (1..=LARGEST).contains(&types.of(expr).size()?) => {
+        ExprKind::Repeat(element, Length::Fixed(length))
+            if (1..=LARGEST).contains(&types.of(expr).size()?) =>
+        {
             Constant::Array(vec![fold(element, types)?; *length])
         }
         ExprKind::Field(tuple, at) => part(tuple, *at)?,

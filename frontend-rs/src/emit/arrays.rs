@@ -225,7 +225,8 @@ impl Emitter<'_> {
         let column = self.each_tensor(&array.column, &mut |emitter, leaf| {
             let size = emitter.times(array.length, leaf.stride);
             let fixed = fixed(size);
-            let to = emitter.splat(leaf.prim, None, fixed.map_or(size, Num::usize), fixed.is_some());
+            let to =
+                emitter.splat(leaf.prim, None, fixed.map_or(size, Num::usize), fixed.is_some());
             let start = array.offset.map(|offset| emitter.times(offset, leaf.stride));
             emitter.copy_scalars(size, (leaf.data, start), (to, None))
         });
@@ -243,7 +244,8 @@ impl Emitter<'_> {
             start.filter(|start| start.as_int() != Some(0)).map(|start| self.ir(start))
         });
         self.b.repeat(self.ir(count), &[to], |b, at, to| {
-            let shifted = |start| b.exact(Arithmetic::Add, dxir_dialects::Sign::Unsigned, start, at);
+            let shifted =
+                |start| b.exact(Arithmetic::Add, dxir_dialects::Sign::Unsigned, start, at);
             let [source, target] = starts.map(|start| start.map_or(at, shifted));
             vec![b.insert(b.extract(from, source), to[0], target)]
         })[0]
@@ -259,10 +261,11 @@ impl Emitter<'_> {
             let mut tensors = tensors.iter();
             emitter.each_tensor(&array.column, &mut |_, _| *tensors.next().expect("one for each"))
         };
-        let results = self.repeat(array.length, &array.column.tensors(), |emitter, at, carried| {
-            let column = with(emitter, carried);
-            Ok(step(emitter, at, &column)?.tensors())
-        })?;
+        let results =
+            self.repeat(array.length, &array.column.tensors(), |emitter, at, carried| {
+                let column = with(emitter, carried);
+                Ok(step(emitter, at, &column)?.tensors())
+            })?;
         Ok(Array { column: with(self, &results), ..array })
     }
 
@@ -298,7 +301,8 @@ impl Emitter<'_> {
                 Column::Scalars(self.b.insert(self.storable(*num), data, self.ir(at)), prim)
             }
             (Column::Fields(columns), Val::Tuple(fields)) => {
-                let stored = columns.iter().zip(fields).map(|(to, field)| self.store(to, at, field));
+                let stored =
+                    columns.iter().zip(fields).map(|(to, field)| self.store(to, at, field));
                 Column::Fields(stored.collect::<Result<_>>()?)
             }
             (Column::Rows(width, inner), Val::List(_) | Val::Array(_)) => {

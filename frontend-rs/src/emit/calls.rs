@@ -79,7 +79,8 @@ impl Emitter<'_> {
             self.flatten(arg, ty, &mut operands)?;
         }
         let borrowed = params.iter().zip(&is_borrowed).filter(|pair| *pair.1);
-        let outputs = Ty::Tuple([result].into_iter().chain(borrowed.map(|pair| pair.0.clone())).collect());
+        let outputs =
+            Ty::Tuple([result].into_iter().chain(borrowed.map(|pair| pair.0.clone())).collect());
         let name = self.outline(id, &params, is_borrowed, &outputs)?;
         self.at(span);
         let call = self.b.op(Kind::Call, &operands).attr("callee", self.b.symbol_attr(&name));
@@ -149,7 +150,11 @@ impl Emitter<'_> {
     }
 
     /// A method, or an operator of a marked type.
-    pub(super) fn dispatch(&mut self, expr: &Expr, Target { callee, mutates }: Target) -> Result<Val> {
+    pub(super) fn dispatch(
+        &mut self,
+        expr: &Expr,
+        Target { callee, mutates }: Target,
+    ) -> Result<Val> {
         let operands: Vec<&Expr> = match &expr.kind {
             ExprKind::Method(_, args) => args.iter().collect(),
             ExprKind::Unary(_, operand) => vec![operand],

@@ -188,7 +188,13 @@ impl Emitter<'_> {
     }
 
     /// Puts what follows into `arm`.
-    fn reopen(&mut self, condition: Value, is_first: bool, arm: Arm, other: Arm) -> Result<Outcome> {
+    fn reopen(
+        &mut self,
+        condition: Value,
+        is_first: bool,
+        arm: Arm,
+        other: Arm,
+    ) -> Result<Outcome> {
         let outer = std::mem::replace(&mut self.b, arm.b);
         let region = Region::Rest(Box::new(Pending { outer, condition, is_first, other }));
         self.push_frame(Frame { region, ..arm.frame })?;
@@ -218,7 +224,11 @@ impl Emitter<'_> {
     }
 
     /// `if condition { work }`.
-    pub(super) fn when(&mut self, condition: Num, work: impl FnOnce(&mut Self) -> Result) -> Result {
+    pub(super) fn when(
+        &mut self,
+        condition: Num,
+        work: impl FnOnce(&mut Self) -> Result,
+    ) -> Result {
         self.choose(condition, |emitter| work(emitter).map(|()| Val::UNIT), |_| Ok(Val::UNIT))?;
         Ok(())
     }
@@ -282,7 +292,11 @@ impl Emitter<'_> {
     }
 
     /// A loop of at most `count` passes. `body` gets the number of the pass.
-    pub(super) fn looped(&mut self, count: Num, body: impl FnOnce(&mut Self, Num) -> Result) -> Result {
+    pub(super) fn looped(
+        &mut self,
+        count: Num,
+        body: impl FnOnce(&mut Self, Num) -> Result,
+    ) -> Result {
         let (outer, inner) = (self.b, self.b.loop_body());
         let counter = Num::Ir(inner.block().arg(0), Prim::Usize);
         let carrier = Carrier { outer, body: inner, carried: Default::default() };

@@ -1,7 +1,7 @@
 //! The public function of a call site. It calls what the macros make of the closure.
 
-use super::modes::{Tracer, passed};
 use super::layout::rebuild;
+use super::modes::{Tracer, passed};
 use super::value::{Num, Val};
 use super::{Emitter, lint};
 use crate::infer::{Binding, Types};
@@ -82,9 +82,12 @@ impl Emitter<'_> {
     /// Builds the closure's body at `b`, and gives its results.
     fn closure(&mut self, b: Builder, args: &[Vec<Value>]) -> Result<Vec<Value>> {
         let params = &self.function.params;
-        let outputs: Vec<_> = self.interface.chain.modes[0].params.iter().map(|it| it.is_output()).collect();
-        let changed = params.iter().zip(&outputs).filter(|pair| *pair.1).map(|pair| pair.0.ty.clone());
-        let ty = Ty::Tuple([self.types.of(&self.function.body)].into_iter().chain(changed).collect());
+        let outputs: Vec<_> =
+            self.interface.chain.modes[0].params.iter().map(|it| it.is_output()).collect();
+        let changed =
+            params.iter().zip(&outputs).filter(|pair| *pair.1).map(|pair| pair.0.ty.clone());
+        let ty =
+            Ty::Tuple([self.types.of(&self.function.body)].into_iter().chain(changed).collect());
         self.b = b;
         let value = self.isolated(b, |emitter| {
             let values = params.iter().zip(args).zip(&outputs).map(|((param, arg), &is_output)| {

@@ -23,7 +23,12 @@ enum Source {
     From(Num),
     Elements(Located),
     /// Sub-slices that start `step` apart. The last may be cut short at `end`.
-    Parts { whole: Located, size: Num, step: Num, end: Option<Num> },
+    Parts {
+        whole: Located,
+        size: Num,
+        step: Num,
+        end: Option<Num>,
+    },
     Maybe(Val),
     Map(Rc<Iter>, Val),
     Filter(Rc<Iter>, Val),
@@ -261,7 +266,9 @@ impl<'a> Emitter<'a> {
                 let rest = emitter.divide(BinOp::Rem, at, *step);
                 emitter.when(emitter.compare(Comparison::Eq, rest, at.like(0)), |e| sink(e, item))
             }),
-            Source::Take(inner, count) => self.first(inner, *count, &mut |e, _, item| sink(e, item)),
+            Source::Take(inner, count) => {
+                self.first(inner, *count, &mut |e, _, item| sink(e, item))
+            }
             Source::Zip([a, b]) => match (a.count, b.count) {
                 // Rust takes an item from the first before it finds that the second has ended.
                 (_, Some(count)) => self.stoppable(|emitter, label| {
@@ -335,7 +342,8 @@ impl<'a> Emitter<'a> {
             Some(_) => emitter.b.empty(leaf.data.ty(), emitter.b.dynamic_length(leaf.data)),
             None => leaf.data,
         });
-        let slot = self.temporary(Role::Mutable, ty, Val::Array(Array { length, offset: None, column }));
+        let slot =
+            self.temporary(Role::Mutable, ty, Val::Array(Array { length, offset: None, column }));
         match items.count {
             Some(count) => self.looped(count, |emitter, at| {
                 let item = emitter.item(items, at)?;

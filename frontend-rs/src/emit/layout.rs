@@ -47,10 +47,13 @@ pub fn rebuild(ty: &Ty, values: &mut dyn Iterator<Item = Value>) -> Val {
         match (ty, ty.element()) {
             (Ty::Prim(prim), _) => Column::Scalars(next(sources[0]), *prim),
             (_, Some((element, fixed))) => {
-                let width = fixed.map_or_else(|| Num::Ir(next(sources[1]), Prim::Usize), Num::usize);
+                let width =
+                    fixed.map_or_else(|| Num::Ir(next(sources[1]), Prim::Usize), Num::usize);
                 Column::Rows(width, Box::new(column(element, sources)))
             }
-            _ => Column::Fields(ty.parts().iter().flatten().map(|of| column(of, sources)).collect()),
+            _ => {
+                Column::Fields(ty.parts().iter().flatten().map(|of| column(of, sources)).collect())
+            }
         }
     }
     if let Ty::Prim(prim) = ty {

@@ -158,7 +158,9 @@ impl<'a> Emitter<'a> {
         }
         Ok(match &expr.kind {
             ExprKind::Number(number) => {
-                let Ty::Prim(prim) = self.types.of(expr) else { return Err(Reason::Unsettled.at(span)) };
+                let Ty::Prim(prim) = self.types.of(expr) else {
+                    return Err(Reason::Unsettled.at(span));
+                };
                 Num::Known(number.value(prim).ok_or_else(|| Reason::TooLarge.at(span))?).into()
             }
             ExprKind::Constant(value) => value.into(),
@@ -300,9 +302,10 @@ impl<'a> Emitter<'a> {
     fn operand(&mut self, expr: &Expr, operand: &Expr) -> Result<Num> {
         let value = self.expr(operand)?;
         match (self.value(value)?, &expr.kind) {
-            (Val::Tuple(parts), ExprKind::Binary(BinOp::Compare(Comparison::Eq | Comparison::Ne), ..)) => {
-                Ok(parts[0].num())
-            }
+            (
+                Val::Tuple(parts),
+                ExprKind::Binary(BinOp::Compare(Comparison::Eq | Comparison::Ne), ..),
+            ) => Ok(parts[0].num()),
             (Val::Tuple(_), _) => unsupported(expr.span, "an order between enums", "use `match`"),
             (value, _) => Ok(value.num()),
         }
@@ -324,7 +327,9 @@ impl<'a> Emitter<'a> {
             return unsupported(capture.span, what, "pass it in as a parameter");
         }
         let has_effect = |op: &Op| {
-            op.walk().iter().any(|op| matches!(op.kind(), Kind::Assert | Kind::Callback | Kind::Call))
+            op.walk()
+                .iter()
+                .any(|op| matches!(op.kind(), Kind::Assert | Kind::Callback | Kind::Call))
         };
         if capture.is_call && self.b.block().ops().iter().any(has_effect) {
             return Err(Reason::MisplacedCall(capture.text.clone()).at(capture.span));
@@ -364,7 +369,9 @@ impl<'a> Emitter<'a> {
     }
 
     fn build(&mut self, build: &Build) -> Result<Val> {
-        let (Ty::Struct(adt) | Ty::Enum(adt)) = build.ty.ty() else { unreachable!("it has fields") };
+        let (Ty::Struct(adt) | Ty::Enum(adt)) = build.ty.ty() else {
+            unreachable!("it has fields")
+        };
         let given = build.fields.iter().map(|(at, field)| Ok((*at, self.expr(field)?)));
         let given = given.collect::<Result<Vec<_>>>()?;
         let mut fields = match &build.rest {
@@ -381,7 +388,13 @@ impl<'a> Emitter<'a> {
         Ok(Val::Tuple(parts))
     }
 
-    fn assign(&mut self, expr: &Expr, target: &Expr, op: Option<BinOp>, value: &Expr) -> Result<Val> {
+    fn assign(
+        &mut self,
+        expr: &Expr,
+        target: &Expr,
+        op: Option<BinOp>,
+        value: &Expr,
+    ) -> Result<Val> {
         let (mut value, place) = (self.expr(value)?, self.locate(target)?);
         if let Some(op) = op {
             let (old, operand) = (self.fetch(place.clone())?.num(), self.value(value)?.num());
@@ -391,7 +404,13 @@ impl<'a> Emitter<'a> {
         self.write(place, value).map(|()| Val::UNIT)
     }
 
-    fn assertion(&mut self, condition: &Expr, message: &str, details: &[Expr], span: Span) -> Result<Val> {
+    fn assertion(
+        &mut self,
+        condition: &Expr,
+        message: &str,
+        details: &[Expr],
+        span: Span,
+    ) -> Result<Val> {
         let condition = self.num(condition)?;
         // That a value is asserted to be equal misleads no derivative.
         if let Num::Ir(test, _) = condition {

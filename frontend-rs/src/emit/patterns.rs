@@ -55,7 +55,8 @@ impl Emitter<'_> {
             false => (Role::Fixed, Ty::Unknown),
         };
         let value = self.stored(value)?;
-        let slot = self.declare(Variable { ty, name: self.function.locals[id].clone(), role }, value);
+        let slot =
+            self.declare(Variable { ty, name: self.function.locals[id].clone(), role }, value);
         self.locals.insert(id, slot);
         Ok(())
     }
@@ -96,7 +97,8 @@ impl Emitter<'_> {
         let index = |at| parts.distance_from_end(at).map_or(Num::usize(at), from_end);
         let elements = parts.pats.iter().enumerate().map(|(at, pat)| (pat, Step::Index(index(at))));
         let between = parts.rest.filter(|_| !matches!(rest, Pat::Ignore));
-        let between = between.map(|at| (rest, Step::Range(Num::usize(at), from_end(parts.pats.len()))));
+        let between =
+            between.map(|at| (rest, Step::Range(Num::usize(at), from_end(parts.pats.len()))));
         elements.chain(between).collect()
     }
 
@@ -159,7 +161,8 @@ impl Emitter<'_> {
     }
 
     pub(super) fn is_variant(&self, value: &Val, variant: usize) -> Num {
-        let (tag, is_built) = (value.fields()[0].num(), !matches!(value.fields()[1 + variant], Val::Unset));
+        let (tag, is_built) =
+            (value.fields()[0].num(), !matches!(value.fields()[1 + variant], Val::Unset));
         match tag {
             _ if !is_built => Num::bool(false),
             _ if tag.prim() == crate::model::Prim::Bool && variant == 1 => tag,

@@ -57,12 +57,15 @@ impl Emitter<'_> {
                 });
             }
             ExprKind::Field(base, position) => (self.target(base)?, Step::Field(*position)),
-            ExprKind::Named(base, _) => (self.target(base)?, Step::Field(self.types.position(expr))),
+            ExprKind::Named(base, _) => {
+                (self.target(base)?, Step::Field(self.types.position(expr)))
+            }
             ExprKind::Index(base, index) => {
                 let (base, index) = (self.target(base)?, self.num(index)?);
                 self.at(expr.start);
                 let length = self.fetch(base.clone())?.length();
-                if index.as_int().zip(length.as_int()).is_none_or(|(index, length)| index >= length) {
+                if index.as_int().zip(length.as_int()).is_none_or(|(index, length)| index >= length)
+                {
                     self.b.check_index(self.ir(index), self.ir(length));
                 }
                 (base, Step::Index(index))
@@ -84,9 +87,11 @@ impl Emitter<'_> {
         let length = self.fetch(base.clone())?.length();
         let within = |emitter: &Self, side, index| {
             let message = format!("range {side} index {{}} out of range for slice of length {{}}");
-            emitter.require_with(emitter.compare(Comparison::Le, index, length), &message, &[
-                index, length,
-            ]);
+            emitter.require_with(
+                emitter.compare(Comparison::Le, index, length),
+                &message,
+                &[index, length],
+            );
         };
         let message = "attempted to index slice up to maximum usize";
         let extra = Num::usize(range.inclusive.into());
@@ -112,7 +117,8 @@ impl Emitter<'_> {
 
     pub(super) fn followed(&mut self, mut located: Located) -> Result<Located> {
         // No array holds references.
-        let may_refer = |place: &Place| place.steps.iter().all(|step| matches!(step, Step::Field(_)));
+        let may_refer =
+            |place: &Place| place.steps.iter().all(|step| matches!(step, Step::Field(_)));
         loop {
             located = match &located {
                 Located::Value(Val::Ref(place)) => Located::Place((**place).clone()),
@@ -206,7 +212,8 @@ impl Emitter<'_> {
             return unsupported(self.span, "an assignment to this", "assign to a `let mut`");
         };
         if self.variables[slot].role != Role::Mutable {
-            let instead = "declare the variable with `mut`, and let closures borrow it, without `move`";
+            let instead =
+                "declare the variable with `mut`, and let closures borrow it, without `move`";
             return unsupported(self.span, "a change of this variable", instead);
         }
         self.oldest_write = self.oldest_write.min(slot);
@@ -243,7 +250,8 @@ impl Emitter<'_> {
             (Column::Fields(fields), [Step::Field(position), more @ ..]) => {
                 let mut fields = fields.clone();
                 let steps = [&[Step::Index(at)], more].concat();
-                fields[*position] = self.updated(&fields[*position], Num::usize(0), &steps, value)?;
+                fields[*position] =
+                    self.updated(&fields[*position], Num::usize(0), &steps, value)?;
                 Column::Fields(fields)
             }
             (Column::Rows(width, inner), [_, ..]) => {

@@ -43,7 +43,9 @@ impl Emitter<'_> {
         };
         // Slopes may call the function itself, so only as many orders are built as are needed.
         if self.rules >= self.order {
-            return Ok(Num::Ir(self.without_slopes(self.ir(result), &inputs)?, result.prim()).into());
+            return Ok(
+                Num::Ir(self.without_slopes(self.ir(result), &inputs)?, result.prim()).into()
+            );
         }
         self.rules += 1;
         let slopes = self.call_routine(rule, Default::default(), args);
@@ -84,10 +86,15 @@ impl Emitter<'_> {
                 let arrays: [Array; 2] = [self.array(input)?, self.array(slopes)?];
                 let lengths = [arrays[1].length, arrays[0].length];
                 let message = "a custom rule gives {} slopes for {} numbers";
-                self.require_with(self.compare(Comparison::Eq, lengths[0], lengths[1]), message, &lengths);
+                self.require_with(
+                    self.compare(Comparison::Eq, lengths[0], lengths[1]),
+                    message,
+                    &lengths,
+                );
                 let sum = self.repeat(lengths[1], &[self.ir(zero)], |emitter, at, sum| {
-                    let [input, slope] =
-                        arrays.each_ref().map(|it| emitter.load(&it.column, emitter.position(it, at)));
+                    let [input, slope] = arrays
+                        .each_ref()
+                        .map(|it| emitter.load(&it.column, emitter.position(it, at)));
                     let term = emitter.sloped(emitter.ir(zero), prim, &input, &slope)?;
                     Ok(vec![emitter.b.add(sum[0], emitter.ir(term))])
                 })?;

@@ -91,9 +91,12 @@ impl Emitter<'_> {
     }
 
     pub(super) fn get(&mut self, slot: Slot) -> Result<Val> {
-        let found = self.frames.iter().enumerate().rev().find_map(|(depth, frame)| {
-            frame.get(slot).map(|value| (depth, value.clone()))
-        });
+        let found = self
+            .frames
+            .iter()
+            .enumerate()
+            .rev()
+            .find_map(|(depth, frame)| frame.get(slot).map(|value| (depth, value.clone())));
         let (depth, mut value) = found.expect("a variable is used inside its region");
         if self.variables[slot].role == Role::Mutable {
             for inner in depth + 1..self.frames.len() {

@@ -34,7 +34,8 @@ impl Inference<'_> {
     pub(super) fn call_routine(&mut self, id: RoutineId, args: &[Var], span: Span) -> Result<Var> {
         let routine = self.parser.routine(id);
         if routine.params.len() != args.len() {
-            let [expected, found] = [routine.params.len(), args.len()].map(|n| format!("{n} arguments"));
+            let [expected, found] =
+                [routine.params.len(), args.len()].map(|n| format!("{n} arguments"));
             return Err(Reason::Mismatch { expected, found }.at(span));
         }
         if let Some(signature) = self.types.signatures.get_mut(&id) {
@@ -68,7 +69,8 @@ impl Inference<'_> {
     /// Checks that a custom rule gives a slope of the right type for each parameter that needs one.
     pub(super) fn rule(&mut self, rule: RoutineId, params: &[Var], span: Span) -> Result {
         let has_slope = |&ty: &Var| {
-            *self.table.node(ty) == Node::Open(Class::FLOAT) || self.table.resolve(ty).holds_floats()
+            *self.table.node(ty) == Node::Open(Class::FLOAT)
+                || self.table.resolve(ty).holds_floats()
         };
         let expected = match params.iter().copied().filter(has_slope).collect::<Vec<_>>() {
             only if only.len() == 1 => only[0],
@@ -94,7 +96,12 @@ impl Inference<'_> {
         }
     }
 
-    pub(super) fn callback(&mut self, expr: &Expr, callback: &Callback, args: &[Expr]) -> Result<Var> {
+    pub(super) fn callback(
+        &mut self,
+        expr: &Expr,
+        callback: &Callback,
+        args: &[Expr],
+    ) -> Result<Var> {
         let (args, result) = (self.exprs(args)?, self.any());
         self.types.positions.insert(expr.id, self.callbacks.len());
         self.callbacks.push(Unsettled { callback: callback.clone(), args, result });
@@ -126,7 +133,8 @@ impl Unsettled {
                 return Err(Reason::Unsettled.at(span));
             }
             _ => {
-                let what = format!("the call of `{}` here, where it must give scalars", callback.name);
+                let what =
+                    format!("the call of `{}` here, where it must give scalars", callback.name);
                 return unsupported(span, what, "keep its result in a `let` outside the closure");
             }
         }

@@ -4,8 +4,8 @@ use super::Inference;
 use super::table::{Node, Table, Var};
 use crate::items;
 use crate::model::{
-    AdtId, Class, Expr, ExprKind, Length, Method, Native, Prim, Receiver, Role, RoutineId, Standard,
-    Ty,
+    AdtId, Class, Expr, ExprKind, Length, Method, Native, Prim, Receiver, Role, RoutineId,
+    Standard, Ty,
 };
 use crate::parse::refuse;
 use crate::refusal::{Reason, Result, unsupported};
@@ -38,7 +38,8 @@ impl<'a> Inference<'a> {
             if let Some(function) = library.method(id, name, span)? {
                 return self.marked(expr, function, &types);
             }
-            if name != "clone" || !library.adt(id).derives.iter().any(|derived| derived == "Clone") {
+            if name != "clone" || !library.adt(id).derives.iter().any(|derived| derived == "Clone")
+            {
                 return Err(Reason::Call(format!("`{name}`")).at(span));
             }
         }
@@ -49,7 +50,9 @@ impl<'a> Inference<'a> {
         }
         let fits = |(receiver, _): &(Receiver, _)| match (receiver, &node) {
             (Receiver::Any, _) => true,
-            (Receiver::Array | Receiver::ArrayMut, Node::Array(..) | Node::Open(Class::ANY)) => true,
+            (Receiver::Array | Receiver::ArrayMut, Node::Array(..) | Node::Open(Class::ANY)) => {
+                true
+            }
             (Receiver::Iterator | Receiver::IteratorMut, Node::Iterator(_)) => true,
             (Receiver::Option, Node::Option(_)) | (Receiver::Result, Node::Result(..)) => true,
             _ => false,
@@ -68,7 +71,9 @@ impl<'a> Inference<'a> {
         let mutates = receiver == Receiver::ArrayMut;
         match method {
             Standard::Native(native, arity) if arity + 1 == args.len() => {
-                if let (Native::Len | Native::IsEmpty, ExprKind::Capture(id)) = (native, &args[0].kind) {
+                if let (Native::Len | Native::IsEmpty, ExprKind::Capture(id)) =
+                    (native, &args[0].kind)
+                {
                     self.uses(*id).lengths += 1;
                 }
                 self.aim(expr, Callee::Native(native), mutates)?;
@@ -93,16 +98,19 @@ impl<'a> Inference<'a> {
     }
 
     fn marked(&mut self, expr: &Expr, function: &'a items::Function, args: &[Var]) -> Result<Var> {
-        let is_mutable = |this: &syn::Receiver| {
-            matches!(&*this.ty, syn::Type::Reference(to) if to.mutability.is_some())
-        };
+        let is_mutable = |this: &syn::Receiver| matches!(&*this.ty, syn::Type::Reference(to) if to.mutability.is_some());
         let id = self.parser.marked(function, None, expr.span)?;
         self.aim(expr, Callee::Routine(id), function.sig.receiver().is_some_and(is_mutable))?;
         self.call_routine(id, args, expr.span)
     }
 
     /// The result of an operator, if one of its operands has a marked type.
-    pub(super) fn overloaded(&mut self, expr: &Expr, name: &str, args: &[Var]) -> Result<Option<Var>> {
+    pub(super) fn overloaded(
+        &mut self,
+        expr: &Expr,
+        name: &str,
+        args: &[Var],
+    ) -> Result<Option<Var>> {
         let marked: Vec<_> = args.iter().filter_map(|&ty| marked_id(self.table.node(ty))).collect();
         if marked.is_empty() {
             return Ok(None);

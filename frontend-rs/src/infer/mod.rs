@@ -19,8 +19,8 @@ pub use methods::{Callee, Target};
 use crate::consts::{Consts, Scope};
 use crate::depth::deeper;
 use crate::model::{
-    BinOp, Build, Callback, Class, Constant, Expr, ExprKind, Function, Label, Length, LocalId, Param,
-    Prim, Range, RoutineId, Ty, UnOp,
+    BinOp, Build, Callback, Class, Constant, Expr, ExprKind, Function, Label, Length, LocalId,
+    Param, Prim, Range, RoutineId, Ty, UnOp,
 };
 use crate::parse::{Assumptions, Parser};
 use crate::refusal::{Reason, Result, unsupported};
@@ -111,7 +111,11 @@ pub fn constant(
     function(parser, Vec::new(), body)
 }
 
-fn function(parser: Parser, params: Vec<Param>, body: Expr) -> Result<(Function, Types, Assumptions)> {
+fn function(
+    parser: Parser,
+    params: Vec<Param>,
+    body: Expr,
+) -> Result<(Function, Types, Assumptions)> {
     let mut inference = Inference {
         parser,
         table: Table::default(),
@@ -187,7 +191,12 @@ impl Inference<'_> {
         })
     }
 
-    fn mismatch(&self, expected: impl Into<String>, found: Var, span: Span) -> crate::refusal::Refusal {
+    fn mismatch(
+        &self,
+        expected: impl Into<String>,
+        found: Var,
+        span: Span,
+    ) -> crate::refusal::Refusal {
         Reason::Mismatch { expected: expected.into(), found: self.table.describe(found) }.at(span)
     }
 
@@ -437,9 +446,11 @@ impl Inference<'_> {
     }
 
     fn unary(&mut self, expr: &Expr, op: UnOp, operand: &Expr) -> Result<Var> {
-        let (name, class) = if op == UnOp::Neg { ("Neg", Class::NUMBER) } else { ("Not", Class::BITS) };
+        let (name, class) =
+            if op == UnOp::Neg { ("Neg", Class::NUMBER) } else { ("Not", Class::BITS) };
         let ty = self.expr(operand)?;
-        self.overloaded(expr, name, &[ty])?.map_or_else(|| self.restrict(ty, class, operand.span), Ok)
+        self.overloaded(expr, name, &[ty])?
+            .map_or_else(|| self.restrict(ty, class, operand.span), Ok)
     }
 
     fn binary(&mut self, expr: &Expr, op: BinOp, operands: [&Expr; 2]) -> Result<Var> {
@@ -487,7 +498,9 @@ impl Inference<'_> {
 
     /// The refusal for a value whose type is needed, and still open.
     fn unsettled(&self, expr: &Expr) -> crate::refusal::Refusal {
-        let ExprKind::Capture(id) = expr.root().kind else { return Reason::Unsettled.at(expr.span) };
+        let ExprKind::Capture(id) = expr.root().kind else {
+            return Reason::Unsettled.at(expr.span);
+        };
         let capture = self.parser.captured(id);
         let axes = usize::from(matches!(expr.kind, ExprKind::Index(..)));
         let (text, annotation) = (capture.text.clone(), capture.annotation(axes));

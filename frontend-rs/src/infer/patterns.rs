@@ -58,7 +58,9 @@ impl Inference<'_> {
                 self.restrict(ty, Class::NUMBER, span)?;
                 self.range(range, ty)?;
             }
-            Pat::Or(cases) => cases.iter().try_for_each(|case| self.pat(case, ty, span).map(drop))?,
+            Pat::Or(cases) => {
+                cases.iter().try_for_each(|case| self.pat(case, ty, span).map(drop))?
+            }
         }
         Ok(ty)
     }
@@ -68,9 +70,11 @@ impl Inference<'_> {
         match self.table.node(ty).clone() {
             Node::Option(some) => vec![some; variant],
             Node::Result(ok, error) => vec![[ok, error][variant]],
-            Node::Marked(Ty::Struct(adt) | Ty::Enum(adt)) => {
-                adt.variants[variant].fields.iter().map(|field| self.table.known(&field.1)).collect()
-            }
+            Node::Marked(Ty::Struct(adt) | Ty::Enum(adt)) => adt.variants[variant]
+                .fields
+                .iter()
+                .map(|field| self.table.known(&field.1))
+                .collect(),
             _ => unreachable!("the parser found the variant in this type"),
         }
     }

@@ -131,9 +131,13 @@ impl Table {
                 let element = self.written(element);
                 return self.array(element, Some(*length));
             }
-            Written::Tuple(fields) => Node::Tuple(fields.iter().map(|ty| self.written(ty)).collect()),
+            Written::Tuple(fields) => {
+                Node::Tuple(fields.iter().map(|ty| self.written(ty)).collect())
+            }
             Written::Option(some) => Node::Option(self.written(some)),
-            Written::Result(sides) => Node::Result(self.written(&sides[0]), self.written(&sides[1])),
+            Written::Result(sides) => {
+                Node::Result(self.written(&sides[0]), self.written(&sides[1]))
+            }
             Written::Iterator(item) => Node::Iterator(self.written(item)),
         };
         self.add(node)
@@ -215,7 +219,9 @@ impl Table {
     pub fn join(&mut self, a: Var, b: Var) -> Result<Var, Conflict> {
         let node = match (self.node(a).clone(), self.node(b).clone()) {
             (Node::Length(x), Node::Length(y)) if x != y => Node::Length(Length::Slice),
-            (Node::Array(x, m), Node::Array(y, n)) => Node::Array(self.join(x, y)?, self.join(m, n)?),
+            (Node::Array(x, m), Node::Array(y, n)) => {
+                Node::Array(self.join(x, y)?, self.join(m, n)?)
+            }
             (Node::Option(x), Node::Option(y)) => Node::Option(self.join(x, y)?),
             (Node::Tuple(xs), Node::Tuple(ys)) if xs.len() == ys.len() => {
                 let fields = xs.into_iter().zip(ys).map(|(x, y)| self.join(x, y));

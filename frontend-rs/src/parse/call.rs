@@ -69,9 +69,14 @@ impl<'a> Parser<'a> {
                     [element] => self.ty(element)?,
                     _ => Written::Open,
                 };
-                Callee::Vec(Written::Array(Box::new(element), Length::Vec), usize::from(*name != "new"))
+                Callee::Vec(
+                    Written::Array(Box::new(element), Length::Vec),
+                    usize::from(*name != "new"),
+                )
             }
-            (None, ["mem", name] | ["std" | "core", "mem", name]) if ["swap", "replace"].contains(name) => {
+            (None, ["mem", name] | ["std" | "core", "mem", name])
+                if ["swap", "replace"].contains(name) =>
+            {
                 let function = Ident::new(name, Span::mixed_site());
                 self.assume(syntax, quote!(::core::mem::#function::<()>));
                 Callee::Standard(if *name == "swap" { "__swap" } else { "__replace" })
@@ -85,14 +90,22 @@ impl<'a> Parser<'a> {
     }
 
     /// A function of a number type.
-    fn associated(&mut self, path: &syn::ExprPath, owner: Written, name: &Ident) -> Option<Callee<'a>> {
-        if name == "from" || name == "of" && self.generic(Some(&path.path.segments[0].ident)).is_some() {
+    fn associated(
+        &mut self,
+        path: &syn::ExprPath,
+        owner: Written,
+        name: &Ident,
+    ) -> Option<Callee<'a>> {
+        if name == "from"
+            || name == "of" && self.generic(Some(&path.path.segments[0].ident)).is_some()
+        {
             return Some(Callee::Cast(owner));
         }
         let method = Method::find(&name.to_string())?;
         if let Ty::Prim(prim) = owner.ty() {
             // A module named `f64` would come before the type.
-            let [ty, name] = [prim.name(), method.name].map(|it| Ident::new(it, Span::mixed_site()));
+            let [ty, name] =
+                [prim.name(), method.name].map(|it| Ident::new(it, Span::mixed_site()));
             self.assume(path, quote!(<::core::primitive::#ty>::#name));
         }
         Some(Callee::Method(owner, method, name.span()))
@@ -114,7 +127,9 @@ impl<'a> Parser<'a> {
             Callee::Constructor(ref built) if built.fields.is_empty() => {
                 return self.apply(callee, Vec::new(), span);
             }
-            _ => return self.adapter(callee.arity(), span, |it, args| it.apply(callee, args, span)),
+            _ => {
+                return self.adapter(callee.arity(), span, |it, args| it.apply(callee, args, span));
+            }
         };
         Ok(self.node(ExprKind::Routine(id), span))
     }
@@ -138,10 +153,15 @@ impl<'a> Parser<'a> {
                 return Ok(self.node_from(span, ExprKind::Method(method.name.into(), args), name));
             }
             // Unlike `as`, this leaves the type of a literal alone.
-            Callee::Cast(to) => ExprKind::Cast(Box::new(self.typed(args.remove(0), Written::Open)), to),
+            Callee::Cast(to) => {
+                ExprKind::Cast(Box::new(self.typed(args.remove(0), Written::Open)), to)
+            }
             Callee::Vec(ty, _) => {
                 let capacity = args.pop().map_or_else(|| self.expr(&syn::parse_quote!(0)), Ok)?;
-                ExprKind::Typed(Box::new(self.node(ExprKind::Reserve(Box::new(capacity)), span)), ty)
+                ExprKind::Typed(
+                    Box::new(self.node(ExprKind::Reserve(Box::new(capacity)), span)),
+                    ty,
+                )
             }
             Callee::Standard(name) => {
                 args.insert(0, self.unit(span));
@@ -155,8 +175,12 @@ impl<'a> Parser<'a> {
     pub(super) fn call(&mut self, call: &syn::ExprCall) -> Result<Expr> {
         if let syn::Expr::Path(path) = bare(&call.func) {
             if let Some(callee) = self.callee(path)? {
-                let is_error = matches!(&callee, Callee::Constructor(Constructor { ty: Written::Result(_), variant: 1, .. }));
-                let is_lenient = is_error || self.is_lenient && matches!(callee, Callee::Constructor(_));
+                let is_error = matches!(
+                    &callee,
+                    Callee::Constructor(Constructor { ty: Written::Result(_), variant: 1, .. })
+                );
+                let is_lenient =
+                    is_error || self.is_lenient && matches!(callee, Callee::Constructor(_));
                 let args = self.leniently(is_lenient, |parser| parser.exprs(&call.args))?;
                 return self.apply(callee, args, path.span());
             }
@@ -177,7 +201,11 @@ impl<'a> Parser<'a> {
         if let ("contains", syn::Expr::Range(range)) = (name.as_str(), bare(&call.receiver)) {
             let range = self.range(range)?;
             let (Some(start), Some(end)) = (range.start, range.end) else {
-                return unsupported(span, "`contains` of an open range", "compare with its one end");
+                return unsupported(
+                    span,
+                    "`contains` of an open range",
+                    "compare with its one end",
+                );
             };
             let name = if range.inclusive { "__within_inclusive" } else { "__within" };
             let args = [start, end].into_iter().chain(self.exprs(&call.args)?).collect();
@@ -208,7 +236,8 @@ impl<'a> Parser<'a> {
 
     fn expect(&mut self, value: Expr, message: String, span: Span) -> Expr {
         let (id, keep) = self.keep(value);
-        let [failed, output] = ["__failed", "__output"].map(|name| self.method_of_local(id, name, span));
+        let [failed, output] =
+            ["__failed", "__output"].map(|name| self.method_of_local(id, name, span));
         let panic = self.panic(message, span);
         let choice = self.choice(failed, panic, output, span);
         self.sequence(vec![keep], choice)

@@ -220,12 +220,15 @@ impl Parser<'_> {
 
     pub(super) fn branch(&mut self, branch: &syn::ExprIf) -> Result<Expr> {
         let span = branch.if_token.span;
-        self.conditional(&branch.cond, span, |parser| parser.block(&branch.then_branch), |parser| {
-            match &branch.else_branch {
+        self.conditional(
+            &branch.cond,
+            span,
+            |parser| parser.block(&branch.then_branch),
+            |parser| match &branch.else_branch {
                 Some((_, no)) => parser.expr(no),
                 None => Ok(parser.unit(span)),
-            }
-        })
+            },
+        )
     }
 
     /// `a && b` is `if a { b } else { false }`, and `a || b` is `if a { true } else { b }`.
@@ -238,7 +241,12 @@ impl Parser<'_> {
     }
 
     /// A chain of branches. rustc has checked that the last arm takes whatever is left.
-    pub(super) fn matching(&mut self, value: &syn::Expr, arms: &[syn::Arm], span: Span) -> Result<Expr> {
+    pub(super) fn matching(
+        &mut self,
+        value: &syn::Expr,
+        arms: &[syn::Arm],
+        span: Span,
+    ) -> Result<Expr> {
         let value = self.expr(value)?;
         let ((id, keep), mut parsed) = (self.keep(value), Vec::new());
         for (at, arm) in arms.iter().enumerate() {
@@ -252,7 +260,11 @@ impl Parser<'_> {
                 } else if matches!(*pat, Pat::Bind(_)) && at + 1 < arms.len() {
                     // Unreachable arms follow, or else this is a constant that the macro cannot see.
                     let what = format!("the pattern `{}`", spelling(&arm.pat));
-                    return unsupported(span, what, "compare with `==`, or spell a constant in capitals");
+                    return unsupported(
+                        span,
+                        what,
+                        "compare with `==`, or spell a constant in capitals",
+                    );
                 }
                 let (bind, body) = (parser.bind(&pat, id, span), parser.expr(&arm.body)?);
                 Ok((test, parser.sequence(vec![bind], body)))
@@ -261,12 +273,17 @@ impl Parser<'_> {
         let Some((_, last)) = parsed.pop() else {
             return unsupported(span, "a `match` with no arms", "use `unreachable!()`");
         };
-        let chain = parsed.into_iter().rfold(last, |no, (test, yes)| self.choice(test, yes, no, span));
+        let chain =
+            parsed.into_iter().rfold(last, |no, (test, yes)| self.choice(test, yes, no, span));
         Ok(self.sequence(vec![keep], chain))
     }
 
     pub(super) fn labelled(&mut self, label: Label, body: Expr) -> Expr {
-        if self.left.contains(&label) { self.wrap(body, |it| ExprKind::Labelled(label, it)) } else { body }
+        if self.left.contains(&label) {
+            self.wrap(body, |it| ExprKind::Labelled(label, it))
+        } else {
+            body
+        }
     }
 
     fn leave(&mut self, label: Label, value: Expr) -> Expr {
@@ -296,7 +313,8 @@ impl Parser<'_> {
         span: Span,
     ) -> Result<Expr> {
         let name = name.map(label_name);
-        let is_meant = |it: &&Breakable| if name.is_some() { it.name == name } else { it.pass.is_some() };
+        let is_meant =
+            |it: &&Breakable| if name.is_some() { it.name == name } else { it.pass.is_some() };
         let found = self.body.loops.iter().rfind(is_meant);
         match found.and_then(|found| if goes_on { found.pass } else { Some(found.whole) }) {
             Some(label) => self.leave_with(label, value, span),
@@ -343,7 +361,8 @@ impl Parser<'_> {
         let items = self.expr(&syntax.expr)?;
         self.breakable(&syntax.label, true, |parser, _, pass| {
             let (pat, body) = (parser.pat(&syntax.pat)?, parser.pass(pass, &syntax.body)?);
-            Ok(parser.node(ExprKind::For(Box::new(For { pat, items, body })), syntax.for_token.span))
+            Ok(parser
+                .node(ExprKind::For(Box::new(For { pat, items, body })), syntax.for_token.span))
         })
     }
 
@@ -373,7 +392,8 @@ impl Parser<'_> {
 /// The parts of `a && let b = c && d`, or the one condition if it holds no `let`.
 fn chain(condition: &syn::Expr) -> Vec<&syn::Expr> {
     let (mut links, mut rest) = (Vec::new(), condition);
-    while let syn::Expr::Binary(syn::ExprBinary { left, op: syn::BinOp::And(_), right, .. }) = rest {
+    while let syn::Expr::Binary(syn::ExprBinary { left, op: syn::BinOp::And(_), right, .. }) = rest
+    {
         links.push(&**right);
         rest = left;
     }

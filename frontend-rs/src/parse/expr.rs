@@ -73,7 +73,9 @@ impl Parser<'_> {
             E::ForLoop(syntax) => self.for_loop(syntax),
             E::While(syntax) => self.while_loop(syntax),
             E::Loop(syntax) => self.endless_loop(syntax),
-            E::Break(it) => self.jump(false, it.label.as_ref(), it.expr.as_deref(), it.break_token.span),
+            E::Break(it) => {
+                self.jump(false, it.label.as_ref(), it.expr.as_deref(), it.break_token.span)
+            }
             E::Continue(it) => self.jump(true, it.label.as_ref(), None, it.continue_token.span),
             E::Return(syntax) => self.return_(syntax),
             E::Try(syntax) => self.try_(syntax),
@@ -173,7 +175,11 @@ impl Parser<'_> {
         {
             number.suffix.get_or_insert(to);
         }
-        Ok(self.node_from(operand.start, ExprKind::Cast(operand, Written::Known(Ty::Prim(to))), cast.as_token.span))
+        Ok(self.node_from(
+            operand.start,
+            ExprKind::Cast(operand, Written::Known(Ty::Prim(to))),
+            cast.as_token.span,
+        ))
     }
 
     fn field(&mut self, field: &syn::ExprField) -> Result<Expr> {

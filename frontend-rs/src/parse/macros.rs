@@ -23,7 +23,8 @@ impl Parser<'_> {
             "opaque" => self.opaque(syntax),
             "vec" => self.vector(syntax, span),
             "matches" => {
-                let (value, arms) = syntax.parse_body_with(|input: ParseStream| matches(input, span))?;
+                let (value, arms) =
+                    syntax.parse_body_with(|input: ParseStream| matches(input, span))?;
                 self.matching(&value, &arms, span)
             }
             "assert" => self.assertion(None, &list()?, span),
@@ -64,11 +65,17 @@ impl Parser<'_> {
     }
 
     /// The arguments of a message are not evaluated, but for those in our own definitions.
-    fn assertion(&mut self, how: Option<Comparison>, args: &[syn::Expr], span: Span) -> Result<Expr> {
+    fn assertion(
+        &mut self,
+        how: Option<Comparison>,
+        args: &[syn::Expr],
+        span: Span,
+    ) -> Result<Expr> {
         match (how, args) {
             (None, [condition, rest @ ..]) => {
                 let failed = || format!("assertion failed: {}", condition.to_token_stream());
-                let (message, condition) = (text(rest).unwrap_or_else(failed), self.expr(condition)?);
+                let (message, condition) =
+                    (text(rest).unwrap_or_else(failed), self.expr(condition)?);
                 let details = self.exprs(rest.iter().skip(1).filter({
                     let is_ours = self.context.is_standard;
                     move |_| is_ours
@@ -80,7 +87,8 @@ impl Parser<'_> {
                 let [(left, first), (right, second)] = [left, right].map(|side| self.keep(side));
                 let [a, b, c, d] = [left, right, left, right].map(|id| self.local(id, span));
                 let test = ExprKind::Binary(BinOp::Compare(how), Box::new(a), Box::new(b));
-                let (test, sign) = (self.node(test, span), if how == Comparison::Eq { "==" } else { "!=" });
+                let (test, sign) =
+                    (self.node(test, span), if how == Comparison::Eq { "==" } else { "!=" });
                 let message = explained(format!("assertion `left {sign} right` failed"), rest);
                 let message = message.replace("{}", "{..}") + "\n  left: {}\n right: {}";
                 let check = self.assert(test, message, vec![c, d], span);

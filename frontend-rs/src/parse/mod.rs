@@ -82,7 +82,11 @@ pub struct Parser<'a> {
 }
 
 impl<'a> Parser<'a> {
-    pub fn new(consts: &'a mut Consts, item_scope: Option<consts::Scope>, library: &'a Library) -> Self {
+    pub fn new(
+        consts: &'a mut Consts,
+        item_scope: Option<consts::Scope>,
+        library: &'a Library,
+    ) -> Self {
         Self {
             consts,
             item_scope,

@@ -77,7 +77,12 @@ impl Locals {
 
     pub fn find(&mut self, path: &syn::ExprPath) -> Option<Name> {
         let is_single = path.qself.is_none() && path.path.leading_colon.is_none();
-        let name = &path.path.segments.first().filter(|_| is_single && path.path.segments.len() == 1)?.ident;
+        let name = &path
+            .path
+            .segments
+            .first()
+            .filter(|_| is_single && path.path.segments.len() == 1)?
+            .ident;
         let (spelling, mark) = (name.unraw().to_string(), Mark::of(name.span()));
         for &found in self.visible.names.get(&spelling)?.iter().rev() {
             let Name::Local(id) = found else { return Some(found) };
@@ -93,7 +98,9 @@ impl Locals {
 
     pub fn finish(self) -> (Vec<Option<String>>, HashSet<LocalId>, Vec<[Ident; 2]>) {
         let name = |(id, name): (_, &Option<Ident>)| {
-            name.as_ref().filter(|&name| name != "self" && !self.hidden.contains(&id)).map(|name| name.unraw().to_string())
+            name.as_ref()
+                .filter(|&name| name != "self" && !self.hidden.contains(&id))
+                .map(|name| name.unraw().to_string())
         };
         let names = self.all.iter().enumerate().map(name).collect();
         (names, self.mutable, self.distinct.into_values().collect())

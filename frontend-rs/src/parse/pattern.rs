@@ -31,7 +31,11 @@ impl Constructor {
 impl Parser<'_> {
     /// What `path` builds, if it names a struct or a variant.
     pub(super) fn constructor(&mut self, path: &syn::Path) -> Result<Option<Constructor>> {
-        let marked = if self.context.is_standard { None } else { self.library.resolve(self.context.scope, path)? };
+        let marked = if self.context.is_standard {
+            None
+        } else {
+            self.library.resolve(self.context.scope, path)?
+        };
         let names: Vec<_> = path.segments.iter().map(|part| part.ident.to_string()).collect();
         let names: Vec<_> = names.iter().map(String::as_str).collect();
         let (option, result) = (
@@ -76,7 +80,9 @@ impl Parser<'_> {
                 return unsupported(keyword.span, "`ref mut`", "match on a `&mut` of the value");
             }
             P::Ident(binding) => self.binding(binding)?,
-            P::Tuple(tuple) => Pat::Tuple(self.parts(&tuple.elems, tuple.paren_token.span.join())?.0),
+            P::Tuple(tuple) => {
+                Pat::Tuple(self.parts(&tuple.elems, tuple.paren_token.span.join())?.0)
+            }
             P::Slice(slice) => {
                 let (parts, rest) = self.parts(&slice.elems, slice.bracket_token.span.join())?;
                 Pat::Array(parts, Box::new(rest))
@@ -85,14 +91,20 @@ impl Parser<'_> {
                 let Constructor { ty, variant, fields } = self.marked_constructor(&syntax.path)?;
                 let (parts, _) = self.parts(&syntax.elems, syntax.path.span())?;
                 if parts.pats.len() > fields.len() {
-                    return unsupported(parts.span, "this pattern", "give it the fields of its type");
+                    return unsupported(
+                        parts.span,
+                        "this pattern",
+                        "give it the fields of its type",
+                    );
                 }
-                let positions: Vec<_> = (0..parts.pats.len()).map(|at| parts.position(at, fields.len())).collect();
+                let positions: Vec<_> =
+                    (0..parts.pats.len()).map(|at| parts.position(at, fields.len())).collect();
                 Pat::Variant(ty, variant, positions.into_iter().zip(parts.pats).collect())
             }
             P::Struct(syntax) => {
                 let built = self.marked_constructor(&syntax.path)?;
-                let field = |it: &syn::FieldPat| Ok((built.position(&it.member)?, self.pat(&it.pat)?));
+                let field =
+                    |it: &syn::FieldPat| Ok((built.position(&it.member)?, self.pat(&it.pat)?));
                 let fields = syntax.fields.iter().map(field).collect::<Result<_>>()?;
                 Pat::Variant(built.ty, built.variant, fields)
             }
@@ -106,11 +118,17 @@ impl Parser<'_> {
                 let declared = self.locals.count();
                 let cases = or.cases.iter().map(|case| self.pat(case)).collect::<Result<_>>()?;
                 if self.locals.count() > declared {
-                    return unsupported(or.span(), "names in a pattern with `|`", "write an arm for each");
+                    return unsupported(
+                        or.span(),
+                        "names in a pattern with `|`",
+                        "write an arm for each",
+                    );
                 }
                 Pat::Or(cases)
             }
-            other => return unsupported(other.span(), "this pattern", "write out what it stands for"),
+            other => {
+                return unsupported(other.span(), "this pattern", "write out what it stands for");
+            }
         })
     }
 
@@ -167,6 +185,10 @@ impl Parser<'_> {
     pub(super) fn range(&mut self, range: &syn::ExprRange) -> Result<Box<Range>> {
         let start = range.start.as_ref().map(|start| self.expr(start)).transpose()?;
         let end = range.end.as_ref().map(|end| self.expr(end)).transpose()?;
-        Ok(Box::new(Range { start, end, inclusive: matches!(range.limits, syn::RangeLimits::Closed(_)) }))
+        Ok(Box::new(Range {
+            start,
+            end,
+            inclusive: matches!(range.limits, syn::RangeLimits::Closed(_)),
+        }))
     }
 }

@@ -50,7 +50,11 @@ impl Parser<'_> {
         search.found
     }
 
-    pub(super) fn plain_function(&mut self, call: &syn::ExprCall, path: &syn::ExprPath) -> Result<Expr> {
+    pub(super) fn plain_function(
+        &mut self,
+        call: &syn::ExprCall,
+        path: &syn::ExprPath,
+    ) -> Result<Expr> {
         let segments = &path.path.segments;
         if let (2, Some(_)) = (segments.len(), Prim::named(&segments[0].ident.to_string())) {
             return refuse::method(&segments[1].ident.to_string(), segments[1].ident.span());
@@ -123,28 +127,41 @@ impl Parser<'_> {
         let mut dots = 0;
         for token in tokens {
             let names = match &token {
-                TokenTree::Group(group) => self.named_locals(group.stream(), used).map(|()| vec![])?,
+                TokenTree::Group(group) => {
+                    self.named_locals(group.stream(), used).map(|()| vec![])?
+                }
                 TokenTree::Ident(name) if dots != 1 => vec![name.clone()],
                 TokenTree::Literal(text) => {
                     let holes = text.to_string();
-                    let holes = holes.split('{').skip(1).filter_map(|it| it.split([':', '}']).next());
-                    let name = |hole| syn::parse_str::<Ident>(hole).ok().map(|it| Ident::new(&it.to_string(), text.span()));
+                    let holes =
+                        holes.split('{').skip(1).filter_map(|it| it.split([':', '}']).next());
+                    let name = |hole| {
+                        syn::parse_str::<Ident>(hole)
+                            .ok()
+                            .map(|it| Ident::new(&it.to_string(), text.span()))
+                    };
                     holes.filter(|hole| !hole.contains('#')).filter_map(name).collect()
                 }
                 _ => vec![],
             };
             for name in names {
-                let path = syn::ExprPath { attrs: Vec::new(), qself: None, path: name.clone().into() };
+                let path =
+                    syn::ExprPath { attrs: Vec::new(), qself: None, path: name.clone().into() };
                 match self.locals.find(&path) {
                     Some(Name::Local(id)) => _ = used.insert(id, name),
                     None if !["return", "break", "continue"].iter().any(|it| name == it) => {}
                     _ => {
-                        let what = format!("`{name}` inside `opaque!`, which runs outside the closure");
+                        let what =
+                            format!("`{name}` inside `opaque!`, which runs outside the closure");
                         return unsupported(name.span(), what, "move it out of `opaque!`");
                     }
                 }
             }
-            dots = if matches!(&token, TokenTree::Punct(it) if it.as_char() == '.') { dots + 1 } else { 0 };
+            dots = if matches!(&token, TokenTree::Punct(it) if it.as_char() == '.') {
+                dots + 1
+            } else {
+                0
+            };
         }
         Ok(())
     }

@@ -54,11 +54,19 @@ pub fn ty<T>(name: &str, span: Span) -> Result<T> {
 
 pub fn generic<T>(name: &Ident) -> Result<T> {
     let what = format!("a function that is generic over `{name}`");
-    unsupported(name.span(), what, "name the type; only closures and `const N: usize` can be generic")
+    unsupported(
+        name.span(),
+        what,
+        "name the type; only closures and `const N: usize` can be generic",
+    )
 }
 
 pub fn turbofish<T>(args: Option<&syn::AngleBracketedGenericArguments>) -> Result<T> {
-    unsupported(args.span(), "these generic arguments", "write literals, or leave them to inference")
+    unsupported(
+        args.span(),
+        "these generic arguments",
+        "write literals, or leave them to inference",
+    )
 }
 
 /// Refuses a parameter whose layout its type does not give.

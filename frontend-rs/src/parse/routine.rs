@@ -19,7 +19,6 @@ pub struct Context {
     pub scope: Scope,
     /// Whether it is one of our definitions of std's methods.
     pub is_standard: bool,
-    pub self_ty: Option<Rc<syn::Type>>,
     pub generics: Vec<(Ident, Generic)>,
 }
 
@@ -69,7 +68,10 @@ impl Parser<'_> {
     }
 
     /// Parses a body, which `return` leaves.
-    pub(super) fn returning(&mut self, parse: impl FnOnce(&mut Self) -> Result<Expr>) -> Result<Expr> {
+    pub(super) fn returning(
+        &mut self,
+        parse: impl FnOnce(&mut Self) -> Result<Expr>,
+    ) -> Result<Expr> {
         self.body.label = self.fresh();
         let body = parse(self)?;
         Ok(self.labelled(self.body.label, body))
@@ -136,7 +138,8 @@ impl Parser<'_> {
         visible: Visible,
         parse: impl FnOnce(&mut Self) -> T,
     ) -> T {
-        let outer = (replace(&mut self.context, context), replace(&mut self.locals.visible, visible));
+        let outer =
+            (replace(&mut self.context, context), replace(&mut self.locals.visible, visible));
         let parsed = crate::depth::deeper(|| parse(self));
         (self.context, self.locals.visible) = outer;
         parsed
@@ -150,16 +153,30 @@ impl Parser<'_> {
         self.elsewhere(context, Visible::default(), |parser| parser.closure(&syntax))
     }
 
-    pub(super) fn local_function(&mut self, at: usize, args: Arguments, span: Span) -> Result<RoutineId> {
+    pub(super) fn local_function(
+        &mut self,
+        at: usize,
+        args: Arguments,
+        span: Span,
+    ) -> Result<RoutineId> {
         let function = self.local_functions[at].clone();
         let (syn::ItemFn { sig, block, .. }, scope) = (&function.item, function.scope);
-        self.elsewhere(Context { scope, ..Context::default() }, function.visible.clone(), |parser| {
-            parser.function(Key::Local(at), sig, args, span, |parser, _| parser.block(block))
-        })
+        self.elsewhere(
+            Context { scope, ..Context::default() },
+            function.visible.clone(),
+            |parser| {
+                parser.function(Key::Local(at), sig, args, span, |parser, _| parser.block(block))
+            },
+        )
     }
 
     /// A marked function, which is used at `span`.
-    pub fn marked(&mut self, function: &items::Function, args: Arguments, span: Span) -> Result<RoutineId> {
+    pub fn marked(
+        &mut self,
+        function: &items::Function,
+        args: Arguments,
+        span: Span,
+    ) -> Result<RoutineId> {
         let items::Function { scope, sig, block, slopes, foreign, .. } = function;
         refuse::attributes(|search| search.visit_block(block))?;
         let first = self.routines.len();
@@ -182,9 +199,12 @@ impl Parser<'_> {
         Ok(id)
     }
 
-    fn in_function<T>(&mut self, function: &items::Function, parse: impl FnOnce(&mut Self) -> T) -> T {
-        let self_ty = function.self_ty.clone().map(Rc::new);
-        let context = Context { scope: function.scope, self_ty, ..Context::default() };
+    fn in_function<T>(
+        &mut self,
+        function: &items::Function,
+        parse: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let context = Context { scope: function.scope, ..Context::default() };
         self.elsewhere(context, Visible::default(), parse)
     }
 
@@ -198,11 +218,16 @@ impl Parser<'_> {
     ) -> Result<Expr> {
         let (mut args, mut names) = (Vec::new(), Vec::new());
         for (at, param) in params.iter_mut().enumerate() {
-            let (id, name) = (self.locals.declare(None), format_ident!("arg{at}", span = Span::mixed_site()));
+            let (id, name) =
+                (self.locals.declare(None), format_ident!("arg{at}", span = Span::mixed_site()));
             let Pat::Typed(pat, ty) = param else { unreachable!("a parameter has a type") };
             **pat = Pat::Bind(id);
             let arg = self.local(id, span);
-            args.push(if function.slopes.is_some() { self.wrap(arg, ExprKind::StopGradient) } else { arg });
+            args.push(if function.slopes.is_some() {
+                self.wrap(arg, ExprKind::StopGradient)
+            } else {
+                arg
+            });
             let borrow = matches!(ty, Written::Shared(_)).then(|| quote!(&));
             names.push((quote!(#borrow #name), (name, Prim::F64)));
         }
@@ -236,7 +261,11 @@ impl Parser<'_> {
             Some(&(id, false)) => return Ok(id),
             Some(_) => {
                 let what = "recursion in a function that is generic or takes a closure";
-                return unsupported(span, what, "write a loop, or call the closure's function by name");
+                return unsupported(
+                    span,
+                    what,
+                    "write a loop, or call the closure's function by name",
+                );
             }
             None => {}
         }
@@ -266,7 +295,10 @@ impl Parser<'_> {
             syn::FnArg::Typed(typed) => (self.pat(&typed.pat)?, &typed.ty),
             syn::FnArg::Receiver(this) => {
                 let is_mutable = this.mutability.is_some() && this.reference.is_none();
-                (Pat::Bind(self.declare(&Ident::new("self", this.self_token.span), is_mutable)), &this.ty)
+                (
+                    Pat::Bind(self.declare(&Ident::new("self", this.self_token.span), is_mutable)),
+                    &this.ty,
+                )
             }
         };
         Ok(Pat::Typed(Box::new(pat), self.leniently(true, |parser| parser.ty(ty))?))
@@ -274,7 +306,8 @@ impl Parser<'_> {
 
     /// Declares the parameters whose arguments cannot change what a method means.
     fn generics(&mut self, generics: &syn::Generics, args: Arguments) -> Result {
-        let is_lifetime = |arg: &&syn::GenericArgument| matches!(arg, syn::GenericArgument::Lifetime(_));
+        let is_lifetime =
+            |arg: &&syn::GenericArgument| matches!(arg, syn::GenericArgument::Lifetime(_));
         let mut given = args.iter().flat_map(|args| &args.args).filter(|arg| !is_lifetime(arg));
         let (mut callable, clauses) = (Vec::new(), generics.where_clause.as_ref());
         for param in &generics.params {
@@ -282,21 +315,27 @@ impl Parser<'_> {
                 syn::GenericParam::Lifetime(_) => continue,
                 syn::GenericParam::Const(param) if super::prim(&param.ty) == Some(Prim::Usize) => {
                     let length = match given.next().map(spelling).filter(|text| text != "_") {
-                        Some(text) => text.parse().map(Length::Fixed).or_else(|_| refuse::turbofish(args))?,
+                        Some(text) => {
+                            text.parse().map(Length::Fixed).or_else(|_| refuse::turbofish(args))?
+                        }
                         None => Length::Generic(self.fresh()),
                     };
                     (&param.ident, Generic::Const(length))
                 }
                 syn::GenericParam::Const(param) => return refuse::generic(&param.ident),
                 syn::GenericParam::Type(param) => {
-                    let more = clauses.iter().flat_map(|it| &it.predicates).filter_map(|it| match it {
-                        syn::WherePredicate::Type(it) if param.ident == spelling(&it.bounded_ty) => {
-                            Some(&it.bounds)
-                        }
-                        _ => None,
-                    });
+                    let more =
+                        clauses.iter().flat_map(|it| &it.predicates).filter_map(|it| match it {
+                            syn::WherePredicate::Type(it)
+                                if param.ident == spelling(&it.bounded_ty) =>
+                            {
+                                Some(&it.bounds)
+                            }
+                            _ => None,
+                        });
                     let bounds: Vec<_> = param.bounds.iter().chain(more.flatten()).collect();
-                    let is_float = |bound: &&_| spelling(bound).rsplit("::").next() == Some("Float");
+                    let is_float =
+                        |bound: &&_| spelling(bound).rsplit("::").next() == Some("Float");
                     let given = given.next().map(spelling).filter(|text| text != "_");
                     let ty = match given.as_deref().map(Prim::named) {
                         Some(None) => return refuse::turbofish(args),

@@ -29,9 +29,8 @@ pub fn prim(syntax: &syn::Type) -> Option<Prim> {
 pub fn type_arguments(segment: &syn::PathSegment) -> Vec<&syn::Type> {
     let syn::PathArguments::AngleBracketed(list) = &segment.arguments else { return Vec::new() };
     let types = list.args.iter().filter_map(|arg| match arg {
-        syn::GenericArgument::Type(ty) | syn::GenericArgument::AssocType(syn::AssocType { ty, .. }) => {
-            Some(ty)
-        }
+        syn::GenericArgument::Type(ty)
+        | syn::GenericArgument::AssocType(syn::AssocType { ty, .. }) => Some(ty),
         _ => None,
     });
     types.collect()
@@ -79,9 +78,6 @@ impl Parser<'_> {
         if let Some(Generic::Type(ty)) = self.generic(path.get_ident()) {
             return Ok(Some(ty));
         }
-        if let Some(ty) = self.context.self_ty.clone().filter(|_| path.is_ident("Self")) {
-            return self.ty(&ty).map(Some);
-        }
         match self.library.resolve(self.context.scope, path)? {
             Some(Item::Adt(adt)) => return self.adt(adt).map(|ty| Some(Written::Known(ty))),
             Some(Item::Alias(alias)) => {
@@ -89,7 +85,9 @@ impl Parser<'_> {
                 // An alias that holds itself is an error for rustc, and must not hang us.
                 self.ids += 1 << 10;
                 self.check_size(path.span())?;
-                return self.elsewhere(context, Default::default(), |it| it.ty(&alias.ty)).map(Some);
+                return self
+                    .elsewhere(context, Default::default(), |it| it.ty(&alias.ty))
+                    .map(Some);
             }
             _ => {}
         }
@@ -97,7 +95,9 @@ impl Parser<'_> {
         let is_std = path.segments.len() == 1
             || ["std", "core", "alloc"].iter().any(|root| path.segments[0].ident == root);
         Ok(Some(match (last.ident.to_string().as_str(), &type_arguments(last)[..]) {
-            ("Vec", [element]) if is_std => Written::Array(Box::new(self.ty(element)?), Length::Vec),
+            ("Vec", [element]) if is_std => {
+                Written::Array(Box::new(self.ty(element)?), Length::Vec)
+            }
             ("Option", [some]) if is_std => Written::Option(Box::new(self.ty(some)?)),
             ("Result", [ok, error]) if is_std => {
                 Written::Result(Box::new([self.ty(ok)?, self.leniently(true, |it| it.ty(error))?]))
@@ -118,7 +118,9 @@ impl Parser<'_> {
                 (syn::PathArguments::Parenthesized(it), _) => {
                     return self.callable(&it.inputs, &it.output).map(Some);
                 }
-                (_, [item]) if ["Iterator", "DoubleEndedIterator"].iter().any(|it| last.ident == it) => {
+                (_, [item])
+                    if ["Iterator", "DoubleEndedIterator"].iter().any(|it| last.ident == it) =>
+                {
                     return Ok(Some(Written::Iterator(Box::new(self.ty(item)?))));
                 }
                 _ => {}
@@ -147,7 +149,8 @@ impl Parser<'_> {
             adt.variants.iter().map(|variant| parser.variant(variant)).collect::<Result<_>>()
         })?;
         let (id, name) = (AdtId::Marked(adt.id()), adt.name.to_string());
-        let ty = if adt.is_enum { Ty::Enum } else { Ty::Struct }(Rc::new(Adt { id, name, variants }));
+        let ty =
+            if adt.is_enum { Ty::Enum } else { Ty::Struct }(Rc::new(Adt { id, name, variants }));
         ty.spend(Ty::MOST_PARTS).ok_or_else(|| Reason::LargeType.at(adt.name.span()))?;
         self.adts.insert(adt.id(), Some(ty.clone()));
         Ok(ty)
@@ -171,8 +174,10 @@ impl Parser<'_> {
             }
             value = self.folded(path)?;
         }
-        if value.is_none() && (self.is_at_call_site() || matches!(bare(syntax), syn::Expr::Lit(_))) {
-            let found = self.consts.evaluate(self.item_scope.clone(), &syn::parse_quote!(usize), syntax);
+        if value.is_none() && (self.is_at_call_site() || matches!(bare(syntax), syn::Expr::Lit(_)))
+        {
+            let found =
+                self.consts.evaluate(self.item_scope.clone(), &syn::parse_quote!(usize), syntax);
             value = found.map(|(value, assumptions)| {
                 self.assumptions.folded.extend(assumptions.folded);
                 value
