@@ -63,8 +63,8 @@ pub fn derive(
         details: site.details,
         span: span_at(site.position),
     };
-    let code =
-        Code { assembly, symbol, needs_frame, checks: sites.into_iter().map(check).collect() };
+    let (checks, callbacks) = (sites.into_iter().map(check).collect(), types.callbacks.clone());
+    let code = Code { assembly, symbol, needs_frame, checks, callbacks };
     Ok(Derived { product: Product::Code(code), warnings })
 }
 

@@ -67,10 +67,13 @@ fn batched(result: &Ty) -> Ty {
     }
 }
 
+/// The one field of a [`matrix`]. No other struct has a field of this name.
+pub const ROWS: &str = "[[row, column]]";
+
 /// An `Array2`.
 fn matrix(prim: Prim) -> Ty {
     let rows = Ty::Array(Box::new(Ty::Array(Box::new(Ty::Prim(prim)), None)), None);
-    let variants = vec![Variant { name: "Array2".into(), fields: vec![("rows".into(), rows)] }];
+    let variants = vec![Variant { name: "Array2".into(), fields: vec![(ROWS.into(), rows)] }];
     Ty::Struct(Rc::new(Adt { id: AdtId::Matrix, name: "Array2".into(), variants }))
 }
 

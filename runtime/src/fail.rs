@@ -11,6 +11,14 @@ pub fn fail(message: &'static str, details: &[usize]) -> ! {
     std::panic::panic_any(details.iter().fold(message.to_owned(), fill))
 }
 
+/// Runs `work`. If that panics, `clean_up` runs before the panic goes on.
+pub fn or_clean_up<T>(work: impl FnOnce() -> T, clean_up: impl FnOnce()) -> T {
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        clean_up();
+        std::panic::resume_unwind(panic)
+    })
+}
+
 /// The error of a closure whose compiled form has failed.
 #[track_caller]
 pub fn error<T, E>(result: Result<T, E>) -> E {

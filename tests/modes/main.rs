@@ -9,9 +9,12 @@
 mod support;
 
 mod batches;
+mod data;
 mod directions;
 mod matrices;
+mod nesting;
 mod printed;
+mod programs;
 
 /// Asserts that two lists agree to `tolerance`, relative to their size or to 1.
 #[track_caller]

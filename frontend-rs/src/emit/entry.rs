@@ -32,11 +32,8 @@ pub fn module(
     let (chain, signature) = (interface.chain.clone(), interface.closure.clone());
     let span = request.closure.or1_token.span;
     let mut emitter = Emitter::new(module.builder(), function, types, interface, span);
-    emitter.order = chain.modes.iter().map(|mode| mode.kind.order()).sum();
-    if let Some(callback) = types.callbacks.first() {
-        return Err(crate::refusal::Reason::MisplacedCall(callback.name.clone()).at(callback.span));
-    }
-    let t = Tracer::new(module, emitter.b);
+    emitter.order = chain.order();
+    let t = Tracer::new(module.builder(), emitter.b);
     let params = emitter.interface.wrapper.params.iter().enumerate();
     let args: Vec<_> = params.map(|(at, ty)| emitter.receive(t, Root::Param(at), ty)).collect();
     let capture = |(id, binding): (usize, &Binding)| match binding {
@@ -56,12 +53,12 @@ pub fn module(
         let what = "a `Result` whose error is not marked, together with calls of plain Rust";
         return unsupported(function.body.span, what, "mark the error `#[differentiable]`");
     }
-    let warnings = lint::check(&chain.modes[0], &closure, &emitter.comparisons);
+    emitter.warnings.extend(lint::check(&chain.modes[0], &closure, &emitter.comparisons));
     let results = t.chain(&chain, closure, function.body.span)?.call(t.b, &args).into_values();
     let body = t.b.return_(&passed(&emitter.interface.outputs, &results));
     let func = module.builder().with_loc(t.b.loc()).func(request.kind().name(), true, body);
     emitter.check_callbacks()?;
-    Ok(Emitted { func, spans: emitter.spans, warnings })
+    Ok(Emitted { func, spans: emitter.spans, warnings: emitter.warnings })
 }
 
 impl Emitter<'_> {

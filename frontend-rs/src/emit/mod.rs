@@ -31,7 +31,7 @@ use crate::model::{
     BinOp, Build, Comparison, Expr, ExprKind, Function, Length, LocalId, Prim, RoutineId, Ty,
     Written,
 };
-use crate::refusal::{Reason, Result, unsupported};
+use crate::refusal::{Reason, Result, Warning, unsupported};
 use control::Scope;
 use dxir_dialects::{Block, Builder, Kind, Op, Position, Value};
 use proc_macro2::Span;
@@ -75,6 +75,7 @@ struct Emitter<'a> {
     work: usize,
     /// The comparisons of floats that the user wrote, for the lints.
     comparisons: HashMap<Value, (Comparison, Span)>,
+    warnings: Vec<(Warning, Span)>,
 }
 
 impl<'a> Emitter<'a> {
@@ -108,6 +109,7 @@ impl<'a> Emitter<'a> {
             callbacks: HashMap::new(),
             work: 0,
             comparisons: HashMap::new(),
+            warnings: Vec::new(),
         };
         emitter.temporary(Role::Fixed, Ty::Unknown, Val::UNIT);
         emitter.at(span);
@@ -267,6 +269,7 @@ impl<'a> Emitter<'a> {
             ExprKind::Assert(condition, message, details) => {
                 self.assertion(condition, message, details, span)?
             }
+            ExprKind::Derived(derived) => self.derived(derived, span)?,
             ExprKind::Routine(id) => self.function_value(*id)?,
             ExprKind::Call(callee, args) => {
                 let (callee, args) = (self.expr(callee)?, self.exprs(args)?);

@@ -14,6 +14,7 @@
 //! Our tokens have the macro's own hygiene, so they shadow nothing and raise no lints.
 
 mod assumptions;
+mod callbacks;
 mod inputs;
 mod outputs;
 mod stub;
@@ -23,7 +24,7 @@ pub use stub::{error, refused};
 use crate::interface::Interface;
 use crate::items::Library;
 use crate::layout::{Slot, Step};
-use crate::model::{AdtId, Function, Prim, Ty};
+use crate::model::{AdtId, Callback, Function, Prim, Ty};
 use crate::parse::Assumptions;
 use crate::refusal::Warning;
 use crate::request::{Chain, Macro, Request};
@@ -57,6 +58,7 @@ pub struct Code {
     pub symbol: String,
     pub needs_frame: bool,
     pub checks: Vec<Check>,
+    pub callbacks: Vec<Callback>,
 }
 
 /// Something that the code tests, and that panics if it fails.
@@ -110,7 +112,7 @@ pub fn derivative(
             let (prepare, results) = outputs.prepare();
             arguments.extend(results);
             let (native, call) =
-                (native(code, &arguments), call(code, &arguments, &outputs.spoil()));
+                (native(code, &arguments), call(site, code, &arguments, &outputs.spoil()));
             let (capture, finish) = (&request.closure.capture, outputs.finish());
             ours! { #native #capture |#params| { #checked #prepare #call #finish } }
         }
@@ -152,20 +154,26 @@ fn native(code: &Code, arguments: &[Argument]) -> TokenStream {
 
 /// The call is sound because each pointer comes with the length of a live slice, the buffers are
 /// as long as their parameters and borrowed uniquely, and the code checks every index.
-fn call(code: &Code, arguments: &[Argument], spoil: &TokenStream) -> TokenStream {
+fn call(site: Site, code: &Code, arguments: &[Argument], spoil: &TokenStream) -> TokenStream {
     let values = arguments.iter().map(|argument| &argument.value);
     let call = ours!(unsafe { __dxir_native::derivative(frame, #(#values),*) });
     if !code.needs_frame {
         return ours! { let frame = ::core::ptr::null_mut(); #call; };
     }
-    let panics = code.checks.iter().zip(0u32..).map(|(Check { message, details, span }, site)| {
+    let panics = code.checks.iter().zip(0u32..).map(|(Check { message, details, span }, at)| {
         let details = ours!(&failure.details[..#details]);
         // With the user's own span, the panic has the user's line.
         let panic = quote_spanned!(*span=> ::dxir::__private::fail(#message, #details));
-        ours!(#site => #panic,)
+        ours!(#at => #panic,)
     });
+    let mut run = ours!(::dxir::__private::Frame::run(|frame| #call));
+    if !code.callbacks.is_empty() {
+        let dispatcher = callbacks::dispatcher(site, &code.callbacks);
+        let calls = ours!(|| ::dxir::__private::Frame::run_with(&mut #dispatcher, |frame| #call));
+        run = ours!(::dxir::__private::or_clean_up(#calls, || { #spoil }));
+    }
     ours! {
-        if let ::core::result::Result::Err(failure) = ::dxir::__private::Frame::run(|frame| #call) {
+        if let ::core::result::Result::Err(failure) = #run {
             #spoil
             match failure.site { #(#panics)* _ => ::core::unreachable!() }
         }

@@ -10,6 +10,7 @@
 mod calls;
 mod captures;
 mod methods;
+mod modes;
 mod patterns;
 mod table;
 
@@ -398,6 +399,7 @@ impl Inference<'_> {
                 self.any()
             }
             ExprKind::End => self.any(),
+            ExprKind::Derived(derived) => self.derived(derived, span)?,
             ExprKind::Routine(id) => self.table.add(Node::Routine(*id)),
             ExprKind::Call(callee, args) => {
                 let (callee, args) = (self.expr(callee)?, self.exprs(args)?);

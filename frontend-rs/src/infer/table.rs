@@ -26,6 +26,14 @@ pub enum Node {
 }
 
 impl Node {
+    fn apply_default(&mut self) {
+        match self {
+            Self::Open(Class::INT) => *self = Self::Prim(Prim::I32),
+            Self::Open(Class::FLOAT) => *self = Self::Prim(Prim::F64),
+            _ => {}
+        }
+    }
+
     fn parts(&self) -> Vec<Var> {
         match *self {
             Self::Array(a, b) | Self::Result(a, b) => vec![a, b],
@@ -162,13 +170,14 @@ impl Table {
 
     /// Gives the literals that nothing constrains the types that Rust gives them.
     pub fn apply_defaults(&mut self) {
-        for node in &mut self.nodes {
-            match node {
-                Node::Open(Class::INT) => *node = Node::Prim(Prim::I32),
-                Node::Open(Class::FLOAT) => *node = Node::Prim(Prim::F64),
-                _ => {}
-            }
-        }
+        self.nodes.iter_mut().for_each(Node::apply_default);
+    }
+
+    /// The same, within one type.
+    pub fn apply_defaults_in(&mut self, var: Var) {
+        let root = self.root(var);
+        self.nodes[root].apply_default();
+        self.nodes[root].parts().into_iter().for_each(|part| self.apply_defaults_in(part));
     }
 
     pub fn unify(&mut self, a: Var, b: Var) -> Result<(), Conflict> {

@@ -173,6 +173,17 @@ pub enum ExprKind {
     /// The arguments of plain Rust. Inference fills in the types.
     Callback(Box<Callback>, Vec<Expr>),
     StopGradient(Box<Expr>),
+    Derived(Box<Derived>),
+}
+
+/// A call of what some macros make of a function.
+pub struct Derived {
+    pub chain: crate::request::Chain,
+    pub function: Expr,
+    /// The routine that the function is, and the types of its parameters.
+    pub routine: RoutineId,
+    pub types: Vec<Ty>,
+    pub args: Vec<Expr>,
 }
 
 pub struct Number {

@@ -196,6 +196,9 @@ impl Parser<'_> {
     }
 
     fn index(&mut self, index: &syn::ExprIndex) -> Result<Expr> {
+        if let Some(entry) = self.entry(index)? {
+            return Ok(entry);
+        }
         let (base, span) = (self.boxed(&index.expr)?, index.bracket_token.span.join());
         let start = base.start;
         let kind = match bare(&index.index) {

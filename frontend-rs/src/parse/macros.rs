@@ -3,6 +3,7 @@
 use super::{Parser, refuse};
 use crate::model::{BinOp, Comparison, Expr, ExprKind};
 use crate::refusal::{Result, unsupported};
+use crate::request::Macro;
 use proc_macro2::Span;
 use quote::{ToTokens, quote_spanned};
 use syn::Token;
@@ -19,6 +20,9 @@ impl Parser<'_> {
             list.iter().try_for_each(|it| refuse::attributes(|search| search.visit_expr(it)))?;
             Ok(list.into_iter().collect())
         };
+        if let Some(kind) = Macro::named(&syntax.path) {
+            return self.derived(kind, syntax);
+        }
         match name.strip_prefix("debug_").unwrap_or(&name) {
             "opaque" => self.opaque(syntax),
             "vec" => self.vector(syntax, span),

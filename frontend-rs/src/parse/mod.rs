@@ -5,6 +5,7 @@ mod call;
 mod control;
 mod expr;
 mod macros;
+mod modes;
 mod names;
 mod pattern;
 mod plain;

@@ -69,14 +69,9 @@ pub fn turbofish<T>(args: Option<&syn::AngleBracketedGenericArguments>) -> Resul
     )
 }
 
-/// Refuses a parameter whose layout its type does not give.
+/// Refuses a parameter whose type is left out.
 pub fn parameter(ty: &Ty, span: Span) -> Result {
-    let (lengths, element) = ty.axes();
-    if lengths.iter().skip(1).any(|length| length.is_none_or(|length| length == 0)) {
-        let instead = "use rows of one length above 0, as in `&[[f64; 3]]`, or one flat slice";
-        return unsupported(span, format!("a parameter of type `{ty}`"), instead);
-    }
-    match element {
+    match ty.axes().1 {
         Ty::Unknown => Err(Reason::Untyped.at(span)),
         Ty::Tuple(fields) => fields.iter().try_for_each(|field| parameter(field, span)),
         _ => Ok(()),

@@ -13,7 +13,7 @@ use proc_macro2::{Span, TokenStream};
 use syn::parse::{ParseStream, Parser};
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{Expr, ExprClosure, Ident, Pat, Token, Type};
+use syn::{Expr, ExprClosure, FnArg, Ident, Pat, Token, Type};
 
 pub struct Request {
     pub chain: Chain,
@@ -55,13 +55,26 @@ impl Request {
 impl Param {
     /// The parameters of a closure.
     pub fn all(closure: &ExprClosure) -> Result<Vec<Self>> {
-        let param = |(at, input): (usize, &Pat)| {
-            let Pat::Type(typed) = input else { return Err(Reason::Untyped.at(input.span())) };
-            let pat = if let Pat::Reference(inner) = &*typed.pat { &inner.pat } else { &typed.pat };
-            let name = if let Pat::Ident(binding) = &**pat { Some(&binding.ident) } else { None };
-            Ok(Self::new(at, name, &typed.ty))
+        let param = |(at, input): (usize, &Pat)| match input {
+            Pat::Type(typed) => Ok(Self::typed(at, typed)),
+            _ => Err(Reason::Untyped.at(input.span())),
         };
         closure.inputs.iter().enumerate().map(param).collect()
+    }
+
+    /// Those of a function.
+    pub fn declared(function: &syn::Signature) -> Vec<Self> {
+        let param = |(at, input): (usize, &FnArg)| match input {
+            FnArg::Typed(typed) => Self::typed(at, typed),
+            FnArg::Receiver(this) => Self::new(at, Some(&this.self_token.into()), &this.ty),
+        };
+        function.inputs.iter().enumerate().map(param).collect()
+    }
+
+    fn typed(position: usize, typed: &syn::PatType) -> Self {
+        let pat = if let Pat::Reference(inner) = &*typed.pat { &inner.pat } else { &typed.pat };
+        let name = if let Pat::Ident(binding) = &**pat { Some(&binding.ident) } else { None };
+        Self::new(position, name, &typed.ty)
     }
 }
 

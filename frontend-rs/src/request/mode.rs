@@ -205,6 +205,11 @@ impl Chain {
         Self::new(self.modes.clone(), params, self.start)
     }
 
+    /// The order of the derivative that they take.
+    pub fn order(&self) -> usize {
+        self.modes.iter().map(|mode| mode.kind.order()).sum()
+    }
+
     pub fn outermost(&self) -> &Mode {
         &self.modes[self.modes.len() - 1]
     }

@@ -5,7 +5,7 @@ use crate::layout::{self, Slot, slots};
 use crate::model::Ty;
 use crate::refusal::Result;
 use crate::signature::{self, Signature};
-use dxir_dialects::{Builder, Func, Kind, Module, Type, Value};
+use dxir_dialects::{Builder, Func, Kind, Type, Value};
 use indexmap::IndexSet;
 use std::collections::HashMap;
 
@@ -53,8 +53,8 @@ impl Slot {
 }
 
 impl Tracer {
-    pub fn new(module: &Module, b: Builder) -> Self {
-        Self { b, module: module.builder() }
+    pub fn new(module: Builder, b: Builder) -> Self {
+        Self { b, module }
     }
 
     pub fn at(self, b: Builder) -> Self {
@@ -73,7 +73,7 @@ impl Tracer {
         let block = inner.block();
         let args: Vec<_> = types.iter().map(|&ty| block.add_arg(ty, inner.loc())).collect();
         inner.return_(&body(self.at(inner), &args)?);
-        let name = format!("{name}.{}", self.module.block().ops().len());
+        let name = format!("{name}${}", self.module.block().ops().len());
         let func = self.module.with_loc(self.b.loc()).func(&name, false, block);
 
         let (start, mut captured) = (Builder::at_start(block, inner.loc()), Vec::new());

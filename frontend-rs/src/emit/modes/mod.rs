@@ -4,6 +4,7 @@
 mod batch;
 mod callee;
 mod jacobian;
+mod nested;
 
 pub use callee::{Callee, Tracer, passed};
 

@@ -1,0 +1,41 @@
+//! A macro inside a body.
+
+use super::Tracer;
+use crate::emit::layout::rebuild;
+use crate::emit::value::Val;
+use crate::emit::{Emitter, lint};
+use crate::model::{Derived, Ty};
+use crate::refusal::Result;
+use crate::signature::Signature;
+use proc_macro2::Span;
+
+impl Emitter<'_> {
+    pub(in crate::emit) fn derived(&mut self, derived: &Derived, span: Span) -> Result<Val> {
+        let Derived { chain, types, routine, .. } = derived;
+        let (function, values) = (self.expr(&derived.function)?, self.exprs(&derived.args)?);
+        let (result, outer) = (self.types.signature(*routine).1, self.order);
+        let signature = Signature { params: types.clone(), result: result.clone() };
+        self.at(span);
+        let t = Tracer::new(self.module, self.b);
+        self.order += chain.order();
+        let f = t.callee("closure", signature, |t, args| {
+            let arg =
+                |(ty, slots): (_, &Vec<_>)| (rebuild(ty, &mut slots.iter().copied()), ty, false);
+            let args = types.iter().zip(args).map(arg).collect();
+            let value = self.isolated(t.b, |emitter| {
+                emitter.with_outputs(args, |emitter, args| emitter.call(&function, args))
+            })?;
+            let (ty, mut slots) = (Ty::Tuple(vec![result]), Vec::new());
+            self.within(t.b, |emitter| emitter.flatten(&value, &ty, &mut slots)).map(|()| slots)
+        })?;
+        self.order = outer;
+        self.warnings.extend(lint::check(&chain.modes[0], &f, &self.comparisons));
+
+        let f = t.chain(chain, f, self.function.routines[routine].body.span)?;
+        let mut args = vec![Vec::new(); values.len()];
+        for ((value, ty), slots) in values.iter().zip(&f.signature.params).zip(&mut args) {
+            self.flatten(value, ty, slots)?;
+        }
+        Ok(rebuild(&f.signature.result, &mut f.call(self.b, &args).into_values().into_iter()))
+    }
+}
