@@ -16,8 +16,8 @@ use syn::visit_mut::{self, VisitMut};
 
 type Records<'a> = IndexMap<Key, &'a Record>;
 
-/// The library of a call site, given what each of its paths brought.
-pub fn library(fetched: &[(syn::Path, Parcel)]) -> Result<Library> {
+/// The library of a call site, given what each of its paths brought, and a token of the user's.
+pub fn library(fetched: &[(syn::Path, Parcel)], site: Span) -> Result<Library> {
     let records: Records = fetched.iter().flat_map(|it| &it.1.0).map(|it| (it.key, it)).collect();
     let mut library = Library::default();
     for (path, parcel) in fetched {
@@ -32,7 +32,7 @@ pub fn library(fetched: &[(syn::Path, Parcel)]) -> Result<Library> {
         for (path, outside) in outside.parse2(record.outside.stream())? {
             library.outside.insert((own, split(&path)), outside);
         }
-        library.entries.insert(own, entry(&records, record, own)?);
+        library.entries.insert(own, entry(&records, record, own, site)?);
     }
     Ok(library)
 }
@@ -55,8 +55,8 @@ fn outside(input: ParseStream) -> syn::Result<Vec<(String, Outside)>> {
     Ok(all)
 }
 
-fn entry(records: &Records, record: &Record, scope: Scope) -> Result<Entry> {
-    let (body, mut lengths) = (at_call_site(record.body.stream()), Lengths { records, record });
+fn entry(records: &Records, record: &Record, scope: Scope, site: Span) -> Result<Entry> {
+    let (body, mut lengths) = (at_call_site(record.body.stream(), site), Lengths { records, record });
     Ok(match record.kind {
         Kind::Function | Kind::Foreign => {
             let parts = |input: ParseStream| Ok((input.parse::<Group>()?, input.parse()?));
@@ -125,13 +125,13 @@ fn adt(records: &Records, record: &Record, scope: Scope, item: syn::DeriveInput)
 /// Gives tokens the hygiene of the call site, and leaves them where they are. Rust reports a panic
 /// in a macro's tokens at the macro's invocation, and these have been through several. Names from
 /// another expansion than the first one keep their own, so they stay distinct.
-fn at_call_site(tokens: TokenStream) -> TokenStream {
-    fn moved(tokens: TokenStream, usual: &mut Option<Mark>) -> TokenStream {
+fn at_call_site(tokens: TokenStream, site: Span) -> TokenStream {
+    fn moved(tokens: TokenStream, site: Span, usual: &mut Option<Mark>) -> TokenStream {
         let each = tokens.into_iter().map(|mut token| {
             let span = token.span();
             match &token {
                 TokenTree::Group(group) => {
-                    token = Group::new(group.delimiter(), moved(group.stream(), usual)).into();
+                    token = Group::new(group.delimiter(), moved(group.stream(), site, usual)).into();
                 }
                 TokenTree::Ident(_) => {
                     let mark = Mark::of(span);
@@ -141,12 +141,12 @@ fn at_call_site(tokens: TokenStream) -> TokenStream {
                 }
                 _ => {}
             }
-            token.set_span(Span::call_site().located_at(span));
+            token.set_span(site.located_at(span));
             token
         });
         each.collect()
     }
-    moved(tokens, &mut None)
+    moved(tokens, site, &mut None)
 }
 
 /// Writes the length of each array as a literal, if it is known.

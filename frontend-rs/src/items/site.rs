@@ -64,7 +64,8 @@ pub fn gather(name: &str, input: &TokenStream) -> Result<Gathered> {
             State { name, input: input.clone(), fetched: Vec::new(), confirmed: 0 }
         }
     };
-    let library = load::library(&state.fetched)?;
+    let site = state.input.clone().into_iter().next().map_or_else(Span::call_site, |it| it.span());
+    let library = load::library(&state.fetched, site)?;
     // The request says what is wrong with input that does not parse.
     let Ok(mut arguments) = Arguments::parse(fragments::open_lets(state.input.clone())) else {
         return Ok(Gathered::Ready(state.input, library));
