@@ -3,14 +3,14 @@
 use std::sync::LazyLock;
 
 /// Implemented once for each key, on `()`, so that `L` is inferred from the key.
-pub trait Linked<L, const KEY: u128> {
+pub trait Linked<L: 'static, const KEY: u128> {
     /// The value whose methods the attribute wrote.
-    const LINK: L;
+    const LINK: &'static L;
 }
 
 /// The value whose methods stand next to the item with this key.
 #[inline]
-pub const fn link<L, const KEY: u128>() -> L
+pub const fn link<L: 'static, const KEY: u128>() -> &'static L
 where
     (): Linked<L, KEY>,
 {

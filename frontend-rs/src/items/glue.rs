@@ -25,7 +25,7 @@ impl Glue {
             ours! {
                 pub struct __DxirLink;
                 impl ::dxir::__private::Linked<__DxirLink, #key> for () {
-                    const LINK: __DxirLink = __DxirLink;
+                    const LINK: &'static __DxirLink = &__DxirLink;
                 }
                 impl __DxirLink { #methods }
             }

@@ -229,11 +229,9 @@ impl Library {
             Entry::Alias(alias) => Item::Alias(alias),
             Entry::Const(value) => Item::Const(value),
             Entry::Refused(what) => {
-                return unsupported(
-                    span,
-                    what,
-                    "call it outside the derivative, or see docs/helpers.md for what a marked item may be",
-                );
+                let instead =
+                    "keep it out of the derivative; docs/helpers.md lists what can be marked";
+                return unsupported(span, what, instead);
             }
         })
     }

@@ -56,7 +56,8 @@ fn outside(input: ParseStream) -> syn::Result<Vec<(String, Outside)>> {
 }
 
 fn entry(records: &Records, record: &Record, scope: Scope, site: Span) -> Result<Entry> {
-    let (body, mut lengths) = (at_call_site(record.body.stream(), site), Lengths { records, record });
+    let (body, mut lengths) =
+        (at_call_site(record.body.stream(), site), Lengths { records, record });
     Ok(match record.kind {
         Kind::Function | Kind::Foreign => {
             let parts = |input: ParseStream| Ok((input.parse::<Group>()?, input.parse()?));
@@ -131,7 +132,8 @@ fn at_call_site(tokens: TokenStream, site: Span) -> TokenStream {
             let span = token.span();
             match &token {
                 TokenTree::Group(group) => {
-                    token = Group::new(group.delimiter(), moved(group.stream(), site, usual)).into();
+                    token =
+                        Group::new(group.delimiter(), moved(group.stream(), site, usual)).into();
                 }
                 TokenTree::Ident(_) => {
                     let mark = Mark::of(span);
