@@ -1,0 +1,88 @@
+//! A marked module may hold anything, so long as no derivative reaches it.
+
+use std::collections::HashMap;
+
+type Scores = HashMap<String, f64>;
+
+fn plot(x: f64) -> String {
+    format!("{x:.1}")
+}
+
+macro_rules! declare {
+    ($name:ident) => {
+        let $name = 1.0;
+    };
+}
+
+#[dxir::differentiable]
+mod mixed {
+    use super::*;
+    use std::fmt::{self, Debug, Display};
+    use std::sync::atomic::{AtomicUsize, Ordering};
+
+    static REPORTS: AtomicUsize = AtomicUsize::new(0);
+    const TITLE: &str = "fit";
+
+    #[derive(Debug, Default)]
+    pub struct Run<'a> {
+        pub scores: Scores,
+        pub labels: &'a [&'a str],
+        pub earlier: Vec<Run<'a>>,
+    }
+
+    pub struct Pair<T>(pub T, pub T);
+
+    pub struct Tree(pub f64, pub Vec<Tree>, pub Option<Box<dyn Fn() -> f64>>);
+
+    pub enum Never {}
+
+    impl Display for Run<'_> {
+        fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+            write!(f, "{TITLE} {:?} {}", self.labels, self.earlier.len())
+        }
+    }
+
+    pub fn report(run: &mut Run, x: f64) -> String {
+        REPORTS.fetch_add(1, Ordering::Relaxed);
+        run.scores.insert(plot(x), std::cmp::max(1, 2) as f64);
+        declare!(one);
+        format!("{run} {}", plot(x + one))
+    }
+
+    pub fn describe<T: Debug>(Pair(a, b): Pair<T>) -> impl Display {
+        format!("{a:?} {b:?}")
+    }
+
+    pub fn height(tree: &Tree, never: Option<Never>) -> f64 {
+        let own = tree.2.as_ref().map_or(tree.0, |f| f());
+        own + tree.1.len() as f64 + never.map_or(0.0, |never| match never {})
+    }
+
+    #[cfg(not(test))]
+    pub fn version() -> u32 {
+        absent::number()
+    }
+
+    #[cfg(test)]
+    pub fn version() -> u32 {
+        2
+    }
+
+    pub fn square(x: f64) -> f64 {
+        x * x
+    }
+
+    #[test]
+    fn a_call_site_may_be_inside() {
+        assert_eq!(dxir::grad!(square)(3.0), 6.0);
+    }
+}
+
+#[test]
+fn what_cannot_be_compiled_still_runs() {
+    let mut run = mixed::Run { labels: &["a"], ..Default::default() };
+    assert_eq!(mixed::report(&mut run, 0.5), "fit [\"a\"] 0 1.5");
+    assert_eq!(mixed::describe(mixed::Pair(1, 2)).to_string(), "1 2");
+    assert_eq!(mixed::height(&mixed::Tree(1.0, Vec::new(), None), None), 1.0);
+    assert_eq!((mixed::version(), dxir::grad!(mixed::square)(1.0)), (2, 2.0));
+}
