@@ -137,7 +137,7 @@ pub enum Reason {
     Bits(String),
     #[error(
         "cannot tell this length while the closure compiles\n\
-         help: write a literal or a `const` from this file, or take a slice"
+         help: write a literal or a `const` at the top of this file, or use a slice or a `Vec`"
     )]
     UnknownLength,
     #[error("this number is too large\nhelp: give it a type of at most 64 bits that holds it")]

@@ -40,6 +40,17 @@ fn vectors_grow_and_shrink() {
 }
 
 #[test]
+fn arrays_are_mapped_and_built() {
+    check!(|v: &[f64]| {
+        const SCALES: [f64; 2] = [0.5, 2.0];
+        let grid: [[f64; 2]; 3] = std::array::from_fn(|i| SCALES.map(|by| (by * v[i]).sin()));
+        let (low, high): (Vec<_>, Vec<_>) = grid.iter().map(|&[a, b]| (a, b)).unzip();
+        let before = |i: usize| i.checked_sub(1).map_or(1.0, |i| high[i]);
+        (0..3).filter_map(|i| (i != 1).then(|| low[i] * before(i))).sum::<f64>()
+    });
+}
+
+#[test]
 fn writes_in_place() {
     check!(
         |v: &[f64]| {

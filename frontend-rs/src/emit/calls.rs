@@ -1,12 +1,13 @@
 //! Calls. They are inlined, so that constants fold and closures vanish, unless they recurse.
 
 use super::Emitter;
+use super::iterators::indices;
 use super::layout::{ir_types, rebuild};
 use super::state::{Role, Slot};
 use super::value::{Array, Num, Val};
 use crate::infer::{self, Target};
 use crate::model::{Comparison, Expr, ExprKind, LocalId, Native, Routine, RoutineId, Ty};
-use crate::refusal::{Result, unsupported};
+use crate::refusal::{Reason, Result, unsupported};
 use dxir_dialects::Kind;
 use std::collections::HashMap;
 use std::mem::replace;
@@ -202,6 +203,16 @@ impl Emitter<'_> {
                     Val::Array(Array { length, ..self.vector(&old)? })
                 };
                 self.write(place, new).map(|()| Val::UNIT)?
+            }
+            Native::MapArray | Native::FromFn => {
+                let ty = self.types.held(expr);
+                let source = match (method, &ty) {
+                    (Native::MapArray, _) => args[0].clone(),
+                    (_, &Ty::Array(_, Some(length))) => Val::Iter(indices(length)),
+                    _ => return Err(Reason::UnknownLength.at(expr.span)),
+                };
+                let items = self.adapt(Native::Map, vec![source, args[1].clone()])?;
+                self.collect(&items, ty)?
             }
             Native::Collect => {
                 let items = self.iterator(args[0].clone())?;

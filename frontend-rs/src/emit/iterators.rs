@@ -50,6 +50,11 @@ fn iter(count: Option<Num>, source: Source) -> Rc<Iter> {
     Rc::new(Iter { count, source })
 }
 
+/// `0..count`.
+pub fn indices(count: usize) -> Rc<Iter> {
+    iter(Some(Num::usize(count)), Source::From(Num::usize(0)))
+}
+
 impl<'a> Emitter<'a> {
     pub(super) fn range(&mut self, range: &Range) -> Result<Val> {
         let span = self.span;
@@ -333,11 +338,11 @@ impl<'a> Emitter<'a> {
         })
     }
 
-    /// `items.collect()`, where `ty` is a `Vec`.
+    /// `items.collect()`, where `ty` is a `Vec` or an array.
     pub(super) fn collect(&mut self, items: &Iter, ty: Ty) -> Result<Val> {
         let element = ty.element().map_or(Ty::Unknown, |(element, _)| element.clone());
         let length = items.count.unwrap_or(Num::usize(0));
-        let zeros = self.zeros(&element, length, false);
+        let zeros = self.zeros(&element, length, matches!(ty, Ty::Array(_, Some(_))));
         let column = self.each_tensor(&zeros, &mut |emitter, leaf| match items.count {
             Some(_) => emitter.b.empty(leaf.data.ty(), emitter.b.dynamic_length(leaf.data)),
             None => leaf.data,

@@ -190,6 +190,15 @@ impl<'a> Inference<'a> {
 
     fn native(&mut self, method: Native, args: &[Var], span: Span) -> Result<Var> {
         use Native::*;
+        if let MapArray | FromFn = method {
+            // `from_fn` leaves the length to the use of its result.
+            let (item, length) = match *self.table.node(args[0]) {
+                Node::Array(element, length) => (element, length),
+                _ => (self.table.prim(Prim::Usize), self.any()),
+            };
+            let element = self.call(args[1], &[item], span)?;
+            return Ok(self.table.add(Node::Array(element, length)));
+        }
         let (item, last) = (self.item(args[0], span)?, args[args.len() - 1]);
         let [usize, bool] = [Prim::Usize, Prim::Bool].map(|prim| self.table.prim(prim));
         if let Truncate | Windows | Chunks | ChunksExact | Skip | Take | StepBy = method {
@@ -200,7 +209,7 @@ impl<'a> Inference<'a> {
             IsEmpty => return Ok(bool),
             ToVec | Collect => return Ok(self.table.array(item, Some(Length::Vec))),
             Push => return self.coerce(item, last, span).map(|()| self.unit()),
-            Truncate => return Ok(self.unit()),
+            Truncate | MapArray | FromFn => return Ok(self.unit()),
             IntoIter | Rev | Skip | Take | StepBy => item,
             Windows | Chunks | ChunksExact => self.table.array(item, Some(Length::Slice)),
             Map => self.call(last, &[item], span)?,

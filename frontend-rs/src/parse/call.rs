@@ -25,8 +25,8 @@ pub enum Callee<'a> {
     Cast(Written),
     /// `Vec::new` or `Vec::with_capacity`, by its arity.
     Vec(Written, usize),
-    /// One of our definitions that has no receiver, and takes two arguments.
-    Standard(&'static str),
+    /// One of our definitions that has no receiver, and its arity.
+    Standard(&'static str, usize),
     StopGradient,
 }
 
@@ -41,6 +41,10 @@ impl<'a> Parser<'a> {
         match self.locals.find(syntax) {
             Some(Name::Function(at)) => return Ok(Some(Callee::Local(at, args))),
             Some(Name::Local(_)) => return Ok(None),
+            Some(Name::Unreachable) => {
+                let what = "a `const` from the body around this function, or from further down";
+                return unsupported(path.span(), what, "move the `const` out of the body");
+            }
             None => {}
         }
         let owner = match (&syntax.qself, &segments[..]) {
@@ -79,7 +83,14 @@ impl<'a> Parser<'a> {
             {
                 let function = Ident::new(name, Span::mixed_site());
                 self.assume(syntax, quote!(::core::mem::#function::<()>));
-                Callee::Standard(if *name == "swap" { "__swap" } else { "__replace" })
+                Callee::Standard(if *name == "swap" { "__swap" } else { "__replace" }, 2)
+            }
+            (None, ["array", "from_fn"] | ["std" | "core", "array", "from_fn"]) => {
+                if args.is_some() {
+                    return refuse::turbofish(args.as_ref());
+                }
+                self.assume(syntax, quote!(::core::array::from_fn::<(), 0, fn(usize)>));
+                Callee::Standard("__from_fn", 1)
             }
             (None, [.., "stop_gradient"]) => {
                 self.assume(syntax, quote!(::dxir::stop_gradient::<()>));
@@ -163,7 +174,7 @@ impl<'a> Parser<'a> {
                     ty,
                 )
             }
-            Callee::Standard(name) => {
+            Callee::Standard(name, _) => {
                 args.insert(0, self.unit(span));
                 ExprKind::Method(name.into(), args)
             }
@@ -250,8 +261,7 @@ impl Callee<'_> {
         match self {
             Self::Constructor(built) => built.fields.len(),
             Self::Method(_, method, _) => 1 + method.args.len(),
-            Self::Vec(_, arity) => *arity,
-            Self::Standard(_) => 2,
+            Self::Vec(_, arity) | Self::Standard(_, arity) => *arity,
             _ => 1,
         }
     }

@@ -1,5 +1,6 @@
 //! Blocks, assignments, branches, loops and exits.
 
+use super::names::Name;
 use super::routine::LocalFunction;
 use super::{Parser, spelling};
 use crate::model::{BinOp, Expr, ExprKind, For, If, Label, LocalId, Parts, Pat};
@@ -25,8 +26,15 @@ impl Parser<'_> {
     pub(super) fn block(&mut self, block: &syn::Block) -> Result<Expr> {
         let (span, exits) = (block.brace_token.span.open(), self.exits);
         let mut stmts = self.scoped(|parser| {
+            let consts = block.stmts.iter().filter_map(|stmt| match stmt {
+                syn::Stmt::Item(syn::Item::Const(item)) => Some(item),
+                _ => None,
+            });
+            consts.clone().for_each(|it| parser.locals.declare_item(&it.ident, Name::Unreachable));
             parser.declare_functions(block);
-            block.stmts.iter().map(|stmt| parser.stmt(stmt)).collect::<Result<Vec<_>>>()
+            let mut stmts = consts.map(|it| parser.local_const(it)).collect::<Result<Vec<_>>>()?;
+            block.stmts.iter().try_for_each(|stmt| parser.stmt(stmt).map(|it| stmts.push(it)))?;
+            Result::Ok(stmts)
         })?;
         let has_value = match block.stmts.last() {
             Some(syn::Stmt::Macro(last)) => last.semi_token.is_none(),
@@ -44,13 +52,20 @@ impl Parser<'_> {
         self.wrap(value, |value| ExprKind::Block(stmts, value))
     }
 
+    /// A `const` in a block is a `let` at its start.
+    fn local_const(&mut self, item: &syn::ItemConst) -> Result<Expr> {
+        let value = self.constant(&item.ty, &item.expr)?;
+        let pat = Rc::new(Pat::Bind(self.declare(&item.ident, false)));
+        Ok(self.wrap(value, |value| ExprKind::Let(pat, Some(value))))
+    }
+
     fn declare_functions(&mut self, block: &syn::Block) {
         let items = block.stmts.iter().filter_map(|stmt| match stmt {
             syn::Stmt::Item(syn::Item::Fn(item)) => Some(item),
             _ => None,
         });
         for (at, item) in (self.local_functions.len()..).zip(items.clone()) {
-            self.locals.declare_function(&item.sig.ident, at);
+            self.locals.declare_item(&item.sig.ident, Name::Function(at));
         }
         let functions = items.map(|item| LocalFunction {
             item: item.clone(),
@@ -70,7 +85,9 @@ impl Parser<'_> {
             syn::Stmt::Expr(expr, _) => self.expr(expr),
             syn::Stmt::Local(local) => self.declaration(local),
             syn::Stmt::Macro(stmt) => self.invocation(&stmt.mac),
-            syn::Stmt::Item(syn::Item::Fn(item)) => Ok(self.unit(item.sig.fn_token.span)),
+            syn::Stmt::Item(item @ (syn::Item::Fn(_) | syn::Item::Const(_))) => {
+                Ok(self.unit(item.span()))
+            }
             syn::Stmt::Item(item) => {
                 unsupported(item.span(), "this item inside a body", "move it out of the body")
             }

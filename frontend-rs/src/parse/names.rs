@@ -40,6 +40,8 @@ pub enum Name {
     Local(LocalId),
     /// A `fn` in a block, by its position among all those.
     Function(usize),
+    /// A `const` in a block, where its value is not at hand.
+    Unreachable,
 }
 
 impl Visible {
@@ -52,7 +54,7 @@ impl Visible {
     /// What a `fn` that is declared here can see.
     pub fn functions(&self) -> Self {
         let mut names = self.names.clone();
-        names.values_mut().for_each(|all| all.retain(|name| matches!(name, Name::Function(_))));
+        names.values_mut().for_each(|all| all.retain(|name| !matches!(name, Name::Local(_))));
         Self { names, order: Vec::new() }
     }
 }
@@ -71,8 +73,8 @@ impl Locals {
         id
     }
 
-    pub fn declare_function(&mut self, name: &Ident, at: usize) {
-        self.visible.add(name, Name::Function(at));
+    pub fn declare_item(&mut self, name: &Ident, meaning: Name) {
+        self.visible.add(name, meaning);
     }
 
     pub fn find(&mut self, path: &syn::ExprPath) -> Option<Name> {

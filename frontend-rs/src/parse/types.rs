@@ -172,6 +172,9 @@ impl Parser<'_> {
             if let Some(Generic::Const(length)) = self.generic(path.path.get_ident()) {
                 return Ok(length);
             }
+            if self.locals.find(path).is_some() {
+                return Err(Reason::UnknownLength.at(syntax.span()));
+            }
             value = self.folded(path)?;
         }
         if value.is_none() && (self.is_at_call_site() || matches!(bare(syntax), syn::Expr::Lit(_)))

@@ -22,13 +22,18 @@ const RULES: [&[Rule]; 3] = [floats::RULES, arrays::RULES, checks::RULES];
 /// Each round does all that it can see, so few are needed. Stopping early only leaves slower code.
 const MAX_ROUNDS: usize = 12;
 
+/// The pattern that is left out takes a loop's array to keep the length that it starts with, which
+/// a growing `Vec` does not.
+const UPSTREAM: &str =
+    r#"canonicalize{disable-patterns="(anonymous namespace)::ForOpTensorCastFolder"},cse"#;
+
 pub(crate) fn simplify(func: Func) -> Result {
     dead::remove(func);
     // Constant propagation through loops is what finds masks that are always true.
     if func.0.holds_loop() {
         Runner::new(func.0, "sccp")?.run()?;
     }
-    let upstream = Runner::new(func.0, "canonicalize,cse")?;
+    let upstream = Runner::new(func.0, UPSTREAM)?;
     for _ in 0..MAX_ROUNDS {
         upstream.run()?;
         func.make_structured()?;

@@ -26,6 +26,8 @@ pub enum Native {
     Len,
     IsEmpty,
     ToVec,
+    MapArray,
+    FromFn,
     Push,
     Truncate,
     IntoIter,
@@ -60,6 +62,8 @@ const NATIVE: &[(Receiver, &str, Native, usize)] = &[
     (R::Array, "len", Len, 0),
     (R::Array, "is_empty", IsEmpty, 0),
     (R::Array, "to_vec", ToVec, 0),
+    (R::Array, "map", MapArray, 1),
+    (R::Any, "__from_fn", FromFn, 1),
     (R::Array, "iter", IntoIter, 0),
     (R::Array, "windows", Windows, 1),
     (R::Array, "chunks", Chunks, 1),
@@ -86,6 +90,9 @@ const NATIVE: &[(Receiver, &str, Native, usize)] = &[
 
 const ANY: &[(&str, &str)] = &[
     ("clone", "|a| a"),
+    ("then", "|a: bool, f| if a { Some(f()) } else { None }"),
+    ("then_some", "|a, x| a.then(|| x)"),
+    ("checked_sub", "|a: usize, b| (a >= b).then(|| a - b)"),
     ("__within", "|a, b, x| a <= x && x < b"),
     ("__within_inclusive", "|a, b, x| a <= x && x <= b"),
     ("__swap", "|_, a, b| { let t = *a; *a = *b; *b = t; }"),
@@ -146,6 +153,14 @@ const ITERATOR: &[(&str, &str)] = &[
             if let Some(a) = a { y = a; y = f(y, x); }
             Some(y)
         })",
+    ),
+    (
+        "unzip",
+        "|it| {
+            let (mut left, mut right) = (vec![], vec![]);
+            for (a, b) in it { left.push(a); right.push(b); }
+            (left, right)
+        }",
     ),
     ("max", "|it| it.reduce(|a, b| a.max(b))"),
     ("min", "|it| it.reduce(|a, b| a.min(b))"),
