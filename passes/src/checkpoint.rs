@@ -15,7 +15,7 @@ use crate::simplify::simplify;
 use dxir_dialects::{Builder, Func, IntCmp, Kind, Loop, Mapping, Op, Result, Value};
 
 /// The bytes that one chunk may save.
-const BUDGET: usize = 12 << 20;
+const BUDGET: usize = 8 << 20;
 
 /// A chunk's tapes may always be this many times the size of its state, or saving the state would
 /// not pay.

@@ -24,6 +24,7 @@ func.func private @f(%x: tensor<?xf64>) -> f64 {
 }
 
 // Three passes and one exponential: the maximum; the sum with its unscaled gradient; the scaling.
+// The branch repeats the second pass for a tiny sum.
 // CHECK-LABEL: @log_sum_exp
 // CHECK-NOT: {{dxir.tape|xi8}}
 // CHECK: scf.for
@@ -31,6 +32,8 @@ func.func private @f(%x: tensor<?xf64>) -> f64 {
 // CHECK: scf.for
 // CHECK: %[[E:.*]] = math.exp
 // CHECK: tensor.insert %[[E]]
+// CHECK: scf.if
+// CHECK: } else {
 // CHECK: scf.for
 // CHECK-NOT: {{scf.for|math.exp}}
 // CHECK: return

@@ -17,5 +17,6 @@ mod control;
 mod floats;
 mod hygiene;
 mod integers;
+mod optimisations;
 mod panics;
 mod signatures;

@@ -201,7 +201,8 @@ impl Builder {
                     .flag("is_signed", sign == Sign::Signed)
                     .value(self.ty(to));
             }
-            (Scalar::Index, _) if to.is_float() => {
+            // Upstream folds a cast from `index` and back, even if it narrows.
+            (Scalar::Index, _) if to != Scalar::I64 => {
                 return self.cast(self.cast(value, sign, Scalar::I64), sign, to);
             }
             _ if to.is_float() => sign.pick(Kind::SiToFp, Kind::UiToFp),

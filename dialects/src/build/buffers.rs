@@ -1,11 +1,21 @@
 //! Buffers, which are contiguous memrefs of one axis or none.
 
+use crate::ir::{ffi, text};
 use crate::{Builder, Kind, Op, Scalar, Type, Value};
 
 impl Builder {
     /// A new buffer: [`Kind::Alloc`] or [`Kind::Alloca`]. `length` is for a type that lacks it.
     pub fn allocate(self, kind: Kind, ty: Type, length: Option<Value>) -> Value {
         self.op(kind, length.as_slice()).segments(&[length.iter().len(), 0]).value(ty)
+    }
+
+    /// The buffer that an array will be in. To upstream's bufferization, this only reads it.
+    pub fn buffer_of(self, array: Value) -> Value {
+        ffi!(mlirContextGetOrLoadDialect(self.context(), text::lend("bufferization")));
+        let ty = array.ty();
+        self.op(Kind::ToBuffer, &[array])
+            .flag("read_only", true)
+            .value(ty.element().buffer(&[ty.length()]))
     }
 
     /// `buffer[index]`.

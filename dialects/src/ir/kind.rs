@@ -79,6 +79,8 @@ kinds! {
     TensorCast = "tensor.cast",
     ExtractSlice = "tensor.extract_slice", InsertSlice = "tensor.insert_slice",
 
+    ToBuffer = "bufferization.to_buffer",
+
     Generic = "linalg.generic", Fill = "linalg.fill", LinalgIndex = "linalg.index",
     LinalgYield = "linalg.yield",
 

@@ -13,7 +13,8 @@ use dxir_dialects::{Builder, Func, Kind, Op, Pass, Result, Value};
 use lanes::Float;
 
 /// Expands each op on vectors that [`expand`] knows. A function whose `dxir.level` is absent or
-/// `"baseline"` gets no fused multiply-add.
+/// `"baseline"` gets no fused multiply-add. In a function that has a level, scalar ops are expanded
+/// too, so that all its loops agree on a value, whichever of them are vectorised.
 pub static PASS: Pass = Pass {
     name: "dxir-expand-elementary",
     summary: "Expand elementary functions of vectors into arithmetic",
@@ -23,10 +24,10 @@ pub static PASS: Pass = Pass {
 fn run(module: Op) -> Result {
     for Func(func) in Func::all(module) {
         let level = func.attr("dxir.level").and_then(|level| level.string());
-        let fma = level.is_some_and(|level| level != "baseline");
+        let fma = level.as_ref().is_some_and(|level| level != "baseline");
         for op in func.walk() {
             if op.kind().is_math()
-                && op.operand(0).ty().is_vector()
+                && (level.is_some() || op.operand(0).ty().is_vector())
                 && let Some(value) = expand(Builder::before(op), op.kind(), op.operand(0), fma)
             {
                 op.replace_with(&[value]);

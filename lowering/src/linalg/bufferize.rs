@@ -1,5 +1,6 @@
 //! Hands tensors to upstream's one-shot bufferization, in a form that it updates in place.
 
+use super::runs;
 use dxir_dialects::{Builder, Func, Kind, Loop, Op, Result, Runner, Value};
 
 const BUFFERIZE: &str = "one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops \
@@ -32,6 +33,7 @@ pub(super) fn bufferize(module: Op) -> Result {
         }
     }
     if has_tensors {
+        runs::shorten(module);
         module.find(Kind::While).into_iter().map(Loop).for_each(disguise);
         Runner::new(module, BUFFERIZE)?.run()?;
         module.find(Kind::StopUnless).into_iter().for_each(restore);
@@ -88,11 +90,10 @@ fn remake_at_uses(op: Op) {
     for at in op.value().uses() {
         let b = Builder::before(at.op);
         let fresh = || b.empty(ty, length);
-        match (at.op.kind(), element(b)) {
-            (Kind::Extract, Some(element)) => at.op.replace_with(&[element]),
-            (_, Some(element)) => at.op.set_operand(at.operand, b.fill(element, fresh()).value()),
-            (_, None) => at.op.set_operand(at.operand, fresh()),
-        }
+        at.op.set_operand(
+            at.operand,
+            element(b).map_or_else(fresh, |element| b.fill(element, fresh()).value()),
+        );
     }
     op.erase();
 }

@@ -3,6 +3,7 @@
 mod bufferize;
 mod memory;
 mod raise;
+mod runs;
 pub(crate) mod varying;
 
 pub use memory::UNSIZED;

@@ -107,7 +107,18 @@ fn survey(looped: Loop) -> Option<Accesses> {
         }
         None => buffer.block().parent().is_some_and(|parent| parent.kind() == Kind::Func),
     };
-    if buffers.len() > 1 && buffers.values().any(is_written) && !buffers.keys().all(is_own) {
+    // A copy reads every element.
+    let copied: Vec<_> = looped
+        .0
+        .find(Kind::Copy)
+        .iter()
+        .map(|copy| copy.operand(0))
+        .filter(|from| !from.is_inside(looped.0))
+        .collect();
+    let may_alias = buffers.len() + copied.len() > 1 && !buffers.keys().chain(&copied).all(is_own);
+    if may_alias && buffers.values().any(is_written)
+        || copied.iter().filter_map(|from| buffers.get(from)).any(is_written)
+    {
         return None;
     }
     for all in buffers.values_mut().filter(|all| !is_batch && !are_independent(all, looped)) {
@@ -156,7 +167,9 @@ fn windows(looped: Loop, buffers: &Accesses) -> (Vec<Window>, Vec<Window>) {
             let reads =
                 all.iter().filter(|access| is_plain(access) && unguarded.contains(&access.op));
             ins.extend(reads.map(|&read| Window { buffer, accesses: vec![read] }));
-        } else if all.iter().all(is_plain) && unguarded.contains(&all[0].op) {
+        } else if all.iter().all(|access| is_plain(access) && access.index == all[0].index)
+            && unguarded.contains(&all[0].op)
+        {
             outs.push(Window { buffer, accesses: all.clone() });
         }
     }

@@ -31,6 +31,12 @@ impl Num {
         self.0.cmpf(FloatCmp::Oeq, self.1, other.1)
     }
 
+    /// Whether `candidate` is among those that this maximum or minimum chose. If all were NaN, all
+    /// count, so that their slopes show it.
+    pub fn came_from(self, candidate: Self) -> Value {
+        self.0.or(self.equals(candidate), self.0.cmpf(FloatCmp::Uno, self.1, self.1))
+    }
+
     pub fn is_zero(self) -> Value {
         self.equals(self.constant(0.0))
     }

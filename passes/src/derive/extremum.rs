@@ -11,6 +11,7 @@
 //!
 //! For `if v(k) > m { m = v(k) }`, the derivative is that of the one element that the loop keeps.
 
+use super::algebra::Num;
 use super::split::is_repeatable;
 use dxir_dialects::analysis::{recompute, slice};
 use dxir_dialects::{Builder, FloatCmp, Func, IntCmp, Kind, Loop, Mapping, Scalar, Sign, Value};
@@ -121,7 +122,7 @@ impl Extremum {
 
     fn mean_of_ties(&self, b: Builder, best: Value) -> Value {
         let tally = |b: Builder, value: Value| {
-            let is_best = b.cmpf(FloatCmp::Oeq, value, best);
+            let is_best = Num(b, best).came_from(Num(b, value));
             [
                 b.select(is_best, value, b.zero(value.ty())),
                 b.cast(is_best, Sign::Unsigned, Scalar::I64),

@@ -44,7 +44,7 @@ pub(super) fn tangent(
 
         MaxF | MinF => {
             let share = r.constant(1.0).except(x.equals(y), 0.5);
-            (dx.only_if(x.equals(r)) + dy.only_if(y.equals(r))) * share
+            (dx.only_if(r.came_from(x)) + dy.only_if(r.came_from(y))) * share
         }
         Abs => dx * x.unit().except(x.is_zero(), 0.0),
         CopySign => dx * x.unit().except(x.is_zero(), 0.0) * y.unit(),
@@ -53,7 +53,11 @@ pub(super) fn tangent(
         Cbrt => dx / (3.0 * r * r),
         Hypot => dx * (x / r).except(r.is_zero(), 0.0) + dy * (y / r).except(r.is_zero(), 0.0),
         PowF => {
-            let by_base = (y * x.with(PowF, y - y.constant(1.0))).except(y.is_zero(), 0.0);
+            let lower = x.with(PowF, y - y.constant(1.0));
+            let by_base = (y * lower).except(
+                b.and(y.is_zero(), lower.apply(Abs).equals(x.constant(f64::INFINITY))),
+                0.0,
+            );
             dx * by_base + dy * (r * x.apply(Ln)).except(b.and(x.is_zero(), r.is_zero()), 0.0)
         }
         PowI => {
@@ -91,10 +95,7 @@ pub(super) fn tangent(
         Sinh => dx * x.apply(Cosh),
         Cosh => dx * x.apply(Sinh),
         // 1 - r² would lose every digit as r nears 1.
-        Tanh => {
-            let decay = (-2.0 * x.apply(Abs)).apply(Exp);
-            dx * (4.0 * decay / ((1.0 + decay) * (1.0 + decay)))
-        }
+        Tanh => dx * (4.0 * (2.0 * x).apply(Sigmoid) * (2.0 * x).apply(NegF).apply(Sigmoid)),
         Asinh => dx / x.with(Hypot, x.constant(1.0)),
         Acosh => dx / ((-1.0 + x).apply(Sqrt) * (1.0 + x).apply(Sqrt)),
         Atanh => dx / one_minus_square().unless_negative(),

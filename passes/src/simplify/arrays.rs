@@ -15,6 +15,18 @@ pub(super) const RULES: &[Rule] = &[
     }),
     // a[i] = x; a[i] is x, also past updates of other elements
     (&[Extract], known_element),
+    // select(c, a, b)[i] = if c { a[i] } else { b[i] }, which keeps the cotangents of a and b apart
+    (&[Extract, Dim], |b, op| {
+        let choice = op.operand(0).def_of(Select)?;
+        let is_kept = |array: &Value| {
+            array.uses().iter().all(|at| matches!(at.op.kind(), Extract | Dim | Select))
+        };
+        let read = |b: Builder, side| {
+            vec![b.copy_onto(op, &[choice.operand(side), op.operand(1)], |ty| ty).value()]
+        };
+        let is_plain = choice.operands()[1..].iter().chain([&choice.value()]).all(is_kept);
+        is_plain.then(|| b.if_else(choice.operand(0), |b| read(b, 1), |b| read(b, 2))[0])
+    }),
     // a[i] = a[i] does nothing
     (&[Insert], |_, op| {
         (op.operand(0).def_of(Extract)?.operands() == op.operands()[1..]).then(|| op.operand(1))

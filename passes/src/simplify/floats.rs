@@ -40,6 +40,15 @@ pub(super) const RULES: &[Rule] = &[
             _ => None,
         }
     }),
+    // max(x, c) is a number if c is
+    (&[CmpF], |b, op| {
+        let extreme =
+            op.operand(0).def().filter(|extreme| matches!(extreme.kind(), MaxF | MinF))?;
+        let is_nan_test = FloatCmp::of(op)? == FloatCmp::Uno && op.operand(0) == op.operand(1);
+        (is_nan_test
+            && extreme.operands().iter().any(|side| side.as_float().is_some_and(|c| !c.is_nan())))
+        .then(|| b.bool(false))
+    }),
     // x < 0 is false for a square, an exponential, and what is built from such
     (&[CmpF], |b, op| {
         let is_below_zero = FloatCmp::of(op)? == FloatCmp::Olt && op.operand(1).as_float()? == 0.0;

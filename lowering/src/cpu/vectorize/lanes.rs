@@ -27,9 +27,7 @@ pub(super) struct Lanes<'a> {
     pub tapes: HashMap<Value, Vec<Value>>,
     /// The ops that the caller builds.
     pub skipped: Vec<Op>,
-    /// The versions of the outputs within a pass: what a sum adds to.
-    outputs: HashSet<Value>,
-    /// Those of them that are partial results of reductions.
+    /// The partial results of reductions, in all their versions within a pass.
     partials: HashSet<Value>,
 }
 
@@ -45,7 +43,7 @@ impl<'a> Lanes<'a> {
             values: Mapping::default(),
             tapes: HashMap::new(),
             skipped: Vec::new(),
-            outputs: args[generic.inputs..].iter().copied().collect(),
+
             partials: args[generic.windows.len()..].iter().copied().collect(),
         }
     }
@@ -71,16 +69,15 @@ impl<'a> Lanes<'a> {
                 .into_iter()
                 .zip(results)
                 .for_each(|(result, lanes)| self.values.set(result, lanes));
-            for set in [&mut self.outputs, &mut self.partials] {
-                if op.kind() == Kind::If {
-                    let sources = op.blocks()[0].yields().into_iter().zip(op.results());
-                    let inherited: Vec<_> =
-                        sources.filter(|(source, _)| set.contains(source)).collect();
-                    set.extend(inherited.into_iter().map(|(_, result)| result));
-                } else if op.blocks().is_empty()
-                    && op.operands().iter().any(|source| set.contains(source))
+            let sources = if op.kind() == Kind::If { op.blocks()[0].yields() } else { Vec::new() };
+            for (at, result) in op.results().into_iter().enumerate() {
+                let operands = if op.blocks().is_empty() { op.operands() } else { Vec::new() };
+                if operands
+                    .iter()
+                    .chain(sources.get(at))
+                    .any(|source| self.partials.contains(source))
                 {
-                    set.extend(op.results());
+                    self.partials.insert(result);
                 }
             }
         }
@@ -118,10 +115,10 @@ impl<'a> Lanes<'a> {
             Kind::LinalgIndex => {
                 b.add(b.broadcast(self.start, self.width), b.iota(Scalar::Index, self.width))
             }
-            Kind::AddF | Kind::SubF if self.outputs.contains(&operands[0]) => {
+            Kind::AddF | Kind::SubF if self.may_fuse(op, 0) => {
                 self.accumulate(b, kind, self.vector(b, operands[0]), operands[1])
             }
-            Kind::AddF if self.outputs.contains(&operands[1]) => {
+            Kind::AddF if self.may_fuse(op, 1) => {
                 self.accumulate(b, kind, self.vector(b, operands[1]), operands[0])
             }
             Kind::MaxF | Kind::MinF
@@ -161,8 +158,25 @@ impl<'a> Lanes<'a> {
         vec![result]
     }
 
-    /// `sum ± term`. Only such additions are fused with a product: every other op then gives the
-    /// bits that its scalar form does.
+    /// Whether `op` may add a product to this operand without rounding it. Only a sum that the pass
+    /// does nothing with but hand on may: all that it looks at then has the bits of scalar code.
+    fn may_fuse(&self, op: Op, sum: usize) -> bool {
+        let sole_user = |op: &Op| match op.value().uses()[..] {
+            [only] => Some(only.op),
+            _ => None,
+        };
+        let is_sum = |op: &Op| matches!(op.kind(), Kind::AddF | Kind::SubF);
+        let end = std::iter::successors(Some(op), |op| {
+            Some(op).filter(|op| is_sum(op)).and_then(sole_user)
+        })
+        .take(64)
+        .last();
+        self.partials.contains(&op.operand(sum))
+            || op.operand(1 - sum).def_of(Kind::MulF).is_some()
+                && end.is_some_and(|end| end.kind() == Kind::LinalgYield)
+    }
+
+    /// `sum ± term`, fused if that is a product.
     pub fn accumulate(&self, b: Builder, kind: Kind, sum: Value, term: Value) -> Value {
         match term.def_of(Kind::MulF).filter(|_| self.has_fma && term.is_inside(self.generic)) {
             Some(product) => {

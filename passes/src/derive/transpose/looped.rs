@@ -12,7 +12,7 @@
 use super::{Transposer, is_array};
 use crate::derive::split::control;
 use dxir_dialects::analysis::{reduction, slice};
-use dxir_dialects::{Arithmetic, Builder, Kind, Loop, Sign, Value};
+use dxir_dialects::{Arithmetic, Builder, FloatCmp, Kind, Loop, Scalar, Sign, Value};
 
 /// A tangent that a loop carries.
 struct Carried {
@@ -55,11 +55,15 @@ impl Transposer<'_> {
                 sum.filter(|_| in_place(tangent)).unwrap_or_else(|| self.absent(b, tangent))
             })
             .collect();
-        let (of_inits, shares) = self.return_sweep(b, old, &carried, &free, &starts);
+        let (of_inits, mut shares) = self.return_sweep(b, old, &carried, &free, &starts);
+        let scale = factor.map(|factor| {
+            carried[0].seed = factor;
+            self.repeat_if_large(b, old, &carried, &free, &mut shares)
+        });
         for ((&tangent, share), sum) in free.iter().zip(shares).zip(outer) {
             self.cotangents.extend(sum.filter(|_| !in_place(tangent)).map(|sum| (tangent, sum)));
-            match factor {
-                Some(factor) => self.contribute_scaled(b, tangent, share, factor),
+            match scale {
+                Some(scale) => self.contribute_scaled(b, tangent, share, scale),
                 None => self.contribute(b, tangent, share),
             }
         }
@@ -127,6 +131,42 @@ impl Transposer<'_> {
             && forward
                 .and_then(|result| self.primal(result).def())
                 .is_some_and(|op| slice(&[seed], |_| true).contains(&op))
+    }
+
+    /// A share may have underflowed that a large cotangent would have kept in range. So then this runs
+    /// the sweep again on the real one, `sum`'s seed. Gives what is left to scale `shares` by.
+    fn repeat_if_large(
+        &mut self,
+        b: Builder,
+        old: Loop,
+        sum: &[Carried],
+        free: &[Value],
+        shares: &mut Vec<Value>,
+    ) -> Value {
+        let factor = b.materialize(sum[0].seed);
+        let epsilon = if factor.ty().scalar() == Some(Scalar::F32) {
+            f32::EPSILON.into()
+        } else {
+            f64::EPSILON
+        };
+        let is_large = b.cmpf(
+            FloatCmp::Ogt,
+            b.apply(Kind::Abs, &[factor]),
+            b.float(factor.ty(), 1.0 / epsilon),
+        );
+        let again = |b: Builder| {
+            let nothing = b.absent(sum[0].seed.ty(), None);
+            let cleared = |(&tangent, &share): (&Value, &Value)| match is_array(tangent) {
+                true => {
+                    self.each_element(b, tangent, share, |b, share, at| b.write(nothing, share, at))
+                }
+                false => nothing,
+            };
+            let starts: Vec<_> = free.iter().zip(&*shares).map(cleared).collect();
+            self.return_sweep(b, old, sum, free, &starts).1
+        };
+        *shares = b.if_else(is_large, again, |_| shares.clone());
+        b.select(is_large, b.seed(b.float(factor.ty(), 1.0)), sum[0].seed)
     }
 
     /// Adds `unit` times the cotangent `factor` to the cotangent of `tangent`.
