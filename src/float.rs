@@ -20,11 +20,11 @@ macro_rules! float {
             + Neg<Output = Self>
             + AddAssign
         {
-            /// `self as f64`.
+            /// `self as f64`. In a marked function, write it as `T::widen(x)`.
             fn widen(self) -> f64;
 
             /// `value as Self`.
-            fn narrow(value: f64) -> Self;
+            fn of(value: f64) -> Self;
 
             $(
                 #[doc = concat!("[`f64::", stringify!($method), "`].")]
@@ -45,7 +45,7 @@ macro_rules! float {
             }
 
             #[inline]
-            fn narrow(value: f64) -> Self {
+            fn of(value: f64) -> Self {
                 value as Self
             }
 

@@ -31,10 +31,14 @@
 //! | `DXIR_DEBUG=1` | makes a result that is not finite panic, at the line where the trouble began |
 //! | `DXIR_STRICT=0` | makes a refusal a warning, and a panic at the first call |
 
+mod builtins;
 mod check;
 mod float;
 mod marks;
 
+pub use builtins::stable::{
+    digamma, erf, erfc, gelu, ln_gamma, log_add_exp, log_sum_exp, relu, sigmoid, silu, softplus,
+};
 pub use check::{GradientError, check_gradient};
 pub use float::Float;
 pub use marks::stop_gradient;

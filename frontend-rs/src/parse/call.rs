@@ -107,10 +107,13 @@ impl<'a> Parser<'a> {
         owner: Written,
         name: &Ident,
     ) -> Option<Callee<'a>> {
-        if name == "from"
-            || name == "of" && self.generic(Some(&path.path.segments[0].ident)).is_some()
-        {
+        let is_generic =
+            self.generic(path.path.segments.first().map(|first| &first.ident)).is_some();
+        if name == "from" || name == "of" && is_generic {
             return Some(Callee::Cast(owner));
+        }
+        if name == "widen" && is_generic {
+            return Some(Callee::Cast(Written::Known(Ty::Prim(Prim::F64))));
         }
         let method = Method::find(&name.to_string())?;
         if let Ty::Prim(prim) = owner.ty() {
