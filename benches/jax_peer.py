@@ -38,6 +38,10 @@ def swish(point: Array) -> Array:
     return x * jax.nn.sigmoid(x) / jnp.sqrt(1 + jnp.log(1 + jnp.exp(x)))
 
 
+def swish_batch(xs: Array) -> Array:
+    return jax.vmap(swish)(xs[:, None]).sum()
+
+
 def free_throw(unroll: bool, throw: Array) -> Array:
     gravity, drag, dt = 9.81, 0.24, 0.025
 
@@ -84,6 +88,7 @@ PROGRAMS: dict[str, list[Loss]] = {
     "logistic": [partial(logistic, jnp.matmul), partial(logistic, lambda x, w: (x * w).sum(1))],
     "swish": [swish],
     "swish_one_exp": [swish],
+    "swish_batch": [swish_batch],
     "free_throw": [partial(free_throw, False), partial(free_throw, True)],
     "line_fit": [line_fit],
     "rosenbrock": [rosenbrock],

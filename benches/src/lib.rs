@@ -4,6 +4,7 @@
 
 mod case;
 mod data;
+pub mod macros;
 pub mod programs;
 
 pub use case::{Array, Call, Case, Contender, Measure, Outcome, Row};

@@ -63,6 +63,7 @@ pub const ALL: &[Program] = &[
     },
     Program { name: "swish", float: "f32", sizes: &[1], run: swish::textbook },
     Program { name: "swish_one_exp", float: "f32", sizes: &[1], run: swish::one_exp },
+    Program { name: "swish_batch", float: "f32", sizes: SMALL_AND_LARGE, run: swish::batch },
     Program { name: "free_throw", float: "f32", sizes: &[free_throw::STEPS], run: free_throw::run },
     Program { name: "line_fit", float: "f64", sizes: SMALL_AND_LARGE, run: line_fit::run },
     Program { name: "rosenbrock", float: "f64", sizes: SMALL_AND_LARGE, run: rosenbrock::run },

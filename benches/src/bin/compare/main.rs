@@ -3,6 +3,7 @@
 mod call_sites;
 mod jax;
 mod rounds;
+mod scaling;
 mod table;
 
 use dxir_benches::{Case, Error, Result, Row, programs};
@@ -20,6 +21,9 @@ Runs the cases whose name contains one of the filters, or else all of them.
   --no-jax     leave JAX out
   --rounds N   time each contender N times (21 by default)
   --list       only name the cases";
+
+/// The name that selects the table of all macros.
+const MACROS: &str = "macros";
 
 struct Options {
     jax: bool,
@@ -67,11 +71,13 @@ fn run(options: Options) -> Result {
     let cases = programs::ALL.iter().flat_map(|p| p.sizes.iter().map(move |&size| (p, size)));
     let cases: Vec<_> = cases.filter(|(p, size)| options.selects(&p.label(*size))).collect();
     let sites: Vec<_> = call_sites::ALL.iter().filter(|site| options.selects(site.label)).collect();
-    if cases.is_empty() && sites.is_empty() {
+    let macros = options.selects(MACROS);
+    if cases.is_empty() && sites.is_empty() && !macros {
         return Err(Error::Usage("no case matches".into()));
     }
     if options.list {
         cases.iter().for_each(|(program, size)| println!("{}", program.label(*size)));
+        macros.then(|| println!("{MACROS}"));
         sites.iter().for_each(|site| println!("{}", site.label));
         return Ok(());
     }
@@ -97,6 +103,10 @@ fn run(options: Options) -> Result {
             compare(program.name, &label, case, jax.as_mut(), options.rounds)
         })
         .inspect_err(|_| eprintln!("in {label}:"))?;
+    }
+
+    if macros {
+        scaling::print(options.rounds)?;
     }
 
     if !sites.is_empty() {
