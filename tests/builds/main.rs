@@ -185,3 +185,14 @@ fn deep_nesting_is_refused_and_crashes_nothing() {
         Project::new("deep", &format!("fn main() {{\n{}}}", deep.map(site).concat())).run(&[]);
     assert!(run.succeeded, "{run:?}");
 }
+
+#[test]
+fn a_name_that_hides_a_marked_item_stops_the_build() {
+    let source = include_str!("shadowing.rs");
+    let run = Project::new("shadowing", source).run(&[]);
+    let errors: Vec<_> = run.stderr.split("\nerror").collect();
+    for (line, _) in (1..).zip(source.lines()).filter(|(_, text)| text.ends_with("// hidden")) {
+        let is_here = |error: &&str| error.contains(&format!("--> src/main.rs:{line}:"));
+        assert!(errors.iter().any(is_here), "no error in line {line}:\n{}", run.stderr);
+    }
+}
