@@ -50,7 +50,7 @@ pub fn settle(table: &mut Table, captures: &[Capture], uses: &[Uses]) -> Result<
     }
     table.apply_defaults();
     let binding = |uses: &Uses| match uses.reads {
-        reads if reads == uses.lengths => Binding::Length,
+        reads if reads > 0 && reads == uses.lengths => Binding::Length,
         reads if reads == uses.casts.len() => {
             let mut casts = uses.casts.clone();
             casts.sort_by_key(|prim| prim.name());

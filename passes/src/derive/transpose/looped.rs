@@ -100,6 +100,10 @@ impl Transposer<'_> {
         }
         self.block(body, old.block());
 
+        carried
+            .iter()
+            .filter(|carried| carried.is_sum)
+            .for_each(|sum| _ = self.cotangents.remove(&sum.arg));
         let state = || carried.iter().filter(|carried| !carried.is_sum);
         let tangents = free.iter().copied().chain(state().map(|carried| carried.arg));
         let yields: Vec<_> = tangents.map(|tangent| self.take(body, tangent)).collect();
