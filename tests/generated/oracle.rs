@@ -79,6 +79,18 @@ impl SubAssign for Dual {
     }
 }
 
+impl std::iter::Sum for Dual {
+    fn sum<I: Iterator<Item = Self>>(terms: I) -> Self {
+        terms.fold(Self(0.0, 0.0), Add::add)
+    }
+}
+
+impl std::iter::Product for Dual {
+    fn product<I: Iterator<Item = Self>>(factors: I) -> Self {
+        factors.fold(Self(1.0, 0.0), Mul::mul)
+    }
+}
+
 impl PartialEq for Dual {
     fn eq(&self, other: &Self) -> bool {
         self.0 == other.0
@@ -102,8 +114,14 @@ pub struct Captures<'a, F> {
     pub m: usize,
 }
 
-/// A program's value and flat gradient, from `x`, `y`, `p` and `v` in one slice.
-pub type Derived = fn(&[f64], &Captures<f64>) -> (f64, Vec<f64>);
+/// A program's value, and its slope along a direction. Both the point and the direction hold `x`,
+/// `y`, `p` and `v`.
+pub type Derived = fn(&[f64], &[f64], &Captures<f64>) -> Dual;
+
+/// A value and a gradient, as the value and the slope along `direction`.
+pub fn along((value, (dx, dy, dv, dp)): (f64, (f64, f64, Vec<f64>, [f64; 3])), direction: &[f64]) -> Dual {
+    Dual(value, [&[dx, dy][..], &dp, &dv].concat().iter().zip(direction).map(|(slope, step)| slope * step).sum())
+}
 
 /// A program on dual numbers.
 pub type Reference = fn(&[Dual], &Captures<Dual>) -> Dual;
@@ -139,9 +157,13 @@ pub fn check(seed: u64, derived: &[(&str, Derived)], reference: Reference) {
             println!("unstable");
             continue;
         }
-        for (name, derived) in derived {
-            let (value, gradient) = derived(&point, &Captures { data: &data, order: &order, n, m });
-            let found = Dual(value, gradient.iter().zip(&direction).map(|(slope, along)| slope * along).sum());
+        // Differences, in their turn, check the dual numbers, where they are smooth enough to tell.
+ let [coarse, fine] = [1e-6, 1e-7].map(|step| Dual(expected.0, (exact(step).0 - exact(-step).0) / (2.0 * step)));
+ if close(coarse, fine, 1e-6) && !close(expected, fine, 1e-4) {
+   println!("program {seed}, differences, n = {n}, m = {m}: {fine:?}, not {expected:?}");
+ }
+ for (name, derived) in derived {
+            let found = derived(&point, &direction, &Captures { data: &data, order: &order, n, m });
             if close(expected, found, 1e-8) {
                 println!("agreed");
             } else {

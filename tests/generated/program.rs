@@ -1,43 +1,47 @@
 //! A seeded generator of valid closures.
 //!
-//! The text is generic over the float type: `F` is the type, and `«e»` is the plain `f64` `e` as an
-//! `F`. Every index is in bounds for the inputs that `oracle.rs` makes.
+//! The text is generic over the float type: `Φ` is the type, and `«e»` is the plain `f64` `e` as a
+//! `Φ`. Every index is in bounds for the inputs that `oracle.rs` makes.
 
 use proptest::prelude::Rng;
 use proptest::test_runner::{RngAlgorithm, TestRng};
 
 /// The parameters of every program. It may also read the captures `data`, `order`, `n` and `m`.
-pub const PARAMETERS: &str = "x: F, y: F, v: &[F], p: [F; 3]";
+pub const PARAMETERS: &str = "x: Φ, y: Φ, v: &[Φ], p: [Φ; 3]";
 
 /// A number that an index is known to be below.
 #[derive(Clone, Copy, PartialEq)]
-enum Bound {
+pub enum Bound {
     Fixed(usize),
     N,
     M,
 }
 
 #[derive(Clone)]
-struct Array {
-    name: String,
-    length: usize,
+pub struct Array {
+    pub name: String,
+    pub length: usize,
     mutable: bool,
 }
 
 /// What is in scope.
 #[derive(Clone, Default)]
-struct Scope {
-    floats: Vec<String>,
+pub struct Scope {
+    pub floats: Vec<String>,
     variables: Vec<String>,
-    arrays: Vec<Array>,
-    counters: Vec<(String, Bound)>,
+    pub arrays: Vec<Array>,
+    pub counters: Vec<(String, Bound)>,
+    /// Closures of two floats.
+    pub functions: Vec<String>,
+    /// The labels of the loops around.
+    labels: Vec<String>,
     depth: usize,
 }
 
 pub struct Generator {
     random: TestRng,
     names: usize,
-    scope: Scope,
+    pub scope: Scope,
 }
 
 impl Generator {
@@ -63,24 +67,24 @@ impl Generator {
         format!("{{\n{start}{body}{result}\n}}")
     }
 
-    fn below(&mut self, count: usize) -> usize {
+    pub fn below(&mut self, count: usize) -> usize {
         self.random.next_u32() as usize % count
     }
 
-    fn chance(&mut self, probability: f64) -> bool {
+    pub fn chance(&mut self, probability: f64) -> bool {
         (self.below(1000) as f64) < 1000.0 * probability
     }
 
-    fn pick<T: Clone>(&mut self, from: &[T]) -> Option<T> {
+    pub fn pick<T: Clone>(&mut self, from: &[T]) -> Option<T> {
         (!from.is_empty()).then(|| from[self.below(from.len())].clone())
     }
 
-    fn name(&mut self, stem: &str) -> String {
+    pub fn name(&mut self, stem: &str) -> String {
         self.names += 1;
         format!("{stem}{}", self.names)
     }
 
-    fn scoped(&mut self, build: impl FnOnce(&mut Self) -> String) -> String {
+    pub fn scoped(&mut self, build: impl FnOnce(&mut Self) -> String) -> String {
         let outer = self.scope.clone();
         self.scope.depth += 1;
         let text = build(self);
@@ -94,7 +98,13 @@ impl Generator {
 
     fn statement(&mut self) -> String {
         let may_nest = self.scope.depth < 3;
-        match self.below(14) {
+        match self.below(22) {
+            14 if may_nest => self.while_loop(),
+            15 | 16 => self.exit(),
+            17 => self.function(),
+            18 if may_nest => self.vector(),
+            19 if may_nest => self.choice(),
+            20 | 21 if may_nest => self.pipeline(),
             0 => {
                 let (name, value) = (self.name("t"), self.float(2));
                 self.scope.floats.push(name.clone());
@@ -162,6 +172,7 @@ impl Generator {
         let counter = self.name("i");
         let body = self.scoped(|this| {
             this.scope.counters.push((counter.clone(), bound));
+            this.scope.labels.push(counter.clone());
             // Without state to read, assignments are reductions.
             if this.chance(0.6) {
                 let variables = this.scope.variables.clone();
@@ -169,7 +180,123 @@ impl Generator {
             }
             this.statements(3)
         });
-        format!("for {counter} in {range} {{\n{body}}}\n")
+        format!("'{counter}: for {counter} in {range} {{\n{body}}}\n")
+    }
+
+    fn while_loop(&mut self) -> String {
+        let (counter, condition) = (self.name("k"), self.condition());
+        let body = self.scoped(|this| {
+            this.scope.counters.push((counter.clone(), Bound::M));
+            this.scope.labels.push(counter.clone());
+            this.statements(3)
+        });
+        format!(
+            "let mut {counter}: usize = 0;\n'{counter}: while {counter} < m && ({counter} < 2 || {condition}) {{\n{counter} += 1;\n{body}}}\n"
+        )
+    }
+
+    fn exit(&mut self) -> String {
+        let exit = match (self.pick(&self.scope.labels.clone()), self.below(5)) {
+            (Some(label), 0 | 1) => format!("break '{label}"),
+            (Some(label), 2 | 3) => format!("continue '{label}"),
+            _ => format!("return {}", self.float(1)),
+        };
+        format!("if ({}) && ({}) {{ {exit}; }}\n", self.condition(), self.condition())
+    }
+
+    /// A closure that borrows nothing that changes, or a recursive function.
+    fn function(&mut self) -> String {
+        let name = self.name("f");
+        let text = if self.chance(0.25) {
+            let inner = self.name("descend");
+            format!(
+                "fn {inner}(a: Φ, b: Φ, depth: usize) -> Φ {{ if depth == 0 {{ a }} else {{ {inner}(b.sin(), a, depth - 1) * b.tanh() + «0.5_f64» * a }} }}\n\
+             let {name} = |a: Φ, b: Φ| {inner}(a, b, m);\n"
+            )
+        } else {
+            let body = self.scoped(|this| {
+                this.scope.floats = ["a", "b", "x"].map(String::from).into();
+                this.scope.arrays.truncate(1);
+                this.scope.counters.clear();
+                this.float(2)
+            });
+            format!("let {name} = |a: Φ, b: Φ| {body};\n")
+        };
+        self.scope.functions.push(name);
+        text
+    }
+
+    /// Builds a `Vec`, changes it, and adds it up.
+    fn vector(&mut self) -> String {
+        let (name, counter, condition) = (self.name("w"), self.name("i"), self.condition());
+        let element = self.scoped(|this| {
+            this.scope.counters.push((counter.clone(), Bound::N));
+            this.float(2)
+        });
+        let made = match self.below(3) {
+            0 => {
+                format!("let mut {name}: Vec<Φ> = (0..n + 1).map(|{counter}| {element}).collect();")
+            }
+            1 => format!(
+                "let mut {name} = vec![x; n + 1]; for {counter} in 0..n {{ {name}[{counter} + 1] = {name}[{counter}].sin() + {element}; }}"
+            ),
+            _ => format!(
+                "let mut {name} = vec![y]; for {counter} in 0..n {{ if {counter} % 2 == 0 || {condition} {{ {name}.push({element}); }} }}"
+            ),
+        };
+        let changed = match self.below(3) {
+            0 => format!("for e in {name}.iter_mut() {{ *e = e.tanh() * y; }}"),
+            1 => format!("let last = {name}.len() - 1; {name}.swap(0, last);"),
+            _ => String::new(),
+        };
+        let target = &self.scope.variables[0];
+        format!(
+            "{made}\n{changed}\n{target} += {name}.iter().zip(v).map(|(&a, &b)| «0.1_f64» * a * b).sum::<Φ>();\n"
+        )
+    }
+
+    /// Computes a new array in one loop, which the next then reads.
+    fn pipeline(&mut self) -> String {
+        let (name, counter) = (self.name("a"), self.name("i"));
+        let element = self.scoped(|this| {
+            this.scope.counters.push((counter.clone(), Bound::Fixed(16)));
+            this.float(2)
+        });
+        self.scope.arrays.push(Array { name: name.clone(), length: 16, mutable: true });
+        let (count, target) = ([11, 16][self.below(2)], self.scope.variables[0].clone());
+        let reader = self.scoped(|this| {
+            this.scope.counters.push((counter.clone(), Bound::Fixed(count)));
+            this.scope.floats.retain(|name| *name != target);
+            let term = format!(
+                "{name}[{}] + {name}[{}] * {}",
+                this.index(16),
+                this.index(16),
+                this.leaf()
+            );
+            match this.below(3) {
+                0 => format!("{target} = {target}.max({term});"),
+                1 => format!("{target} += «0.1_f64» * ({term});"),
+                _ => this.statements(2),
+            }
+        });
+        format!(
+            "let mut {name} = [x; 16];\nfor {counter} in 0..16 {{ {name}[{counter}] = {element}; }}\nfor {counter} in 0..{count} {{ {reader} }}\n"
+        )
+    }
+
+    fn choice(&mut self) -> String {
+        let [first, second] = [(); 2].map(|()| self.scoped(|this| this.statements(2)));
+        let selector = self.counter().map_or("m".into(), |counter| counter.0);
+        if self.chance(0.5) {
+            return format!(
+                "match {selector} % 4 {{\n0 | 3 => {{\n{first}}}\n1 => {{\n{second}}}\n_ => {{}}\n}}\n"
+            );
+        }
+        let (condition, value, target) =
+            (self.condition(), self.float(1), self.scope.variables[0].clone());
+        format!(
+            "if let Some(found) = (if {condition} {{ Some({value}) }} else {{ None }}) {{\n{target} += found.sin();\n{first}}} else {{\n{second}}}\n"
+        )
     }
 
     fn assignment(&mut self) -> String {
@@ -196,89 +323,5 @@ impl Generator {
             1 | 2 => format!("{name}[{index}] += «0.1_f64» * {value};\n"),
             _ => format!("{name}[{index}] = ({value}).sin();\n"),
         })
-    }
-
-    /// The innermost counter, usually.
-    fn counter(&mut self) -> Option<(String, Bound)> {
-        if self.chance(0.7) {
-            self.scope.counters.last().cloned()
-        } else {
-            self.pick(&self.scope.counters.clone())
-        }
-    }
-
-    fn index(&mut self, length: usize) -> String {
-        match (self.counter(), self.below(6)) {
-            (None, _) | (_, 0) => self.below(length).to_string(),
-            (Some((i, Bound::Fixed(count))), 1) if count <= length => {
-                format!("{} - {i}", length - 1)
-            }
-            (Some((i, Bound::Fixed(count))), _) if count <= length => i,
-            (Some((i, _)), _) => format!("({i} + {}) % {length}", self.below(3)),
-        }
-    }
-
-    /// An index of `v` or of `data`.
-    fn slice_index(&mut self) -> String {
-        let Some((i, _)) = self.counter() else { return self.below(4).to_string() };
-        match (self.below(10), self.counter()) {
-            (0, _) => format!("{i} + 1"),
-            (1, _) => format!("order[{i}]"),
-            (2, _) => format!("2 * {i}"),
-            (3, _) => format!("v.len() - 1 - {i}"),
-            (4, Some((j, _))) => format!("{j} * 2 + {i}"),
-            (5, _) => self.below(4).to_string(),
-            _ => i,
-        }
-    }
-
-    fn leaf(&mut self) -> String {
-        match self.below(10) {
-            0 => format!("«{:?}_f64»", (self.below(40) as f64 - 19.5) / 8.0),
-            1..=3 => format!("v[{}]", self.slice_index()),
-            4 => format!("(«0.75_f64» * data[{}])", self.slice_index()),
-            5 | 6 => {
-                let array = self.pick(&self.scope.arrays.clone()).expect("`p` is in scope");
-                format!("{}[{}]", array.name, self.index(array.length))
-            }
-            7 if !self.scope.counters.is_empty() => {
-                format!("«0.1_f64 * {} as f64»", self.scope.counters[0].0)
-            }
-            _ => self.pick(&self.scope.floats.clone()).expect("`x` is in scope"),
-        }
-    }
-
-    fn float(&mut self, depth: usize) -> String {
-        if depth == 0 || self.chance(0.1) {
-            return self.leaf();
-        }
-        let (a, b) = (self.float(depth - 1), self.float(depth - 1));
-        match self.below(20) {
-            0..=2 => format!("({a} + {b})"),
-            3 | 4 => format!("({a} - {b})"),
-            5..=8 => format!("({a} * {b})"),
-            9 => format!("({a} / («1.25_f64» + {b}.powi(2)))"),
-            10 => format!("{a}.sin()"),
-            11 => format!("(-{a}.abs()).exp()"),
-            12 => format!("(«0.5_f64» + {a}.powi(2)).ln()"),
-            13 => format!("{a}.tanh()"),
-            14 => format!("{a}.max({b})"),
-            15 => format!("{a}.atan()"),
-            // The slope of the root is NaN where the branch drops it.
-            16 => format!(
-                "({{ let c = {a}; let root = c.sqrt(); if c > «0.3_f64» {{ root }} else {{ {b} }} }})"
-            ),
-            17 => format!("(if {} {{ {a} }} else {{ {b} }})", self.condition()),
-            _ => a,
-        }
-    }
-
-    fn condition(&mut self) -> String {
-        match (self.below(6), self.counter()) {
-            (0, Some((i, _))) => format!("{i} % 3 == 1"),
-            (1, Some((i, _))) => format!("{i} > 0 && v[{i} - 1] < {}", self.leaf()),
-            (2, _) => format!("m > {}", self.below(4)),
-            _ => format!("{} + «0.0123_f64» < {}", self.leaf(), self.leaf()),
-        }
     }
 }
