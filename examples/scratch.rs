@@ -2,51 +2,67 @@
 use dxir::*;
 use std::hint::black_box;
 fn time<T>(name: &str, per: usize, mut f: impl FnMut() -> T) {
-    let best = (0..30)
+    let best = (0..200)
         .map(|_| {
             let t = std::time::Instant::now();
             black_box(f());
             t.elapsed().as_secs_f64()
         })
         .fold(1e9, f64::min);
-    println!("{name}: {:.2} ns per item", best * 1e9 / per as f64);
+    println!("{name}: {:.2} ns per item {:?}", best * 1e9 / per as f64, 0);
 }
-macro_rules! rosen {
-    ($m:ident) => {
-        $m!(|v: &[f64]| {
-            let mut sum = 0.0;
-            for i in 1..v.len() {
-                sum += 100.0 * (v[i] - v[i - 1] * v[i - 1]).powi(2) + (1.0 - v[i - 1]).powi(2);
-            }
-            sum
-        })
-    };
+#[differentiable]
+#[derive(Clone, Copy)]
+pub struct Obs {
+    pub group: usize,
+    pub x: f64,
+    pub hit: bool,
 }
 fn main() {
     let xs: Vec<f64> = (0..10000).map(|i| (i as f64).sin()).collect();
-    let f = vmap!(grad!(|x: f64| x / (1.0 + (-x).exp())));
-    time("swish", xs.len(), || f(&xs));
-    let f = rosen!(compile);
-    time("f", xs.len(), || f(&xs));
-    let f = rosen!(grad);
-    time("grad", xs.len(), || f(&xs));
-    let f = rosen!(jvp);
-    time("jvp", xs.len(), || f(&xs, &xs));
-    let f = rosen!(hvp);
-    time("hvp", xs.len(), || f(&xs, &xs));
-    let f = rosen!(hessian);
-    time("hessian", 200 * 200, || f(&xs[..200]));
-    let f = jacobian!(
-        grad!(|v: &[f64]| {
-            let mut s = 1.0;
-            for i in 0..v.len() {
-                s = (s * v[i]).sin() + 1.0;
+    let ps: Vec<(f64, f64)> = xs.iter().map(|&x| (x, x * x)).collect();
+    let obs: Vec<Obs> =
+        xs.iter().enumerate().map(|(i, &x)| Obs { group: i % 7, x, hit: x > 0.2 }).collect();
+    let f = grad!(
+        |w: [f64; 2], ps: &[(f64, f64)]| ps
+            .iter()
+            .map(|&(x, y)| (w[0] + w[1] * x - y).powi(2))
+            .sum::<f64>(),
+        wrt = [w]
+    );
+    time("pairs", xs.len(), || f([1.0, 2.0], &ps));
+    println!("{:?}", f([1.0, 2.0], &ps));
+    let g = grad!(
+        |w: [f64; 2], a: &[f64], b: &[f64]| a
+            .iter()
+            .zip(b)
+            .map(|(x, y)| (w[0] + w[1] * x - y).powi(2))
+            .sum::<f64>(),
+        wrt = [w]
+    );
+    time("slices", xs.len(), || g([1.0, 2.0], &xs, &xs));
+    let f = grad!(
+        |w: &[f64], obs: &[Obs]| {
+            let mut s = 0.0;
+            for o in obs {
+                let e = w[o.group] + w[7] * o.x;
+                s += (if o.hit { -e } else { e }).exp().ln_1p();
             }
             s
-        }),
-        mode = forward
+        },
+        wrt = [w]
     );
-    time("jac", 200 * 200, || f(&xs[..200]));
-    println!("{}", source!(hessian!(|p: [f64; 2]| p[0] * p[0] * p[1])));
-    println!("{}", source!(jacobian!(|p: &[f64]| [p[0] * p[1], p[1].sqrt()], mode = forward)));
+    time("obs", xs.len(), || f(&[0.1; 8], &obs));
+    println!("{:?}", f(&[0.1; 8], &obs));
+    let refs: Vec<&(f64, f64)> = ps.iter().collect();
+    println!(
+        "{:?}",
+        grad!(
+            |w: [f64; 2], ps: &[&(f64, f64)]| ps
+                .iter()
+                .map(|&&(x, y)| (w[0] + w[1] * x - y).powi(2))
+                .sum::<f64>(),
+            wrt = [w]
+        )([1.0, 2.0], &refs)
+    );
 }

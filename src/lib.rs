@@ -247,7 +247,8 @@ pub use dxir_runtime::Flat;
 pub mod __private {
     pub use dxir_macros::{finish, resume};
     pub use dxir_runtime::{
-        FlatPart, Frame, OtherPart, Output, Part, Staging, Word, bind::*, fail::*, link::*, stub::*,
+        FlatPart, Frame, OtherPart, Output, Part, Staging, Strided, Word, bind::*, fail::*,
+        link::*, stub::*,
     };
     pub use ndarray::Array2;
 

@@ -1,6 +1,6 @@
 //! Runs the compiler on one call site.
 
-use crate::expand::{Check, Code, Derived, Product};
+use crate::expand::{Check, Code, Derived, Passing, Product};
 use crate::infer::Types;
 use crate::interface::{Home, Interface, Root};
 use crate::layout::{self, Step};
@@ -44,13 +44,15 @@ pub fn derive(
     dump.write("rs", || source.clone().map_or_else(print, Ok))?;
     dump.write("after.mlir", || Ok(module.text_with_locations()))?;
     if let Some(source) = source {
-        return Ok(Derived { product: Product::Source(source), warnings });
+        let passing = vec![Passing::Flat; interface.inputs.len()];
+        return Ok(Derived { product: Product::Source(source), passing, warnings });
     }
 
     if std::env::var_os("DXIR_DEBUG").is_some_and(|debug| debug == "1") {
         module.run(dxir_passes::CHECK_FINITE).map_err(failed)?;
     }
     module.run(dxir_passes::CHECKPOINT).map_err(failed)?;
+    let passing = crate::passing::choose(func, interface);
     let homes = interface.results().into_iter().map(|(_, home)| home);
     let asked = homes.zip(0..).filter(|(home, _)| matches!(home, Home::Vec | Home::Staging));
     let asked: Vec<_> = asked.map(|(_, position)| position).collect();
@@ -65,7 +67,7 @@ pub fn derive(
     };
     let (checks, callbacks) = (sites.into_iter().map(check).collect(), types.callbacks.clone());
     let code = Code { assembly, symbol, needs_frame, checks, callbacks };
-    Ok(Derived { product: Product::Code(code), warnings })
+    Ok(Derived { product: Product::Code(code), passing, warnings })
 }
 
 /// The readable derivative takes and gives the slots of each value.

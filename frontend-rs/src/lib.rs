@@ -22,6 +22,8 @@ mod items;
 mod layout;
 mod model;
 mod parse;
+#[cfg(feature = "compiler")]
+mod passing;
 mod refusal;
 mod request;
 mod signature;

@@ -11,8 +11,8 @@ use std::ops::Index;
     note = "if use does not tell its type, begin the closure with `let x: T = x;`"
 )]
 pub trait Scalar<T> {
-    /// The value.
-    fn get(&self) -> T;
+    /// The value, where it lies.
+    fn get(&self) -> &T;
 }
 
 /// An integer of any width, or a reference to one.
@@ -87,8 +87,8 @@ macro_rules! scalars {
         #[diagnostic::do_not_recommend]
         impl Scalar<$ty> for $ty {
             #[inline]
-            fn get(&self) -> $ty {
-                *self
+            fn get(&self) -> &$ty {
+                self
             }
         }
 
@@ -123,7 +123,7 @@ macro_rules! references {
         #[diagnostic::do_not_recommend]
         impl<T, S: Scalar<T>> Scalar<T> for $reference {
             #[inline]
-            fn get(&self) -> T {
+            fn get(&self) -> &T {
                 S::get(self)
             }
         }
@@ -182,9 +182,9 @@ macro_rules! scattered {
 
 scattered!(Vec<T>, Box<[T]>, &[T], &Vec<T>, &[T; N] where N);
 
-/// The value of a scalar.
+/// A scalar, behind any references.
 #[inline]
-pub fn scalar<T, S: Scalar<T>>(source: &S) -> T {
+pub fn scalar<T, S: Scalar<T>>(source: &S) -> &T {
     source.get()
 }
 

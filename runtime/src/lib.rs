@@ -9,6 +9,7 @@ pub mod link;
 mod output;
 mod scratch;
 mod staging;
+mod strided;
 pub mod stub;
 mod word;
 
@@ -17,4 +18,5 @@ pub use frame::{Callbacks, Failure, Frame};
 pub use level::Level;
 pub use output::Output;
 pub use staging::Staging;
+pub use strided::Strided;
 pub use word::Word;

@@ -57,6 +57,20 @@ fn a_warm_call_allocates_nothing() {
 }
 
 #[test]
+fn a_warm_call_that_copies_allocates_nothing() {
+    let f = grad_into!(|pairs: &[(f64, f32)], rows: &[Vec<f64>], log: &mut Vec<f64>| {
+        log[0] = rows[1][0];
+        pairs.iter().map(|&(a, b)| a * f64::from(b) * rows[0][0]).sum::<f64>()
+    });
+    let (pairs, rows, mut log) = (vec![(2.0, 3.0); 500], vec![vec![1.0; 70]; 2], vec![0.0]);
+    let (mut d_pairs, mut d_rows) = (pairs.clone(), rows.clone());
+    f(&pairs, &rows, &mut log, &mut d_pairs, &mut d_rows);
+    let before = ALLOCATIONS.get();
+    assert_eq!(f(&pairs, &rows, &mut log, &mut d_pairs, &mut d_rows), 3000.0);
+    assert_eq!((ALLOCATIONS.get(), d_pairs[499], d_rows[0][0]), (before, (3.0, 2.0), 3000.0));
+}
+
+#[test]
 fn a_buffer_of_the_wrong_length_panics_untouched() {
     let (mut d_start, mut d_v) = (9.0, [9.0; 3]);
     let panic = outcome(|| product()(1.0, &[1.0; 2], 2, &mut d_start, &mut d_v)).unwrap_err();

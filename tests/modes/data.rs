@@ -56,6 +56,31 @@ fn gradients_have_the_shape_of_their_parameters() {
 }
 
 #[test]
+fn fields_are_read_in_place_or_from_behind_pointers() {
+    let table: Vec<_> =
+        (0..9).map(|at| (at as u8, at % 2 == 0, at as f32, vec![0.0; at])).collect();
+    macro_rules! pick {
+        ($table:ty) => {
+            value_and_grad!(
+                |k: f32, table: $table, at: usize| {
+                    let (count, flag, x, _) = &table[at];
+                    if *flag { k * x } else { k * f32::from(*count) * 10.0 }
+                },
+                wrt = [k]
+            )
+        };
+    }
+    let (inline, behind) =
+        (pick!(&[(u8, bool, f32, Vec<f64>)]), pick!(&[&(u8, bool, f32, Vec<f64>)]));
+    let references = Vec::from_iter(&table);
+    for (at, expected) in [(0, (0.0, 0.0)), (3, (60.0, 30.0)), (8, (16.0, 8.0))] {
+        assert_eq!([inline(2.0, &table, at), behind(2.0, &references, at)], [expected; 2]);
+    }
+    let message = panic_of(|| inline(2.0, &table, 9));
+    assert_eq!(message, "index out of bounds: the len is 9 but the index is 9");
+}
+
+#[test]
 fn rows_may_be_vecs_if_they_are_equally_long() {
     let slope = |rows: Vec<Vec<f64>>| {
         grad!(|x: f64| (0..rows.len()).map(|i| x * rows[i][1]).sum::<f64>())(1.0)
@@ -120,6 +145,11 @@ fn an_error_of_any_type_reaches_the_caller_as_it_is() {
 fn an_optional_parameter_has_an_optional_gradient() {
     let f = grad!(|x: f64, scale: Option<f64>| scale.map_or(x, |scale| scale * x));
     assert_eq!([f(2.0, Some(3.0)), f(2.0, None)], [(3.0, Some(2.0)), (1.0, None)]);
+    let g = jvp!(|x: Option<f64>| x.unwrap_or(1.0));
+    assert_eq!(
+        panic_of(|| g(Some(1.0), None)),
+        "the tangent is another variant than its parameter"
+    );
 }
 
 #[test]

@@ -1,5 +1,4 @@
-//! Binds parameters and captures to the arguments of the native function. An array that is flat in
-//! memory is lent as it is. Any other is first copied to memory that the thread keeps.
+//! Binds parameters and captures to the arguments of the native function.
 
 use super::{Argument, Site, local, ours, prim};
 use crate::interface::{Input, Reading, Root};
@@ -9,8 +8,19 @@ use indexmap::IndexMap;
 use proc_macro2::{Span, TokenStream};
 use quote::ToTokens;
 
+/// How an array gets to compiled code.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Passing {
+    /// As a slice. Unless it is flat already, it is copied to memory that the thread keeps.
+    Flat,
+    /// As a field of each element of a slice, with their count and the distance between them.
+    Strided,
+    /// As an empty slice, since the code does not look at it.
+    Unread,
+}
+
 /// The statements that define `input0` and the rest, and the arguments that pass them.
-pub fn bind(site: Site, function: &Function) -> (TokenStream, Vec<Argument>) {
+pub fn bind(site: Site, function: &Function, passing: &[Passing]) -> (TokenStream, Vec<Argument>) {
     let inputs = &site.interface.inputs;
     let roots = (0..site.interface.wrapper.params.len())
         .map(Root::Param)
@@ -25,9 +35,12 @@ pub fn bind(site: Site, function: &Function) -> (TokenStream, Vec<Argument>) {
         // Arrays are checked against the lengths.
         positions.sort_by_key(|&at| inputs[at].slot.is_array());
         let names: Vec<_> = positions.iter().map(|&at| local("input", at)).collect();
-        let values =
-            positions.iter().map(|&at| Reader { site, at, input: &inputs[at], span }.read());
-        let copies = positions.iter().filter(|&&at| may_be_copied(&inputs[at].slot));
+        let values = positions
+            .iter()
+            .map(|&at| Reader { site, at, input: &inputs[at], span }.read(passing[at]));
+        let copies = positions
+            .iter()
+            .filter(|&&at| passing[at] == Passing::Flat && may_be_copied(&inputs[at].slot));
         let copies = copies.map(|&at| local("copy", at));
         ours! {
             #(let mut #copies;)*
@@ -37,21 +50,32 @@ pub fn bind(site: Site, function: &Function) -> (TokenStream, Vec<Argument>) {
         }
     });
     let statements = ours!(use ::dxir::__private::Indexed as _; #(#statements)*);
-    (statements, inputs.iter().enumerate().flat_map(|(at, input)| arguments(at, input)).collect())
+    (
+        statements,
+        inputs
+            .iter()
+            .enumerate()
+            .flat_map(|(at, input)| arguments(at, input, passing[at]))
+            .collect(),
+    )
 }
 
 fn may_be_copied(slot: &Slot) -> bool {
     slot.is_array() && slot.split().1.len() > 1
 }
 
-fn arguments(at: usize, input: &Input) -> Vec<Argument> {
+fn arguments(at: usize, input: &Input, passing: Passing) -> Vec<Argument> {
     let (name, ty) = (local("input", at), prim(input.prim));
     if !input.slot.is_array() {
         return vec![Argument { ty, value: ours!(#name) }];
     }
     let pointer = Argument { ty: ours!(*const #ty), value: ours!(#name.as_ptr()) };
-    let length = Argument { ty: prim(Prim::Usize), value: ours!(#name.len()) };
-    std::iter::once(pointer).chain(input.slot.size().is_none().then_some(length)).collect()
+    let sizes = match passing {
+        Passing::Strided => vec![ours!(extent), ours!(len), ours!(stride)],
+        _ => Vec::from_iter(input.slot.size().is_none().then(|| ours!(len))),
+    };
+    let size = |method| Argument { ty: prim(Prim::Usize), value: ours!(#name.#method()) };
+    std::iter::once(pointer).chain(sizes.into_iter().map(size)).collect()
 }
 
 impl Site<'_> {
@@ -79,7 +103,7 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn read(&self) -> TokenStream {
+    fn read(&self, passing: Passing) -> TokenStream {
         let Self { input: Input { slot, .. }, span, .. } = *self;
         let (source, ty) = (ours!(at span => (*source)), prim(slot.prim));
         if !slot.is_array() {
@@ -87,6 +111,13 @@ impl Reader<'_> {
         }
         let (before, axes) = slot.split();
         let rows = self.slice(&self.site.project(source.clone(), before), slot.axes()[0]);
+        if passing == Passing::Unread {
+            return ours!(&[] as &[#ty]);
+        }
+        if passing == Passing::Strided {
+            let field = self.scalar(ours!(at span => (*item)), &axes[1..]);
+            return ours!(at span => ::dxir::__private::Strided::new(#rows, |item| &#field));
+        }
         if !may_be_copied(slot) {
             return ours!(at span => ::dxir::__private::elements::<#ty, _>(#rows));
         }
@@ -115,7 +146,7 @@ impl Reader<'_> {
                 Reading::Value if input.prim.is_count() => {
                     ours!(at span => ::dxir::__private::count(&#place))
                 }
-                Reading::Value => ours!(at span => ::dxir::__private::scalar::<#ty, _>(&#place)),
+                Reading::Value => ours!(at span => *::dxir::__private::scalar::<#ty, _>(&#place)),
                 Reading::Cast => ours!(at span => #place as #ty),
                 Reading::Length => ours!(at span => #place.len()),
                 Reading::Min => ours!(at span => ::dxir::__private::bounds(&#place).0),

@@ -19,6 +19,7 @@ mod inputs;
 mod outputs;
 mod stub;
 
+pub use inputs::Passing;
 pub use stub::{error, refused};
 
 use crate::interface::Interface;
@@ -44,6 +45,8 @@ pub(crate) use ours;
 /// What the compiler made of a call site.
 pub struct Derived {
     pub product: Product,
+    /// One for each input.
+    pub passing: Vec<Passing>,
     pub warnings: Vec<(Warning, Span)>,
 }
 
@@ -96,7 +99,7 @@ pub fn derivative(
     let (closure, types) = (stub::user_closure(request, interface.reruns), &request.types);
     let value = site.rust_type(&interface.closure.result, false);
     let params = parameters(&interface.chain, |at| site.lent(&interface.wrapper.params[at]));
-    let (bind, mut arguments) = inputs::bind(site, function);
+    let (bind, mut arguments) = inputs::bind(site, function, &derived.passing);
     // Calling it through a reference makes rustc insist on `Fn`.
     let checked = ours! {
         let closure = &#closure;

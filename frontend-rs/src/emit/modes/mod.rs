@@ -132,13 +132,16 @@ fn derivative(b: Builder, ty: &Ty, value: &[Value], floats: &[Value]) -> Vec<Val
     slots(ty).iter().zip(value).map(part).collect()
 }
 
-/// Panics unless two values of one type have the same lengths.
+/// Panics unless two values of one type have the same lengths and variants.
 fn check_shape(b: Builder, ty: &Ty, [found, wanted]: [&[Value]; 2], [what, owner]: [&str; 2]) {
     for (slot, (&found, &wanted)) in slots(ty).iter().zip(found.iter().zip(wanted)) {
         if slot.size().is_none() {
             let sizes = [found, wanted].map(|array| b.length(array));
             let message = format!("the {what} has {{}} numbers, but its {owner} has {{}}");
             b.assert(b.cmpi(IntCmp::Eq, sizes[0], sizes[1]), &message, &sizes);
+        } else if slot.is_shape() && !slot.is_length() && !slot.is_array() {
+            let message = format!("the {what} is another variant than its {owner}");
+            b.assert(b.cmpi(IntCmp::Eq, found, wanted), &message, &[]);
         } else if slot.is_length() && slot.implied.is_none() {
             // Where there are no rows, their length means nothing.
             let equals = |a, b_| b.cmpi(IntCmp::Eq, a, b_);

@@ -1,0 +1,59 @@
+//! Spares the wrapper the copy of an array that Rust does not lay out flat, where the derived code
+//! allows it.
+
+use crate::expand::Passing;
+use crate::interface::{Input, Interface, Root};
+use crate::layout::Step;
+use dxir_dialects::{Arithmetic, Builder, Func, Kind, Loop, Op, Scalar, Sign, Value};
+
+/// Decides how each input is passed, and changes `func` to match.
+pub fn choose(func: Func, interface: &Interface) -> Vec<Passing> {
+    let choose = |(input, array): (&Input, Value)| {
+        // A buffer is checked against its parameter's arrays.
+        let has_buffer =
+            matches!(input.root, Root::Param(at) if interface.chain.buffers().contains(&at));
+        match input.slot.split().1 {
+            [Step::Each(None), fields @ ..] if are_fields(fields) && suits_a_stride(array) => {
+                add_stride(func, array);
+                Passing::Strided
+            }
+            [_, _, ..] if input.slot.is_array() && !array.is_used() && !has_buffer => {
+                Passing::Unread
+            }
+            _ => Passing::Flat,
+        }
+    };
+    let passing = interface.inputs.iter().zip(func.block().args()).map(choose).collect();
+    func.redeclare(&func.signature().1);
+    passing
+}
+
+fn are_fields(steps: &[Step]) -> bool {
+    !steps.is_empty() && steps.iter().all(|step| matches!(step, Step::Field(_) | Step::Member(..)))
+}
+
+/// Whether an array is only read, and by no counted loop from one element to the next. For such a
+/// loop a copy pays, since it can then load whole vectors.
+fn suits_a_stride(array: Value) -> bool {
+    let is_swept = |read: Op| {
+        let looped = read.ancestors().find_map(Loop::of).filter(|looped| looped.is_counted());
+        looped.is_some_and(|looped| looped.stride(read.operand(1)) == Some(1))
+    };
+    let suits = |op: Op| op.kind() == Kind::Dim || op.kind() == Kind::Extract && !is_swept(op);
+    array.uses().into_iter().all(|at| suits(at.op))
+}
+
+/// Follows an argument with a count and a stride, and reads its elements that far apart.
+fn add_stride(func: Func, array: Value) {
+    let index = Builder::before(func.0).ty(Scalar::Index);
+    let [count, stride] =
+        [1, 2].map(|after| func.block().insert_arg(array.number() + after, index, array.loc()));
+    for op in array.uses().into_iter().map(|at| at.op) {
+        if op.kind() == Kind::Dim {
+            op.replace_with(&[count]);
+        } else {
+            let b = Builder::before(op);
+            op.set_operand(1, b.exact(Arithmetic::Mul, Sign::Unsigned, op.operand(1), stride));
+        }
+    }
+}
