@@ -29,6 +29,15 @@ fn private_fields_are_read_and_written() {
 }
 
 #[test]
+fn a_captures_type_is_read_from_its_declaration() {
+    fn force(of: &Spring, length: f64) -> f64 {
+        -grad!(|length: f64| of.energy(length))(length)
+    }
+    let spring = far::spring::Spring::new(4.0, 1.0);
+    assert_eq!((grad!(|length: f64| spring.energy(length))(3.0), force(&spring, 3.0)), (8.0, -8.0));
+}
+
+#[test]
 fn a_listed_constant_folds() {
     let folded = source!(grad!(|x: f64| x.powi(far::DEPTH as i32), fold = [far::DEPTH]));
     assert_eq!(folded, source!(grad!(|x: f64| x.powi(3))));

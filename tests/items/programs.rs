@@ -132,5 +132,7 @@ fn a_hierarchical_logistic_model() {
     let (value, gradient) = density(&model, &[0.0; 5]).unwrap();
     close(value, -10.1698664812572, 1e-13);
     assert_eq!(gradient, [1.0, 0.0, 3.25, 0.5, 0.5]);
+    let captured = value_and_grad!(|theta: &[f64]| model.log_density(theta));
+    assert_eq!(captured(&[0.0; 5]).unwrap(), (value, gradient));
     assert!(matches!(density(&model, &[0.0, 1e3, 0.0, 0.0, 0.0]), Err(LogpError::BadScale)));
 }

@@ -183,6 +183,16 @@ mod network {
         }
     }
 
+    impl<'a> Samples<'a> {
+        pub fn slope(&self, weight: f64) -> f64 {
+            dxir::grad!(|weight: f64| self.misfit(weight))(weight)
+        }
+
+        fn misfit(&self, weight: f64) -> f64 {
+            self.xs.iter().map(|x| (weight - x).powi(2)).sum()
+        }
+    }
+
     impl Samples<'_> {
         pub fn through(&self, layers: &[Layer; 2]) -> f64 {
             let step = |h, (at, layer): (usize, &Layer)| layer.1.apply(layer.0 * h + BIAS[at]);
@@ -202,4 +212,9 @@ fn types_may_borrow_and_methods_may_write() {
         },
         [0.5, -1.0, 2.0]
     );
+}
+
+#[test]
+fn a_method_differentiates_another() {
+    assert_eq!(network::Samples { xs: &[1.0, 2.0] }.slope(4.0), 10.0);
 }

@@ -3,6 +3,8 @@
 use super::Consts;
 use super::lookup::Target;
 use proc_macro2::{Ident, Span};
+use syn::ext::IdentExt;
+use syn::parse::Parser;
 
 /// Where a path leads.
 pub enum Origin {
@@ -34,6 +36,46 @@ impl Consts {
         }
     }
 
+    /// The type that a variable's declaration seems to give it, or for `self` that of the impl.
+    pub fn likely_type(&mut self, name: &Ident) -> Option<syn::Path> {
+        let (file, span) = (self.scope_at(name.span())?.file, name.span().unwrap());
+        let words = in_sight(&file.text[..file.offset(span.line(), span.column())?]);
+        let start = if name == "self" {
+            let header = words.iter().rposition(|&word| word == "fn")?;
+            let starts_item = |at: usize| at == 0 || [";", "}", "{", "]"].contains(&words[at - 1]);
+            let keyword = (0..header).rfind(|&at| words[at] == "impl" && starts_item(at))?;
+            let header = words[keyword..].split(|&word| word == "{" || word == "where").next()?;
+            let generics =
+                header.iter().position(|&it| it == ">").filter(|_| header.get(1) == Some(&"<"));
+            keyword + header.iter().position(|&word| word == "for").or(generics).unwrap_or(0) + 1
+        } else {
+            let function = words.iter().rposition(|&word| word == "fn").unwrap_or(0);
+            let declares = |it: &[&str]| match it {
+                ["let" | "mut", word, ":" | "=", _] => name == word,
+                ["(" | "," | "|", word, ":", next] => name == word && *next != ":",
+                _ => false,
+            };
+            function + words[function..].windows(4).rposition(declares)? + 3
+        };
+        let is_borrow = |word: &&&str| ["&", "mut"].contains(word) || word.starts_with('\'');
+        let mut segments = syn::punctuated::Punctuated::new();
+        // `a::b::Type` is `a : : b : : Type`.
+        for step in
+            words[start..].iter().skip_while(is_borrow).copied().collect::<Vec<_>>().chunks(3)
+        {
+            let mut segment = Ident::parse_any.parse_str(step[0]).ok()?;
+            segment.set_span(name.span());
+            segments.push(segment.into());
+            if step[0].starts_with(char::is_uppercase) {
+                // One letter may be a generic parameter.
+                return (step[0].len() > 1).then_some(syn::Path { leading_colon: None, segments });
+            } else if step[1..] != [":", ":"] {
+                break;
+            }
+        }
+        None
+    }
+
     /// Whether the item with this name is certain to stand in a module, and not in a block.
     pub fn is_in_module(&mut self, name: &Ident) -> bool {
         let span = name.span().unwrap();
@@ -44,4 +86,18 @@ impl Consts {
                 && !file.scopes[id].in_macro
         })
     }
+}
+
+/// The tokens of some text, but for those inside braces that it closes.
+fn in_sight(text: &str) -> Vec<&str> {
+    let (mut words, mut open) = (Vec::new(), Vec::new());
+    for (_, word) in super::scan::tokens(text) {
+        match word {
+            "{" => open.push(words.len() + 1),
+            "}" => words.truncate(open.pop().unwrap_or(0)),
+            _ => {}
+        }
+        words.push(word);
+    }
+    words
 }

@@ -251,7 +251,7 @@ impl File {
 }
 
 /// The offset and text of each token.
-fn tokens(text: &str) -> Vec<(usize, &str)> {
+pub fn tokens(text: &str) -> Vec<(usize, &str)> {
     let mut end = 0;
     let located = rustc_lexer::tokenize(text).filter_map(|token| {
         let start = end;

@@ -3,9 +3,9 @@
 use super::attribute::{Options, is_mark};
 use super::glue::{Glue, mentions, replace_self};
 use super::imports::Imports;
-use super::link::{Declared, Draft, Unit};
-use super::record::{self, Key, Kind, Link, Record, SLOPES};
-use super::search::{Role, Search, Use, is_among};
+use super::link::{Declared, Unit};
+use super::record::{self, Key, Kind, Link, SLOPES};
+use super::search::{Search, is_among};
 use super::signature::{self, Choices};
 use super::{item_name, ours};
 use crate::consts::{self, Origin};
@@ -43,7 +43,7 @@ impl Unit {
         let odd = if let I::Fn(_) = item { odd_attribute(attrs) } else { condition(attrs) };
         let key = match (item, &odd) {
             (_, Some(odd)) => self.refuse(name, &format!("is under the attribute `{odd}`")),
-            (I::Fn(item), _) => self.function(item, None, options),
+            (I::Fn(item), _) => self.function(item, false, options),
             (I::Struct(item), _) => self.adt(item.clone().into()),
             (I::Enum(item), _) => self.adt(item.clone().into()),
             (I::Type(item), _) if is_generic(&item.generics) => self.refuse(name, "is generic"),
@@ -150,7 +150,7 @@ impl Unit {
             return self.refuse(name, "is in a generic impl, or is a generic method of a trait");
         }
         let (sig, block) = (&method.sig, &method.block);
-        let key = self.function(&parse_quote!(#sig #block), Some(owner), options);
+        let key = self.function(&parse_quote!(#sig #block), true, options);
         if let Some(path) = check {
             let guard = ours! {at name.span() =>
                 use #path as _;
@@ -169,7 +169,7 @@ impl Unit {
         key
     }
 
-    fn function(&mut self, item: &syn::ItemFn, this: Option<&syn::Type>, options: &Options) -> Key {
+    fn function(&mut self, item: &syn::ItemFn, is_method: bool, options: &Options) -> Key {
         let (name, sig) = (&item.sig.ident, &item.sig);
         let mut block = if options.is_foreign { parse_quote!({}) } else { (*item.block).clone() };
         let (imports, block) = (Imports::take(sig, &mut block), &block);
@@ -194,15 +194,12 @@ impl Unit {
                        returns an `impl Trait`";
             return self.refuse(name, why);
         };
-        if this.is_none() {
+        if !is_method {
             glue.function(name, &pointer);
         }
         let kind = if options.is_foreign { Kind::Foreign } else { Kind::Function };
-        let uses = Search::run(None, |search| {
-            this.iter().for_each(|ty| search.visit_type(ty));
-            search.function(sig, block);
-        });
-        let key = self.draft(kind, quote!({ #this } #sig #block), uses, glue);
+        let uses = Search::run(None, |search| search.function(sig, block));
+        let key = self.draft(kind, quote!(#sig #block), uses, glue);
         self.drafts[&key].imports = imports;
         match &options.slopes {
             Some(syn::Expr::Closure(closure)) => {
@@ -228,7 +225,7 @@ impl Unit {
         sig.output = parse_quote!(-> _);
         let block = parse_quote!({ #body });
         let uses = Search::run(None, |search| search.function(&sig, &block));
-        self.draft(Kind::Function, quote!({} #sig #block), uses, glue)
+        self.draft(Kind::Function, quote!(#sig #block), uses, glue)
     }
 
     /// Whether a bound is `dxir::Float`, which the glue then confirms.

@@ -59,8 +59,6 @@ pub struct Function {
     /// A receiver is left as it was written. Each array length that was known is a literal.
     pub sig: syn::Signature,
     pub block: syn::Block,
-    /// In an `impl`, the type of `Self`. It may be a reference or a float, as in `impl Mul<V> for f64`.
-    pub self_ty: Option<syn::Type>,
     /// A function of the same parameters that gives the partial derivatives, in place of those of
     /// the body: one for each parameter that holds floats, in a tuple if there are several.
     pub slopes: Option<Scope>,
@@ -88,7 +86,6 @@ pub struct Adt {
 pub struct Variant {
     pub name: Ident,
     pub fields: syn::Fields,
-    pub discriminant: Option<syn::Expr>,
 }
 
 pub struct Method {

@@ -60,15 +60,13 @@ fn entry(records: &Records, record: &Record, scope: Scope, site: Span) -> Result
         (at_call_site(record.body.stream(), site), Lengths { records, record });
     Ok(match record.kind {
         Kind::Function | Kind::Foreign => {
-            let parts = |input: ParseStream| Ok((input.parse::<Group>()?, input.parse()?));
-            let (this, mut item) = parts.parse2(body)?;
+            let mut item = syn::parse2(body)?;
             lengths.visit_item_fn_mut(&mut item);
             let link = library::link(record.key);
             Entry::Function(Box::new(Function {
                 scope,
                 sig: item.sig,
                 block: *item.block,
-                self_ty: syn::parse2(this.stream()).ok(),
                 slopes: links(records, record).find(|link| link.0 == SLOPES).map(|link| link.1),
                 foreign: (record.kind == Kind::Foreign).then(|| ours!((#link.function()))),
             }))
@@ -92,13 +90,10 @@ fn adt(records: &Records, record: &Record, scope: Scope, item: syn::DeriveInput)
     let (name, is_enum) = (item.ident, matches!(item.data, syn::Data::Enum(_)));
     let variants = match item.data {
         syn::Data::Struct(data) => {
-            vec![Variant { name: name.clone(), fields: data.fields, discriminant: None }]
+            vec![Variant { name: name.clone(), fields: data.fields }]
         }
         syn::Data::Enum(data) => (data.variants.into_iter())
-            .map(|it| {
-                let discriminant = it.discriminant.map(|(_, value)| value);
-                Variant { name: it.ident, fields: it.fields, discriminant }
-            })
+            .map(|it| Variant { name: it.ident, fields: it.fields })
             .collect(),
         syn::Data::Union(_) => Vec::new(),
     };

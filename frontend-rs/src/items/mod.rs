@@ -9,8 +9,6 @@
 //! Next to each item the attribute also writes `glue`: methods through which a call site reaches
 //! what it cannot name, and has rustc confirm that a name means the very item that was marked.
 
-#![allow(dead_code, unused_imports, reason = "the parser does not look names up yet")]
-
 mod attribute;
 mod describe;
 mod glue;
@@ -18,6 +16,7 @@ mod imports;
 mod library;
 mod link;
 mod load;
+mod receivers;
 mod record;
 mod search;
 mod signature;
@@ -25,7 +24,7 @@ mod site;
 mod transport;
 
 pub use attribute::mark;
-pub use library::{Adt, Alias, Function, Item, Library, Method, Outside, Scope, Variant};
+pub use library::{Adt, Function, Item, Library, Scope, Variant};
 pub use site::{Gathered, gather, resume};
 pub use transport::finish;
 

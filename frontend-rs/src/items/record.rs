@@ -29,7 +29,7 @@ pub struct Record {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
-    /// The body is `{type of Self} signature block`.
+    /// The body is the signature and the block.
     Function,
     /// The same, with an empty block.
     Foreign,

@@ -3,7 +3,8 @@
 
 use super::library::{Function, Item, Library, Scope, names};
 use super::link::{is_constant, item_of};
-use super::record::{Kind, Parcel, all, braced};
+use super::receivers::Receivers;
+use super::record::{Parcel, all, braced};
 use super::search::{Flow, Role, Search, Use, first_argument, is_among, is_capital};
 use super::signature::{self, Choices};
 use super::{Misuse, load, ours, transport};
@@ -70,8 +71,10 @@ pub fn gather(name: &str, input: &TokenStream) -> Result<Gathered> {
     let Ok(mut arguments) = Arguments::parse(fragments::open_lets(state.input.clone())) else {
         return Ok(Gathered::Ready(state.input, library));
     };
-    let uses =
+    let mut uses =
         Search::run(Some(&library), |search| _ = search.callee(&arguments.function, &Flow::Active));
+    let receivers = Receivers::guess(&uses);
+    uses.extend(receivers.types());
     let wanted = wanted(&state, &uses, &arguments.folds);
     if !wanted.is_empty() {
         return Ok(Gathered::Fetch(state.fetch(&wanted, &uses)));
@@ -86,7 +89,7 @@ pub fn gather(name: &str, input: &TokenStream) -> Result<Gathered> {
             return Err(Misuse::NotAFunction(spelling(&path)).at(path.span()));
         };
         arguments.function = closure(&library, function, &path);
-    } else if arguments.folds.is_empty() {
+    } else if !receivers.annotate(&library, &mut arguments.function) && arguments.folds.is_empty() {
         return Ok(Gathered::Ready(state.input, library));
     }
     Ok(Gathered::Ready(arguments.into_tokens(), library))
@@ -116,6 +119,7 @@ fn wanted(state: &State, uses: &[Use], folds: &[syn::Path]) -> Vec<syn::Path> {
         // `T::zero()` may be a generic parameter's, and that cannot be imported.
         let is_type = match used.role {
             Role::Type => true,
+            Role::Receiver => continue,
             _ if !is_capital(name) => false,
             _ if names.len() == whole.len() => used.role == Role::Callee && !is_constant(name),
             _ => used.is_active || name.len() > 1 && !(is_constant(last) && last.len() > 1),

@@ -224,6 +224,12 @@ impl Visit<'_> for Dependence<'_, '_> {
         }
     }
 
+    fn visit_local(&mut self, local: &syn::Local) {
+        // This is how the type of a capture is named, for a call of its method.
+        self.found |= matches!(local.pat, syn::Pat::Type(_));
+        visit::visit_local(self, local);
+    }
+
     fn visit_macro(&mut self, _: &syn::Macro) {
         self.found = true;
     }

@@ -3,6 +3,7 @@
 use super::{Flow, Role, Search, is_among};
 use crate::items::library::names;
 use crate::items::signature;
+use crate::model::{Method, Standard};
 use crate::request::{Macro, bare};
 use proc_macro2::TokenStream;
 use syn::parse::{ParseStream, Parser};
@@ -211,6 +212,14 @@ impl Search<'_> {
             self.store(args, &flow);
         }
         let args = self.slots[args].clone();
+        if let (Expr::Path(capture), Some(_)) = (bare(&call.receiver), self.library)
+            && args.is_active()
+            && self.local(&capture.path).is_none()
+            && Method::find(&name).is_none()
+            && Standard::named(&name).next().is_none()
+        {
+            self.note(&capture.path, Role::Receiver, false);
+        }
         if name.ends_with("_mut") {
             self.assign(&call.receiver, &Flow::Active);
         }

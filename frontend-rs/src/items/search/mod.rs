@@ -28,6 +28,8 @@ pub enum Role {
     Type,
     Value,
     Callee,
+    /// At a call site, of a method that is not std's and that needs a mark.
+    Receiver,
 }
 
 pub struct Use {
