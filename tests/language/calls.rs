@@ -21,6 +21,15 @@ fn closures_borrow_and_move() {
 }
 
 #[test]
+fn a_capture_that_only_an_unused_closure_reads_is_not_bound() {
+    let scale = 2.0;
+    check!(|v: &[f64]| {
+        let _unused = || scale;
+        v[0] * v[1]
+    });
+}
+
+#[test]
 fn functions_take_and_give_functions() {
     check!(|v: &[f64]| {
         fn twice(f: impl Fn(f64) -> f64, x: f64) -> f64 {

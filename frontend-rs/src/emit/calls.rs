@@ -9,14 +9,18 @@ use crate::infer::{self, Target};
 use crate::model::{Comparison, Expr, ExprKind, LocalId, Native, Routine, RoutineId, Ty};
 use crate::refusal::{Reason, Result, unsupported};
 use dxir_dialects::Kind;
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::mem::replace;
 use std::rc::Rc;
 
-/// Something that can be called.
-pub enum Callee {
-    /// With the variables that it uses from outside.
-    Routine(RoutineId, Vec<Slot>),
+/// A closure or a function, as a value.
+pub struct Callee {
+    id: RoutineId,
+    /// The variables that it uses from outside.
+    slots: Vec<Slot>,
+    /// When it was made or last called.
+    seen: Cell<usize>,
 }
 
 impl Emitter<'_> {
@@ -30,19 +34,23 @@ impl Emitter<'_> {
             }
             slots.push(slot);
         }
-        Ok(Val::Function(Rc::new(Callee::Routine(id, slots))))
+        Ok(Val::Function(Rc::new(Callee { id, slots, seen: self.work.into() })))
     }
 
     pub(super) fn call(&mut self, callee: &Val, args: Vec<Val>) -> Result<Val> {
         let Val::Function(callee) = self.value(callee.clone())? else {
             unreachable!("expected a function")
         };
-        match &*callee {
-            Callee::Routine(id, slots) => {
-                let free = self.function.routines[id].free.iter().copied();
-                self.call_routine(*id, free.zip(slots.iter().copied()).collect(), args)
-            }
+        let Callee { id, slots, seen } = &*callee;
+        // Since rustc allows such an assignment, the closure has taken the old value.
+        if slots.iter().any(|slot| self.replaced.get(slot) > Some(&seen.get())) {
+            let what = "a closure that took a variable which was then assigned again";
+            return unsupported(self.span, what, "write `move`");
         }
+        let free = self.function.routines[id].free.iter().copied().zip(slots.iter().copied());
+        let result = self.call_routine(*id, free.collect(), args);
+        seen.set(self.work);
+        result
     }
 
     /// Calls a routine, given the variables that it uses from outside.

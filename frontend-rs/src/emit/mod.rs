@@ -71,6 +71,8 @@ struct Emitter<'a> {
     rules: usize,
     /// The number of each callback.
     callbacks: HashMap<Op, usize>,
+    /// When each variable was last assigned as a whole, as a value of `work`.
+    replaced: HashMap<Slot, usize>,
     /// How many expressions have been evaluated.
     work: usize,
     /// The comparisons of floats that the user wrote, for the lints.
@@ -107,6 +109,7 @@ impl<'a> Emitter<'a> {
             order: 0,
             rules: 0,
             callbacks: HashMap::new(),
+            replaced: HashMap::new(),
             work: 0,
             comparisons: HashMap::new(),
             warnings: Vec::new(),
@@ -404,6 +407,9 @@ impl<'a> Emitter<'a> {
             value = self.operator(expr, op, old, operand)?.into();
         }
         self.at(expr.span);
+        if let ExprKind::Local(id) = target.kind {
+            self.replaced.insert(self.locals[&id], self.work);
+        }
         self.write(place, value).map(|()| Val::UNIT)
     }
 

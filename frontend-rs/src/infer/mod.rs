@@ -13,20 +13,21 @@ mod methods;
 mod modes;
 mod patterns;
 mod table;
+mod types;
 
 pub use captures::Binding;
 pub use methods::{Callee, Target};
+pub use types::Types;
 
 use crate::consts::{Consts, Scope};
 use crate::depth::deeper;
 use crate::model::{
-    BinOp, Build, Callback, Class, Constant, Expr, ExprKind, Function, Label, Length, LocalId,
-    Param, Prim, Range, RoutineId, Ty, UnOp,
+    BinOp, Build, Class, Constant, Expr, ExprKind, Function, Label, Length, LocalId, Param, Prim,
+    Range, RoutineId, Ty, UnOp,
 };
 use crate::parse::{Assumptions, Parser};
 use crate::refusal::{Reason, Result, unsupported};
 use crate::request::Request;
-use calls::Signature;
 use captures::Uses;
 use proc_macro2::Span;
 use std::collections::HashMap;
@@ -34,61 +35,6 @@ use table::{Conflict, Node, Table, Var};
 
 /// The most scalars in an array of fixed length.
 const LARGEST: usize = 1 << 32;
-
-/// The types in one function and in what it calls.
-#[derive(Default)]
-pub struct Types {
-    table: Table,
-    exprs: HashMap<usize, Var>,
-    locals: HashMap<LocalId, Var>,
-    signatures: HashMap<RoutineId, Signature>,
-    /// By expression: what a method or an overloaded operator is.
-    targets: HashMap<usize, Target>,
-    /// By expression: the position of a named field, or of a callback.
-    positions: HashMap<usize, usize>,
-    /// How each capture is passed.
-    pub captures: Vec<Binding>,
-    pub callbacks: Vec<Callback>,
-}
-
-impl Types {
-    pub fn of(&self, expr: &Expr) -> Ty {
-        self.table.resolve(self.exprs[&expr.id])
-    }
-
-    /// The type of a variable that holds `expr`. It owns any array whose sort is open.
-    pub fn held(&self, expr: &Expr) -> Ty {
-        self.table.resolve_with(self.exprs[&expr.id], Length::Vec)
-    }
-
-    pub fn of_local(&self, id: LocalId) -> Ty {
-        self.table.resolve_with(self.locals[&id], Length::Vec)
-    }
-
-    pub fn position(&self, expr: &Expr) -> usize {
-        self.positions[&expr.id]
-    }
-
-    pub fn target(&self, expr: &Expr) -> Option<Target> {
-        self.targets.get(&expr.id).copied()
-    }
-
-    /// The value of a const parameter.
-    pub fn generic(&self, id: usize) -> Option<usize> {
-        self.table.generic_length(id)
-    }
-
-    /// The types of a routine's parameters and of its result.
-    pub fn signature(&self, id: RoutineId) -> (Vec<Ty>, Ty) {
-        let Signature { params, result, .. } = &self.signatures[&id];
-        (params.iter().map(|&ty| self.table.resolve(ty)).collect(), self.table.resolve(*result))
-    }
-
-    /// Whether a routine may call itself. Each cycle of calls holds one of which this is true.
-    pub fn is_recursive(&self, id: RoutineId) -> bool {
-        self.signatures[&id].is_recursive
-    }
-}
 
 /// Parses the closure of a call site and all that it calls, and finds their types.
 pub fn closure(request: &Request) -> Result<(Function, Types, Assumptions)> {

@@ -1,6 +1,7 @@
 //! The macros that a body may hold.
 
 use super::{Parser, refuse};
+use crate::fragments::Parenthesize;
 use crate::model::{BinOp, Comparison, Expr, ExprKind};
 use crate::refusal::{Result, unsupported};
 use crate::request::Macro;
@@ -10,6 +11,7 @@ use syn::Token;
 use syn::parse::ParseStream;
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
+use syn::visit_mut::VisitMut;
 
 impl Parser<'_> {
     pub(super) fn invocation(&mut self, syntax: &syn::Macro) -> Result<Expr> {
@@ -17,8 +19,7 @@ impl Parser<'_> {
         let (name, span) = (name.unwrap_or_default(), syntax.path.span());
         let list = || -> Result<Vec<syn::Expr>> {
             let list = syntax.parse_body_with(Punctuated::<_, Token![,]>::parse_terminated)?;
-            list.iter().try_for_each(|it| refuse::attributes(|search| search.visit_expr(it)))?;
-            Ok(list.into_iter().collect())
+            list.into_iter().map(prepared).collect()
         };
         if let Some(kind) = Macro::named(&syntax.path) {
             return self.derived(kind, syntax);
@@ -29,7 +30,7 @@ impl Parser<'_> {
             "matches" => {
                 let (value, arms) =
                     syntax.parse_body_with(|input: ParseStream| matches(input, span))?;
-                self.matching(&value, &arms, span)
+                self.matching(&prepared(value)?, &arms, span)
             }
             "assert" => self.assertion(None, &list()?, span),
             "assert_eq" => self.assertion(Some(Comparison::Eq), &list()?, span),
@@ -49,8 +50,7 @@ impl Parser<'_> {
 
     fn vector(&mut self, syntax: &syn::Macro, span: Span) -> Result<Expr> {
         let tokens = &syntax.tokens;
-        let array: syn::Expr = syn::parse2(quote_spanned!(span=> [#tokens]))?;
-        refuse::attributes(|search| search.visit_expr(&array))?;
+        let array = prepared(syn::parse2(quote_spanned!(span=> [#tokens]))?)?;
         let kind = match &array {
             syn::Expr::Repeat(it) => ExprKind::Filled(self.boxed(&it.expr)?, self.boxed(&it.len)?),
             list => ExprKind::Method("to_vec".into(), vec![self.expr(list)?]),
@@ -101,6 +101,13 @@ impl Parser<'_> {
             _ => unsupported(span, "this assertion", "give it the arguments that it takes"),
         }
     }
+}
+
+/// An expression from a macro's tokens, which nothing has looked into yet.
+fn prepared(mut syntax: syn::Expr) -> Result<syn::Expr> {
+    refuse::attributes(|search| search.visit_expr(&syntax))?;
+    Parenthesize.visit_expr_mut(&mut syntax);
+    Ok(syntax)
 }
 
 /// The format string among the arguments of a panic.

@@ -3,6 +3,7 @@
 
 use super::names::Name;
 use super::{Parser, refuse, spelling};
+use crate::fragments::Parenthesize;
 use crate::model::{Callback, Expr, ExprKind, LocalId, Method, Prim, Standard, Ty};
 use crate::refusal::{Result, unsupported};
 use crate::request::bare;
@@ -11,6 +12,7 @@ use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
+use syn::visit_mut::VisitMut;
 
 impl Parser<'_> {
     /// Whether `syntax` is a call that is not compiled and that needs nothing from the closure.
@@ -107,7 +109,8 @@ impl Parser<'_> {
 
     /// `opaque!(..)`: any expression, given the locals that it names.
     pub(super) fn opaque(&mut self, syntax: &syn::Macro) -> Result<Expr> {
-        let (inner, span) = (syntax.parse_body::<syn::Expr>()?, syntax.path.span());
+        let (mut inner, span) = (syntax.parse_body::<syn::Expr>()?, syntax.path.span());
+        Parenthesize.visit_expr_mut(&mut inner);
         if !self.is_at_call_site() {
             let syn::Expr::Call(call) = bare(&inner) else { return refuse_opaque(span) };
             let syn::Expr::Path(path) = bare(&call.func) else { return refuse_opaque(span) };
