@@ -190,8 +190,14 @@ fn rounded(x: f64) -> f64 {
     x.round()
 }
 
+#[differentiable]
+fn straight_through(x: f64) -> f64 {
+    x + stop_gradient(x.floor() - x)
+}
+
 #[test]
 fn stated_derivatives() {
+    assert_eq!(dxir::value_and_grad!(straight_through)(2.5), (2.0, 1.0));
     assert_eq!(grad!(|x: f64| x * stop_gradient(x * x))(3.0), 9.0);
     assert_eq!(grad!(|v: &[f64]| v[0] * stop_gradient(v)[1])(&[2.0, 5.0]), [5.0, 0.0]);
     assert_eq!(grad!(|x: f64| rounded(2.0 * x))(1.1), 28.0);

@@ -235,6 +235,14 @@ impl Unit {
         let is_whole = item_of(path).is_some_and(|item| item.segments.len() == path.segments.len());
         match (role, origin) {
             (Role::Type, _) => {}
+            // The parser takes this name for ours.
+            _ if spelled.last().is_some_and(|name| name == "stop_gradient") => {
+                if let Some(getter) = draft.expose(spelled, quote!(), quote!()) {
+                    let ours = ours!(::dxir::stop_gradient::<()>);
+                    let check = ours!(::dxir::__private::same_function(&#ours, &#path));
+                    draft.glue.getter(&getter, ours!(()), check);
+                }
+            }
             (_, Origin::External(absolute)) if is_std(&absolute) => {
                 let absolute = syn::parse_str::<syn::Path>(&format!("::{}", absolute.join("::")));
                 draft.outside.extend(absolute.map(|it| (spelled.join("::"), quote!({ #it } {}))));

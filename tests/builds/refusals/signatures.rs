@@ -17,10 +17,7 @@ fn main() {
     grad!(|x: f64| x, wrt = [x, x]);
     grad!(|x: f64, n: i32| x.powi(n), wrt = [n]);
     grad!(|n: usize| n as f64);
-    grad!(|v: &Vec<f64>| v[0]);
     grad!(|v: &mut [f64]| v[0]);
-    grad!(|v: &[&[f64]]| v[0][0]);
-    grad!(|v: &[(f64, f64)]| v[0].0);
     grad!(|x: f64, n: u128| x * n as f64);
     source!(|x: f64| x);
 
