@@ -252,8 +252,16 @@ pub mod __private {
     };
     pub use ndarray::Array2;
 
-    /// Which of the macros a name means.
-    pub struct Macro<const NUMBER: usize>;
+    /// A type for each macro, by which an expansion confirms what a name means.
+    pub mod macros {
+        macro_rules! types {
+            ($($name:ident)*) => {$(
+                #[allow(non_camel_case_types, reason = "an error then shows the macro's name")]
+                pub struct $name;
+            )*};
+        }
+        types!(grad value_and_grad grad_into jvp vjp jacobian hessian hvp vmap compile);
+    }
 
     /// A matrix, from its rows end to end.
     pub fn matrix<T>(rows: usize, columns: usize, entries: Vec<T>) -> Array2<T> {

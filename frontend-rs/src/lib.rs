@@ -3,7 +3,10 @@
 //! A call site goes through `request`, `parse`, `infer`, `emit`, `driver` and `expand`. Only `emit`
 //! and `driver` need MLIR.
 
-#![cfg_attr(not(feature = "compiler"), allow(dead_code, reason = "only the compiler reads it"))]
+#![cfg_attr(
+    not(feature = "compiler"),
+    allow(dead_code, unused_imports, reason = "only the compiler reads it")
+)]
 
 mod consts;
 mod depth;

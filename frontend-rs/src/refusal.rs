@@ -49,8 +49,8 @@ pub enum Reason {
     )]
     NestedBuffers,
     #[error(
-        "`{0}!` would run this function's calls of plain Rust more than once\n\
-         help: make those calls outside the closure, and capture their results"
+        "`{0}!` would repeat this call of plain Rust, which must run once\n\
+         help: make the call outside the closure, and capture its result"
     )]
     Repeats(&'static str),
     #[error(

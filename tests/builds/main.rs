@@ -40,6 +40,7 @@ impl Project {
                 Path::new(env!("CARGO_TARGET_TMPDIR")).join("../tests/trybuild"),
             )
             .env("CARGO_INCREMENTAL", "0")
+            .env_remove("DXIR_DEBUG")
             .env_remove("DXIR_DUMP_DIR")
             .env_remove("DXIR_STRICT")
             .envs(variables.iter().copied())
@@ -195,4 +196,27 @@ fn a_name_that_hides_a_marked_item_stops_the_build() {
         let is_here = |error: &&str| error.contains(&format!("--> src/main.rs:{line}:"));
         assert!(errors.iter().any(is_here), "no error in line {line}:\n{}", run.stderr);
     }
+}
+
+#[test]
+fn an_inner_macro_is_the_one_that_its_name_says() {
+    let main = "use dxir::{hessian as grad, vmap};
+fn main() { vmap!(grad!(|x: f64| x * x)); grad!(|x: f64| grad!(|y: f64| x * y)(x)); }";
+    let run = Project::new("renamed", main).run(&[]);
+    assert_eq!(run.stderr.matches("expected `hessian`, found `grad`").count(), 2, "{run:?}");
+}
+
+#[test]
+fn the_debug_mode_names_the_line_and_the_pass() {
+    let main = "fn main() {
+    let f = dxir::grad!(|v: &[f64]| {
+        v.iter().map(|x|
+            x.ln() * x).sum::<f64>()
+    });
+    print!(\"{:?} {:?}\", f(&[1.0]), f(&[1.0, 1.0, -1.0]));
+}";
+    let project = Project::new("debugging", main);
+    assert_eq!(project.run(&[]).stdout, "[1.0] [1.0, 1.0, NaN]");
+    let run = project.run(&[("DXIR_DEBUG", "1")]);
+    assert!(run.stderr.contains("src/main.rs:4:15") && run.stderr.contains("in pass 2"), "{run:?}");
 }

@@ -82,5 +82,9 @@ fn each_macro_prints_what_it_computes() {
         }
         y
     }))(&[1.5, -2.0, 0.5], &[2, 0, 3]));
+    case!(grad!(|x: f64| x * dxir::grad!(|y: f64| x * y * y + x)(x))(1.5));
+    case!(vjp!(|v: &[f64]| dxir::vmap!(|x: f64| x * v[0])(v))(&[1.5, -2.0], &[1.0, 0.5]));
+    let tagged = |found: Option<Vec<f64>>| (found.is_some(), found.unwrap());
+    case!(grad!(|v: &[f64]| Some(v.first()? * v.last()?))(&[1.5, -2.0]), tagged);
     assert_eq!(program.run(), program.expected);
 }

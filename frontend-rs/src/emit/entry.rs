@@ -1,9 +1,9 @@
 //! The public function of a call site. It calls what the macros make of the closure.
 
+use super::Emitter;
 use super::layout::rebuild;
 use super::modes::{Tracer, passed};
 use super::value::{Num, Val};
-use super::{Emitter, lint};
 use crate::infer::{Binding, Types};
 use crate::interface::{Interface, Root};
 use crate::model::{Function, Prim, Ty};
@@ -49,11 +49,12 @@ pub fn module(
     emitter.captures = types.captures.iter().enumerate().map(capture).collect();
 
     let closure = t.callee("closure", signature, |t, args| emitter.closure(t.b, args))?;
-    if emitter.interface.reruns && closure.calls_back() {
-        let what = "a `Result` whose error is not marked, together with calls of plain Rust";
-        return unsupported(function.body.span, what, "mark the error `#[differentiable]`");
+    let closure = emitter.inspected(&chain, closure);
+    let hoisted = function.captures.iter().find(|it| it.is_call).map(|it| it.span);
+    if let Some(call) = closure.callback.or(hoisted).filter(|_| emitter.interface.reruns) {
+        let what = "a call of plain Rust in a function whose error is not marked";
+        return unsupported(call, what, "mark the type of the error `#[differentiable]`");
     }
-    emitter.warnings.extend(lint::check(&chain.modes[0], &closure, &emitter.comparisons));
     let results = t.chain(&chain, closure, function.body.span)?.call(t.b, &args).into_values();
     let body = t.b.return_(&passed(&emitter.interface.outputs, &results));
     let func = module.builder().with_loc(t.b.loc()).func(request.kind().name(), true, body);

@@ -125,8 +125,8 @@ pub fn derivative(
 
 /// What `grad!(@identity)` and its kin expand to.
 pub fn identity(kind: Macro) -> TokenStream {
-    let number = kind as usize;
-    ours!(::dxir::__private::Macro::<#number>)
+    let name = Ident::new(kind.name(), Span::mixed_site());
+    ours!(::dxir::__private::macros::#name)
 }
 
 /// Statements that stop the build unless each inner macro is the one that its name says. They also

@@ -284,10 +284,11 @@ impl<'a> Outputs<'a> {
     fn store(&self, part: &Part, place: TokenStream, spoils: bool) -> TokenStream {
         let is_buffer = part.path[0] == Step::Field(0);
         match (&part.ty, self.ready(part).filter(|_| !spoils)) {
-            (Ty::Prim(float), _) if spoils => {
+            (Ty::Prim(float), _) if spoils && float.is_float() => {
                 let ty = prim(*float);
-                float.is_float().then(|| ours!(#place = <#ty>::NAN;)).unwrap_or_default()
+                ours!(#place = <#ty>::NAN;)
             }
+            (Ty::Prim(_), _) if spoils => TokenStream::new(),
             (_, Some((_, Home::Buffer))) => TokenStream::new(),
             (Ty::Prim(_) | Ty::Enum(_), _) | (_, Some(_)) => {
                 let value = self.build(part);

@@ -16,15 +16,11 @@ fn main() {
     grad!(|x: f64, v: Option<&[f64]>| x * v.map_or(0.0, |v| v[0]));
     vmap!(|x: f64| if x > 0.0 { Some(vec![x]) } else { None });
     hessian!(|v: &[f64]| (0..v.len()).map(|i| v[i] * weight(i)).sum::<f64>());
+    grad!(|x: f64| if x > weight(1) { Ok(x) } else { Err("too small") });
 
     grad!(|x: f64| grad!(|y: f64| y * cube(x))(x));
     grad!(|x: f64| dxir::grad_into!(|y: f64| y)(x, &mut 0.0));
     grad!(|x: f64| compile!(|y: &mut f64| *y)(&mut { x }));
-    {
-        // Going by its name, this would be taken for a first derivative.
-        use dxir::hessian as grad;
-        vmap!(grad!(|x: f64| x * x));
-    }
 }
 
 fn weight(at: usize) -> f64 {

@@ -53,8 +53,8 @@ impl Tracer {
             open.map(|(slot, &it)| if slot.is_length() { it } else { b.length(it) }).collect()
         };
         let open: Vec<_> = outputs.iter().filter(is_open).collect();
-        if !open.is_empty() && f.calls_back() {
-            return Err(Reason::Repeats(mode.kind.name()).at(mode.span));
+        if let Some(call) = f.callback.filter(|_| !open.is_empty()) {
+            return Err(Reason::Repeats(mode.kind.name()).at(call));
         }
         let first = |b: Builder| {
             let item = |(slot, &array): (&&Slot, &Value)| match slot.size() {

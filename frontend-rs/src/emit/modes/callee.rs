@@ -5,8 +5,9 @@ use crate::layout::{self, Slot, slots};
 use crate::model::Ty;
 use crate::refusal::Result;
 use crate::signature::{self, Signature};
-use dxir_dialects::{Builder, Func, Kind, Type, Value};
+use dxir_dialects::{Builder, Func, Kind, Op, Type, Value};
 use indexmap::IndexSet;
+use proc_macro2::Span;
 use std::collections::HashMap;
 
 /// Where ops go now, and where new functions do.
@@ -21,6 +22,8 @@ pub struct Callee {
     /// then those of each `&mut` parameter.
     pub func: Func,
     pub signature: Signature,
+    /// A call of plain Rust in it. Those must not run more often than the user's code says.
+    pub callback: Option<Span>,
     captured: Vec<Value>,
 }
 
@@ -109,7 +112,7 @@ impl Tracer {
             let mut args = args.iter().copied();
             body(t, &params.iter().map(|ty| t.complete(ty, &mut args)).collect::<Vec<_>>())
         })?;
-        Ok(Callee { func, signature, captured })
+        Ok(Callee { func, signature, callback: None, captured })
     }
 
     /// All the slots of a value, from those that are passed. A length that an array implies is read
@@ -134,6 +137,10 @@ pub fn passed(ty: &Ty, values: &[Value]) -> Vec<Value> {
 }
 
 impl Callee {
+    pub(super) fn calling(self, callback: Option<Span>) -> Self {
+        Self { callback, ..self }
+    }
+
     /// The type of [`Results::value`].
     pub fn value_type(&self) -> &Ty {
         signature::success(&self.signature.result)
@@ -177,8 +184,8 @@ impl Callee {
         self.results(b.call(self.func, &self.operands(args)))
     }
 
-    /// Whether it calls plain Rust, which must not run more often than the user's code says.
-    pub fn calls_back(&self) -> bool {
+    /// A `dxir.callback` in it, or in what it calls.
+    pub(super) fn find_callback(&self) -> Option<Op> {
         let (mut funcs, mut next) = (IndexSet::from([self.func.0]), 0);
         while let Some(&func) = funcs.get_index(next) {
             let calls = func.walk().into_iter();
@@ -186,6 +193,6 @@ impl Callee {
             funcs.extend(calls.filter_map(Func::called_by).map(|callee| callee.0));
             next += 1;
         }
-        funcs.iter().any(|func| func.holds(Kind::Callback))
+        funcs.iter().flat_map(|func| func.find(Kind::Callback)).next()
     }
 }

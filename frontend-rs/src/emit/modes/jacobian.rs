@@ -31,8 +31,8 @@ impl Tracer {
         args: &[Vec<Value>],
         direction: Option<Direction>,
     ) -> Result<Results> {
-        if f.calls_back() {
-            return Err(Reason::Repeats(mode.kind.name()).at(mode.span));
+        if let Some(call) = f.callback {
+            return Err(Reason::Repeats(mode.kind.name()).at(call));
         }
         let (b, at) = (self.b, mode.wrt[0]);
         let (x, primal) = (join(b, &floats(&args[at])), f.call(b, args));

@@ -24,7 +24,7 @@ impl Tracer {
 
     fn transform(self, mode: &Mode, f: &Callee, body: Span) -> Result<Callee> {
         let signature = mode.signature(&f.signature, body)?;
-        self.callee(mode.kind.name(), signature, |t, args| {
+        let new = self.callee(mode.kind.name(), signature, |t, args| {
             let (args, added) = args.split_at(f.signature.params.len());
             let (b, wrt) = (t.b, &mode.wrt[..]);
             let grad = || t.transform(&mode.with_kind(Macro::Grad), f, body);
@@ -61,7 +61,8 @@ impl Tracer {
                 Macro::Vmap => return t.batch(mode, f, args),
             };
             Ok(results.into_values())
-        })
+        });
+        new.map(|new| new.calling(f.callback))
     }
 
     /// The results of `f`, and its gradient by each of `wrt` in turn. Without a cotangent it is that

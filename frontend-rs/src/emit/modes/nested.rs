@@ -1,15 +1,23 @@
 //! A macro inside a body.
 
-use super::Tracer;
+use super::{Callee, Tracer};
 use crate::emit::layout::rebuild;
 use crate::emit::value::Val;
 use crate::emit::{Emitter, lint};
 use crate::model::{Derived, Ty};
 use crate::refusal::Result;
+use crate::request::Chain;
 use crate::signature::Signature;
 use proc_macro2::Span;
 
 impl Emitter<'_> {
+    /// Runs the lints on the user's function inside `chain`, and notes whether it calls plain Rust.
+    pub(in crate::emit) fn inspected(&mut self, chain: &Chain, f: Callee) -> Callee {
+        self.warnings.extend(lint::check(&chain.modes[0], &f, &self.comparisons));
+        let callback = f.find_callback().map(|op| self.types.callbacks[self.callbacks[&op]].span);
+        f.calling(callback)
+    }
+
     pub(in crate::emit) fn derived(&mut self, derived: &Derived, span: Span) -> Result<Val> {
         let Derived { chain, types, routine, .. } = derived;
         let (function, values) = (self.expr(&derived.function)?, self.exprs(&derived.args)?);
@@ -29,8 +37,8 @@ impl Emitter<'_> {
             self.within(t.b, |emitter| emitter.flatten(&value, &ty, &mut slots)).map(|()| slots)
         })?;
         self.order = outer;
-        self.warnings.extend(lint::check(&chain.modes[0], &f, &self.comparisons));
 
+        let f = self.inspected(chain, f);
         let f = t.chain(chain, f, self.function.routines[routine].body.span)?;
         let mut args = vec![Vec::new(); values.len()];
         for ((value, ty), slots) in values.iter().zip(&f.signature.params).zip(&mut args) {
