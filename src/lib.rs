@@ -228,7 +228,8 @@ pub use dxir_macros::source;
 /// fn cube(x: f64) -> f64 {
 ///     x * x * x
 /// }
-/// assert_eq!(cube(2.0), 8.0);
+/// assert_eq!(dxir::grad!(|x: f64| x * cube(x))(2.0), 32.0);
+/// assert_eq!(dxir::grad!(cube)(2.0), 12.0);
 /// ```
 pub use dxir_macros::differentiable;
 

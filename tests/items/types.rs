@@ -162,7 +162,7 @@ mod network {
     }
 
     impl Activation {
-        fn apply(self, x: f64) -> f64 {
+        pub fn apply(self, x: f64) -> f64 {
             match self {
                 Activation::Linear => x,
                 Self::Tanh => x.tanh(),
@@ -217,4 +217,12 @@ fn types_may_borrow_and_methods_may_write() {
 #[test]
 fn a_method_differentiates_another() {
     assert_eq!(network::Samples { xs: &[1.0, 2.0] }.slope(4.0), 10.0);
+}
+
+#[test]
+fn a_type_without_floats_has_no_gradient() {
+    use network::Activation;
+    assert_eq!(grad!(Activation::apply)(Activation::Tanh, 0.0), 1.0);
+    let slope = grad!(|x: f64, all: &[Activation]| all[0].apply(x) * x);
+    assert_eq!(slope(3.0, &[Activation::Linear]), 6.0);
 }

@@ -8,7 +8,7 @@ use crate::refusal::{Result, unsupported};
 use indexmap::IndexMap;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 
@@ -186,6 +186,31 @@ impl Library {
         let instead = "mark it `#[differentiable]`, or `#[differentiable(foreign)]` to run it as \
                        plain Rust, or pass its value in as a parameter";
         unsupported(path.span(), what, instead)
+    }
+
+    /// Whether a type holds floats, or an unmarked type that may.
+    pub fn may_hold_floats(&self, scope: Scope, ty: &syn::Type) -> bool {
+        let (mut pending, mut seen) = (vec![(scope, ty)], HashSet::new());
+        while let Some((scope, ty)) = pending.pop() {
+            let Some(parts) = super::search::parts(ty) else {
+                let syn::Type::Path(name) = ty else { return true };
+                match self.resolve(scope, &name.path) {
+                    Ok(Some(Item::Adt(adt))) if seen.insert(adt.scope) => {
+                        let fields = adt.variants.iter().flat_map(|variant| &variant.fields);
+                        pending.extend(fields.map(|field| (adt.scope, &field.ty)));
+                    }
+                    Ok(Some(Item::Alias(alias))) if seen.insert(alias.scope) => {
+                        pending.push((alias.scope, &alias.ty));
+                    }
+                    Ok(None) if !super::search::Flow::of(ty).is_active() => {}
+                    Ok(Some(_)) => {}
+                    _ => return true,
+                }
+                continue;
+            };
+            pending.extend(parts.into_iter().map(|part| (scope, part)));
+        }
+        false
     }
 
     /// The fields of all its types.

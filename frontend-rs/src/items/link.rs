@@ -168,6 +168,7 @@ impl Unit {
             }
             None => match self.value_in_file(used) {
                 Some(value) => Some((names.len(), Link::To(self.folded(&quote!(#path), &value)))),
+                None if used.role == Role::Letter => None,
                 None => {
                     self.unmarked(key, &spelled, used);
                     self.fetch(used)

@@ -119,7 +119,7 @@ fn wanted(state: &State, uses: &[Use], folds: &[syn::Path]) -> Vec<syn::Path> {
         // `T::zero()` may be a generic parameter's, and that cannot be imported.
         let is_type = match used.role {
             Role::Type => true,
-            Role::Receiver => continue,
+            Role::Letter | Role::Receiver => continue,
             _ if !is_capital(name) => false,
             _ if names.len() == whole.len() => used.role == Role::Callee && !is_constant(name),
             _ => used.is_active || name.len() > 1 && !(is_constant(last) && last.len() > 1),

@@ -13,7 +13,7 @@ pub mod refuse;
 mod routine;
 mod types;
 
-pub use types::prim;
+pub use types::{prim, type_arguments};
 
 use crate::consts::{self, Consts};
 use crate::items::{Library, Scope};

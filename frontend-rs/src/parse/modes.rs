@@ -38,16 +38,18 @@ impl Parser<'_> {
     fn parameters_of(&mut self, function: &syn::Expr) -> Result<(Vec<Param>, Vec<Ty>)> {
         let (params, types) = match function {
             syn::Expr::Closure(closure) => {
-                let params = Param::all(closure)?;
+                let params =
+                    Param::resolved(Param::all(closure)?, self.library, self.context.scope);
                 let types =
                     params.iter().flat_map(|param| &param.ty).map(|ty| Ok(self.ty(ty)?.ty()));
                 let types = types.collect::<Result<_>>()?;
                 (params, Some(types))
             }
             syn::Expr::Path(path) => match self.callee(path)? {
-                Some(Callee::Marked(marked, _)) => {
-                    (Param::declared(&marked.sig), self.parameter_types(marked))
-                }
+                Some(Callee::Marked(marked, _)) => (
+                    Param::resolved(Param::declared(&marked.sig), self.library, marked.scope),
+                    self.parameter_types(marked),
+                ),
                 _ => return Err(Reason::NotAClosure.at(path.span())),
             },
             other => return Err(Reason::NotAClosure.at(other.span())),

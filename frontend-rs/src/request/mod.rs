@@ -8,6 +8,7 @@ pub use mode::{Chain, Direction, Macro, Mode};
 pub use param::Param;
 
 use crate::fragments;
+use crate::items::{Library, Scope};
 use crate::refusal::{Reason, Result};
 use proc_macro2::{Span, TokenStream};
 use syn::parse::{ParseStream, Parser};
@@ -25,12 +26,12 @@ pub struct Request {
     /// The call site's tokens.
     pub tokens: TokenStream,
     /// The marked items that it names.
-    pub library: crate::items::Library,
+    pub library: Library,
 }
 
 impl Request {
     /// Reads the input of the macro `kind`, or with no kind that of `source!`.
-    pub fn parse(kind: Option<Macro>, tokens: TokenStream) -> Result<Self> {
+    pub fn parse(kind: Option<Macro>, tokens: TokenStream, library: Library) -> Result<Self> {
         let wants_source = kind.is_none();
         let (kind, tokens) =
             kind.map_or_else(|| inner_macro(&tokens), |kind| Ok((kind, tokens.clone())))?;
@@ -40,10 +41,10 @@ impl Request {
         };
         let mut closure = closure.clone();
         fragments::parenthesize(&mut closure);
-        let params = Param::all(&closure)?;
+        let params = Param::resolved(Param::all(&closure)?, &library, Scope::CALL_SITE);
         let types = params.iter().filter_map(|param| param.ty.clone()).collect();
         let chain = Chain::new(modes, params, closure.or1_token.span)?;
-        Ok(Self { chain, wants_source, closure, types, tokens, library: Default::default() })
+        Ok(Self { chain, wants_source, closure, types, tokens, library })
     }
 
     /// The outermost macro.
@@ -60,6 +61,15 @@ impl Param {
             _ => Err(Reason::Untyped.at(input.span())),
         };
         closure.inputs.iter().enumerate().map(param).collect()
+    }
+
+    /// The same, once it is known which marked types hold no floats.
+    pub fn resolved(mut params: Vec<Self>, library: &Library, scope: Scope) -> Vec<Self> {
+        for param in &mut params {
+            param.holds_floats &=
+                param.ty.as_ref().is_none_or(|ty| library.may_hold_floats(scope, ty));
+        }
+        params
     }
 
     /// Those of a function.

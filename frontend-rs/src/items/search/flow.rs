@@ -3,7 +3,7 @@
 //! This decides only which calls need a mark. Too much of it asks for a mark that is not needed, and
 //! too little ends in a refusal, so neither can give a wrong derivative.
 
-use crate::model::Prim;
+use crate::items::signature::ident;
 
 /// Tuples that are nested deeper than this are taken as a whole, so that every search ends.
 const DEEPEST: usize = 4;
@@ -20,27 +20,13 @@ pub enum Flow {
 impl Flow {
     /// The flow of a parameter.
     pub fn of(ty: &syn::Type) -> Self {
-        use syn::Type as T;
-        match ty {
-            T::Group(syn::TypeGroup { elem, .. })
-            | T::Paren(syn::TypeParen { elem, .. })
-            | T::Reference(syn::TypeReference { elem, .. })
-            | T::Slice(syn::TypeSlice { elem, .. })
-            | T::Array(syn::TypeArray { elem, .. }) => Self::of(elem),
-            T::Tuple(tuple) => Self::Tuple(tuple.elems.iter().map(Self::of).collect()),
-            T::Path(path) => match path.path.segments.last().map(|it| (&it.ident, &it.arguments)) {
-                Some((name, syn::PathArguments::AngleBracketed(list)))
-                    if name == "Vec" || name == "Option" =>
-                {
-                    match list.args.first() {
-                        Some(syn::GenericArgument::Type(item)) => Self::of(item),
-                        _ => Self::Active,
-                    }
-                }
-                Some((name, _)) if name == "str" || name == "String" => Self::Inert,
-                _ => Self::when(crate::parse::prim(ty).is_none_or(Prim::is_float)),
-            },
-            _ => Self::Active,
+        match (parts(ty), crate::parse::prim(ty)) {
+            (Some(parts), _) if matches!(ty, syn::Type::Tuple(_)) => {
+                Self::Tuple(parts.into_iter().map(Self::of).collect())
+            }
+            (Some(parts), _) => parts.first().map_or(Self::Active, |item| Self::of(item)),
+            (_, Some(prim)) => Self::when(prim.is_float()),
+            _ => Self::when(ident(ty).is_none_or(|name| name != "str" && name != "String")),
         }
     }
 
@@ -88,5 +74,22 @@ impl Flow {
             Self::Tuple(fields) if at < fields.len() => fields[at].clone(),
             _ => Self::when(self.is_active()),
         }
+    }
+}
+
+/// The fields of a tuple, or what a reference, an array, a `Vec` or an `Option` holds.
+pub fn parts(ty: &syn::Type) -> Option<Vec<&syn::Type>> {
+    use syn::Type as T;
+    match ty {
+        T::Group(syn::TypeGroup { elem, .. })
+        | T::Paren(syn::TypeParen { elem, .. })
+        | T::Reference(syn::TypeReference { elem, .. })
+        | T::Slice(syn::TypeSlice { elem, .. })
+        | T::Array(syn::TypeArray { elem, .. }) => Some(vec![elem]),
+        T::Tuple(tuple) => Some(tuple.elems.iter().collect()),
+        T::Path(path) => (path.path.segments.last())
+            .filter(|last| last.ident == "Vec" || last.ident == "Option")
+            .map(crate::parse::type_arguments),
+        _ => None,
     }
 }

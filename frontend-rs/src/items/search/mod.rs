@@ -5,7 +5,7 @@ mod flow;
 mod pattern;
 
 pub use expr::first_argument;
-pub use flow::Flow;
+pub use flow::{Flow, parts};
 
 use super::library::{Item, Library, Scope, names};
 use crate::request::bare;
@@ -28,6 +28,8 @@ pub enum Role {
     Type,
     Value,
     Callee,
+    /// One capital in a pattern: a constant if one is in sight, and else a variable.
+    Letter,
     /// At a call site, of a method that is not std's and that needs a mark.
     Receiver,
 }

@@ -15,14 +15,19 @@ impl Search<'_> {
     fn is_item(&self, name: &syn::PatIdent) -> bool {
         let spelling = name.ident.to_string();
         let is_plain = name.by_ref.is_none() && name.mutability.is_none() && name.subpat.is_none();
-        self.is_refutable && is_plain && is_capital(&spelling) && spelling.len() > 1
+        self.is_refutable && is_plain && is_capital(&spelling)
     }
 
     pub(super) fn bind(&mut self, pat: &Pat, value: &Flow) {
         let whole = Flow::when(value.is_active());
         match pat {
             Pat::Ident(name) if self.is_item(name) => {
-                self.note(&name.ident.clone().into(), Role::Value, false);
+                let is_letter = name.ident.to_string().len() == 1;
+                let role = if is_letter { Role::Letter } else { Role::Value };
+                self.note(&name.ident.clone().into(), role, false);
+                if is_letter {
+                    self.declare(&name.ident, value);
+                }
             }
             Pat::Ident(name) => {
                 self.declare(&name.ident, value);
