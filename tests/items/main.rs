@@ -11,6 +11,5 @@ mod support;
 mod crates;
 mod functions;
 mod ordinary;
-mod programs;
 mod rules;
 mod types;

@@ -73,6 +73,8 @@ fn a_shot_through_wind() {
     close(slope.speed, -9.12985881351847, 1e-12);
     close(slope.angle, 44.0163715097291, 1e-12);
     close(slope.drag, 1583.67778266878, 1e-12);
+    let captured = value_and_grad!(|shot: &Shot| miss(shot, &world, 20.0))(&shot);
+    close(captured.1.drag, slope.drag, 1e-12);
     world.max_steps = 3;
     let (value, slope) = compiled(&shot, &world, 20.0);
     assert_eq!((value, slope.speed, slope.angle, slope.drag), (f64::INFINITY, 0.0, 0.0, 0.0));
@@ -135,6 +137,8 @@ fn a_hierarchical_logistic_model() {
     let (value, slope) = compiled(&model, &[0.0; 5]).unwrap();
     close(value, -10.1698664812572, 1e-13);
     assert_eq!(slope, [1.0, 0.0, 3.25, 0.5, 0.5]);
+    let captured = value_and_grad!(|theta: &[f64]| model.log_density(theta));
+    assert_eq!(captured(&[0.0; 5]).unwrap(), (value, slope));
     let point = [0.2, -0.4, 0.7, 1.1, -0.3];
     agree(compiled(&model, &point).unwrap(), |theta| model.log_density(theta).unwrap(), &point);
     assert!(matches!(compiled(&model, &[0.0, 800.0, 0.0, 0.0, 0.0]), Err(LogpError::BadScale)));

@@ -10,7 +10,7 @@ use super::layout::is_alike;
 use super::state::{Carrier, Frame, Region, Role, Slot};
 use super::value::{Num, Val};
 use crate::model::{Label, Prim, Ty};
-use crate::refusal::{Reason, Refusal, Result};
+use crate::refusal::{Reason, Refusal, Result, unsupported};
 use dxir_dialects::{Builder, Kind, Value};
 use indexmap::IndexSet;
 
@@ -281,13 +281,13 @@ impl Emitter<'_> {
 
     /// Leaves the innermost expression with this label.
     pub(super) fn leave<T>(&mut self, label: Label, value: Val) -> Result<T> {
-        for at in (0..self.scopes.len()).rev() {
+        let Some(target) = self.scopes.iter().rposition(|scope| scope.label == label) else {
+            return unsupported(self.span, "a jump from here", "move it into the body of the loop");
+        };
+        for at in target..self.scopes.len() {
             self.set(self.scopes[at].live, Num::bool(false).into());
-            if self.scopes[at].label == label {
-                self.set(self.scopes[at].result, value);
-                break;
-            }
         }
+        self.set(self.scopes[target].result, value);
         Err(Reason::Left.at(self.span))
     }
 

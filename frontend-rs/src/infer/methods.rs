@@ -48,14 +48,14 @@ impl<'a> Inference<'a> {
             self.aim(expr, Callee::Number(method.name), false)?;
             return self.number_method(method, &types, args);
         }
-        let fits = |(receiver, _): &(Receiver, _)| match (receiver, &node) {
-            (Receiver::Any, _) => true,
-            (Receiver::Array | Receiver::ArrayMut, Node::Array(..) | Node::Open(Class::ANY)) => {
-                true
+        let fits = |(receiver, _): &(Receiver, _)| match receiver {
+            Receiver::Any => true,
+            Receiver::Array | Receiver::ArrayMut => {
+                matches!(node, Node::Array(..) | Node::Open(Class::ANY))
             }
-            (Receiver::Iterator | Receiver::IteratorMut, Node::Iterator(_)) => true,
-            (Receiver::Option, Node::Option(_)) | (Receiver::Result, Node::Result(..)) => true,
-            _ => false,
+            Receiver::Iterator | Receiver::IteratorMut => matches!(node, Node::Iterator(_)),
+            Receiver::Option => matches!(node, Node::Option(_)),
+            Receiver::Result => matches!(node, Node::Result(..)),
         };
         let Some((receiver, method)) = Standard::named(name).find(fits) else {
             if node == Node::Open(Class::ANY) {
