@@ -32,7 +32,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         .std("c++17")
         .flag("-fno-exceptions")
         .define("NDEBUG", None)
-        .opt_level(0)
+        // The linker may take these copies of MLIR's inline functions for all of MLIR.
+        .opt_level(1)
         .debug(false)
         .warnings(false)
         .include(prefix.join("include"))

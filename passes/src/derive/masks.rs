@@ -196,14 +196,16 @@ impl Lowering {
                 let byte = b.cast(flat[1], Sign::Unsigned, Scalar::I8);
                 Masked::new(b.insert(flat[0], flat[2], flat[4]), b.insert(byte, flat[3], flat[4]))
             }
-            // Only ever writing 1 keeps the order of such additions free.
             Kind::AddAt => {
                 let one = b.int(b.ty(Scalar::I8), 1);
-                let mark = |b: Builder| vec![b.insert(one, flat[3], flat[4])];
-                Masked::new(
-                    b.accumulate(flat[0], flat[2], flat[4]),
-                    b.if_else(flat[1], mark, |_| vec![flat[3]])[0],
-                )
+                let mark = |b: Builder, byte| b.insert(byte, flat[3], flat[4]);
+                // Only ever writing 1 keeps the order of a loop's passes free. Elsewhere a branch
+                // would only slow bufferization down.
+                let marks = match op.ancestors().any(|around| around.kind().is_loop()) {
+                    true => b.if_else(flat[1], |b| vec![mark(b, one)], |_| vec![flat[3]])[0],
+                    false => mark(b, b.select(flat[1], one, b.extract(flat[3], flat[4]))),
+                };
+                Masked::new(b.accumulate(flat[0], flat[2], flat[4]), marks)
             }
             Kind::Tape => Masked::new(b.tape(primal_type(op.value())), b.tape(b.ty(Scalar::Bool))),
             Kind::Pop => Masked::new(b.pop(flat[0]), b.pop(flat[1])),
