@@ -52,6 +52,25 @@ fn names_resolve_where_they_are_written() {
     assert_eq!(grad!(|x: f64| crate::functions::shapes::volume(x) * area(2.0))(2.0), -24.0);
 }
 
+mod hiding {
+    use super::shapes::*;
+
+    #[dxir::differentiable]
+    fn volume(side: f64) -> f64 {
+        line(&[0.0, 2.0], side, 1)
+    }
+
+    #[dxir::differentiable]
+    fn twice(side: f64) -> f64 {
+        2.0 * volume(side)
+    }
+
+    #[test]
+    fn a_marked_function_may_hide_one_from_a_glob() {
+        assert_eq!((dxir::grad!(volume)(5.0), dxir::grad!(twice)(5.0)), (2.0, 4.0));
+    }
+}
+
 #[test]
 fn a_path_takes_options() {
     use shapes::line as straight;

@@ -2,6 +2,7 @@
 
 use super::Consts;
 use super::lookup::Target;
+use super::scan::Meaning;
 use proc_macro2::{Ident, Span};
 use syn::ext::IdentExt;
 use syn::parse::Parser;
@@ -10,7 +11,7 @@ use syn::parse::Parser;
 pub enum Origin {
     /// To another crate, by these names; or with one name, to something that the file never declares.
     External(Vec<String>),
-    /// To a type or a function in this file. A function that is not generic has a signature.
+    /// To a type or a function in this file. A function has a signature.
     Here {
         is_marked: bool,
         signature: Option<Box<syn::Signature>>,
@@ -74,6 +75,21 @@ impl Consts {
             }
         }
         None
+    }
+
+    /// Whether a name is that of a marked function or type, declared in the module that uses it.
+    pub fn is_marked_beside(&mut self, name: &Ident) -> bool {
+        self.scope_at(name.span()).is_some_and(|super::Scope { file, id }| {
+            let spelling = name.to_string();
+            let mut scopes = file.outwards(id).map(|id| &file.scopes[id]);
+            let scope = scopes.find(|it| it.is_module || it.items.contains_key(&spelling));
+            let item = scope
+                .filter(|it| it.is_module && !it.in_macro)
+                .and_then(|it| it.items.get(&spelling));
+            item.is_some_and(|it| {
+                it.is_marked && matches!(it.meaning, Meaning::Function(_) | Meaning::Type)
+            })
+        })
     }
 
     /// Whether the item with this name is certain to stand in a module, and not in a block.

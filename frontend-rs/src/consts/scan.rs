@@ -141,7 +141,7 @@ impl File {
                         && before(2) != "extern";
                     if token == "trait" {
                         self.declare(&open, word(at + 1), Meaning::Type);
-                    } else if token == "fn" && is_plain && word(at + 2) == "(" {
+                    } else if token == "fn" && is_plain && ["(", "<"].contains(&word(at + 2)) {
                         self.declare(&open, word(at + 1), Meaning::Function(tokens[at + 2].0));
                     }
                 }

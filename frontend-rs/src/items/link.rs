@@ -290,9 +290,7 @@ impl Unit {
                 let probe = format_ident!("probe{number}");
                 if probed.insert(number) {
                     let start = path.get_ident().map(|_| ours!(self::));
-                    here.extend(
-                        ours!(#[allow(unused_imports, deprecated)] use #start #path as #import;),
-                    );
+                    here.extend(transport::import(path, ours!(#start #path), &import));
                     hidden.extend(transport::probe(&probe, &import));
                 }
                 fetches
@@ -360,7 +358,8 @@ fn is_std(names: &[String]) -> bool {
 /// Whether a function takes scalars, and returns one or a tuple of them.
 fn is_on_scalars(sig: &syn::Signature) -> bool {
     let is_scalar = |ty| crate::parse::prim(ty).is_some();
-    sig.inputs.iter().map(signature::type_of).all(is_scalar)
+    sig.generics.params.is_empty()
+        && sig.inputs.iter().map(signature::type_of).all(is_scalar)
         && match &sig.output {
             syn::ReturnType::Default => true,
             syn::ReturnType::Type(_, ty) => match &**ty {

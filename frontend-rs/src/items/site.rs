@@ -159,7 +159,7 @@ impl State {
                 }
             }
             outer.extend(ours!(use ::dxir::__private::fallback::it as #probe;));
-            inner.extend(ours!(#[allow(unused_imports, deprecated)] use #path as #probe;));
+            inner.extend(transport::import(&wanted[at], path, &probe));
             macros.push(quote!(#probe));
         }
         let (name, input, confirmed) = (&self.name, braced(self.input.clone()), self.fetched.len());

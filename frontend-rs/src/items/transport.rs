@@ -11,6 +11,7 @@
 
 use super::record::{self, Kind, Link, Parcel, Record, SLOPES, all};
 use super::{Misuse, error, library, ours};
+use crate::consts::Consts;
 use indexmap::IndexMap;
 use proc_macro2::{Group, Ident, Span, TokenStream};
 use quote::format_ident;
@@ -24,6 +25,21 @@ pub fn chain(macros: &[TokenStream], last: &str, state: TokenStream) -> TokenStr
     let mut all = macros.iter().chain([&last]);
     let first = all.next();
     ours!(#first! { #([#all])* #state })
+}
+
+/// Imports whatever the user's `path` means, by `route`, as `name`.
+pub fn import(path: &syn::Path, route: TokenStream, name: &Ident) -> TokenStream {
+    // A marked item that hides one from a glob is ambiguous to an import, but not to another glob.
+    let all = format_ident!("{name}_all");
+    match path.get_ident().filter(|own| Consts::default().is_marked_beside(own)) {
+        Some(own) => ours! {
+            #[allow(unused_imports)]
+            mod #all { pub(super) use super::*; }
+            #[allow(unused_imports, deprecated)]
+            use #all::#own as #name;
+        },
+        None => ours!(#[allow(unused_imports, deprecated)] use #route as #name;),
+    }
 }
 
 /// A module that has the macro `it` whether or not `import`, a name in the module two levels up,
