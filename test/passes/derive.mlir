@@ -1,4 +1,5 @@
 // RUN: dxir-opt %s --dxir-derive | FileCheck %s
+// RUN: dxir-opt %s --dxir-derive --dxir-to-linalg | not grep -E "memref.(alloc\(|copy)"
 
 func.func private @f(%x: tensor<?xf64>) -> f64 {
   %c0 = arith.constant 0 : index

@@ -124,6 +124,11 @@ impl Value {
         self.earlier_version(None)
     }
 
+    /// Whether this array is no update of another, and so is as cheap to make again as to copy.
+    pub fn is_fresh(self) -> bool {
+        self.def().is_some_and(|op| matches!(op.kind(), Kind::Splat | Kind::Empty | Kind::Constant))
+    }
+
     /// Whether this is an array that is known to have `length` elements.
     pub fn has_length(self, length: Value) -> bool {
         let source = self.length_source();

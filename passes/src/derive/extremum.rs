@@ -121,16 +121,18 @@ impl Extremum {
     }
 
     fn mean_of_ties(&self, b: Builder, best: Value) -> Value {
-        let tally = |b: Builder, value: Value| {
-            let is_best = Num(b, best).came_from(Num(b, value));
+        let tally = |b: Builder, value: Value, is_best: Value| {
             [
                 b.select(is_best, value, b.zero(value.ty())),
                 b.cast(is_best, Sign::Unsigned, Scalar::I64),
             ]
         };
-        let sums = b.repeat(self.looped.count(), &tally(b, self.init), |b, at, sums| {
+        // The maximum is NaN only if it started so.
+        let start = tally(b, self.init, Num(b, best).came_from(Num(b, self.init)));
+        let sums = b.repeat(self.looped.count(), &start, |b, at, sums| {
+            let candidate = self.candidate_at(b, at);
             sums.iter()
-                .zip(tally(b, self.candidate_at(b, at)))
+                .zip(tally(b, candidate, b.cmpf(FloatCmp::Oeq, candidate, best)))
                 .map(|(&sum, term)| b.add(sum, term))
                 .collect()
         });

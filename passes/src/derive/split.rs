@@ -100,7 +100,7 @@ impl Plan {
         match array.def() {
             _ if !array.ty().is_tensor() => false,
             None => array.block() == self.root,
-            Some(op) if matches!(op.kind(), Kind::Constant | Kind::Splat | Kind::Empty) => true,
+            _ if array.is_fresh() => true,
             Some(_) if array.block() == self.root => is_only_read(),
             Some(op) => self.is_replayable(op) && (array.block() == block || is_only_read()),
         }

@@ -137,10 +137,7 @@ fn followers(first: Loop, second: Loop) -> Option<Vec<Op>> {
         // Reading an array after an op that overwrites it would take a copy.
         let overwrites = |op: Op| {
             !matches!(op.kind(), Kind::Extract | Kind::Dim)
-                && op
-                    .operands()
-                    .iter()
-                    .any(|array| read.contains(array) && !is_cheap_to_remake(*array))
+                && op.operands().iter().any(|array| read.contains(array) && !array.is_fresh())
         };
         if op.walk().into_iter().any(overwrites) {
             return None;
@@ -153,10 +150,6 @@ fn followers(first: Loop, second: Loop) -> Option<Vec<Op>> {
     }
     let mut shared = second.0.inputs().into_iter().filter(|input| late.contains(input));
     shared.all(|input| flows_pointwise(first, second, input)).then_some(followers)
-}
-
-fn is_cheap_to_remake(array: Value) -> bool {
-    array.def().is_some_and(|op| matches!(op.kind(), Kind::Splat | Kind::Empty | Kind::Constant))
 }
 
 /// Whether `value` is an array of which a pass of `second` needs only what the same pass of `first` left.

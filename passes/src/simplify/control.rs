@@ -41,7 +41,7 @@ fn flatten(branch: Op) -> bool {
 }
 
 /// A carried scalar that every pass sets to one value from outside has that value once a pass has
-/// run. An array whose every element is set to one such value is that value repeated.
+/// run. A new array whose every element is set to one such value is that value repeated.
 fn settle(looped: Loop) -> bool {
     let b = Builder::before(looped.0);
     let mut changed = false;
@@ -55,6 +55,7 @@ fn settle(looped: Loop) -> bool {
             && write.operands()[1..] == [arg, looped.counter()]
             && !write.operand(0).is_inside(looped.0)
             && init.has_length(looped.count())
+            && init.is_fresh()
         {
             b.splat(init.ty(), write.operand(0), b.dynamic_length(init))
         } else {
