@@ -91,3 +91,13 @@ fn writes_in_place() {
         },
     );
 }
+
+#[test]
+fn what_a_loop_computes_is_not_taken_for_its_first_value() {
+    check!(|v: &[f64]| {
+        let mut a = [[0.0; 2]; 2];
+        a[1] = [v[0], v[1]].map(|x| x * x);
+        a[1][0] += a[1][1];
+        a[1][0] * v[2]
+    });
+}

@@ -8,6 +8,7 @@ mod arrays;
 mod checks;
 mod control;
 mod dead;
+mod flags;
 mod floats;
 
 pub(crate) use dead::remove as remove_dead;
@@ -29,9 +30,8 @@ const UPSTREAM: &str =
 
 pub(crate) fn simplify(func: Func) -> Result {
     dead::remove(func);
-    // Constant propagation through loops is what finds masks that are always true.
     if func.0.holds_loop() {
-        Runner::new(func.0, "sccp")?.run()?;
+        flags::propagate(func);
     }
     let upstream = Runner::new(func.0, UPSTREAM)?;
     for _ in 0..MAX_ROUNDS {
