@@ -73,3 +73,20 @@ fn a_chain_becomes_the_loop_of_its_indexed_spelling() {
     assert_eq!(loops(chained), loops(indexed));
     assert!(chained.lines().count() <= indexed.lines().count(), "{chained}{indexed}");
 }
+
+#[test]
+fn a_clone_of_an_iterator_has_its_own_state() {
+    check!(
+        |v: &[f64]| {
+            let sums = v.iter().scan(0.0, |sum, x| {
+                *sum += x;
+                Some(*sum)
+            });
+            sums.clone().sum::<f64>() * sums.sum::<f64>()
+        },
+        |v: &[f64]| {
+            let rest = v.iter().skip_while(|x| **x < 1.0);
+            rest.clone().sum::<f64>() * rest.sum::<f64>()
+        },
+    );
+}

@@ -138,8 +138,18 @@ const ITERATOR: &[(&str, &str)] = &[
     ("copied cloned", "|it| it.map(|x| *x)"),
     ("flatten", "|it| it.flat_map(|x| x)"),
     ("take_while", "|it, f| it.map_while(|x| if f(&x) { Some(x) } else { None })"),
-    ("skip_while", "|it, f| { let mut on = false; it.filter(|x| { on = on || !f(x); on }) }"),
-    ("scan", "|it, mut state, f| it.map_while(|x| f(&mut state, x))"),
+    // Their state is declared when a loop begins, so that a clone has its own.
+    (
+        "skip_while",
+        "|it, f| Some(false).iter().flat_map(|mut on| it.filter(|x| { on = on || !f(x); on }))",
+    ),
+    (
+        "scan",
+        "|it, first, f| Some(()).iter().flat_map(|_| {
+            let mut state = first;
+            it.map_while(|x| f(&mut state, x))
+        })",
+    ),
     ("for_each", "|it, f| for x in it { f(x); }"),
     ("fold", "|it, mut state, f| { for x in it { state = f(state, x); } state }"),
     ("sum", "|it| it.fold(-0n, |sum, x| sum + x)"),
