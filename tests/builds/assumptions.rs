@@ -31,3 +31,14 @@ fn main() {
     let _ = grad!(|x: f64| x * rows[0][0]);
     let _ = grad!(|x: f64, y: f32| x.max(y));
 }
+
+#[allow(non_snake_case, unused_variables)]
+fn a_pattern_that_shadows_a_variable(T: f64) {
+    let _ = grad!(|v: &[f64]| if let Some(T) = v.first() { T * 2.0 } else { 0.0 });
+}
+
+#[allow(non_upper_case_globals)]
+fn a_constant_in_small_letters() {
+    const one: usize = 1;
+    let _ = grad!(|v: &[f64]| if let (one, _) = (v.len(), 0) { v[0] } else { 0.0 });
+}

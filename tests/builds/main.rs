@@ -126,6 +126,8 @@ fn rustc_confirms_what_the_macro_assumed() {
         ("the closure indexes the rows of this, and they are `VecDeque<f64>`", "31:32"),
         ("the closure uses this as a slice, and it is `VecDeque<f64>`", "31:32"),
         ("mismatched types", "32:42"),
+        ("attempt to use a non-constant value in a constant", "37:43"),
+        ("mismatched types", "43:39"),
     ];
     assert_eq!(errors.len(), expected.len(), "{}", run.stderr);
     for (message, position) in expected {

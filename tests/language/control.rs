@@ -135,3 +135,17 @@ fn panics_are_those_of_plain_rust() {
         assert_eq!(found, outcome(|| plain(&[1.0, 2.0], k)).map_err(|panic| panic.message));
     }
 }
+
+#[test]
+#[allow(non_snake_case)]
+fn a_pattern_shadows_a_variable_in_capitals_but_no_constant() {
+    check_any_length!(|v: &[f64]| {
+        const ONE: usize = 1;
+        let T = 0.5;
+        match (v.len(), v.last()) {
+            (ONE, _) => T,
+            (_, Some(T)) => T * T,
+            _ => -T,
+        }
+    });
+}

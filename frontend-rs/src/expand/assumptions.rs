@@ -17,5 +17,11 @@ pub fn confirm(assumptions: &Assumptions) -> TokenStream {
         let used_again = ours!(at used.span() => let _: ::dxir::__private::AnotherName = #used;);
         ours!({ let #used = ::dxir::__private::AnotherName; let #passed_over = (); let () = #passed_over; #used_again })
     });
-    folded.chain(functions).chain(distinct).collect()
+    let patterns = assumptions.patterns.iter().map(|(name, is_constant)| match is_constant {
+        true => ours!(at name.span() => let _ = const { #name };),
+        false => {
+            ours!(at name.span() => { let #name = ::dxir::__private::AnotherName; let _ = &#name; })
+        }
+    });
+    folded.chain(functions).chain(distinct).chain(patterns).collect()
 }

@@ -55,7 +55,9 @@ impl Parser<'_> {
     /// A `const` in a block is a `let` at its start.
     fn local_const(&mut self, item: &syn::ItemConst) -> Result<Expr> {
         let value = self.constant(&item.ty, &item.expr)?;
-        let pat = Rc::new(Pat::Bind(self.declare(&item.ident, false)));
+        let id = self.declare(&item.ident, false);
+        self.locals.constants.insert(id);
+        let pat = Rc::new(Pat::Bind(id));
         Ok(self.wrap(value, |value| ExprKind::Let(pat, Some(value))))
     }
 

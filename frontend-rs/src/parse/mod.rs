@@ -41,6 +41,8 @@ pub struct Assumptions {
     pub folded: IndexMap<String, (TokenStream, Constant)>,
     /// Paths such as `f64::sin` by their spelling, with the function that each was taken for.
     pub functions: IndexMap<String, [TokenStream; 2]>,
+    /// Names in patterns, and whether each was taken for a constant.
+    pub patterns: Vec<(Ident, bool)>,
     /// Identifiers of one spelling that are different names.
     pub distinct: Vec<[Ident; 2]>,
 }

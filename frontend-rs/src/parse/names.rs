@@ -19,6 +19,8 @@ use syn::spanned::Spanned;
 pub struct Locals {
     all: Vec<Option<Ident>>,
     mutable: HashSet<LocalId>,
+    /// Those that stand for a `const` in a block.
+    pub constants: HashSet<LocalId>,
     /// Those that the printed code should not be named after.
     hidden: HashSet<LocalId>,
     pub visible: Visible,

@@ -1,5 +1,6 @@
 //! Patterns, and the constructors that they share with expressions.
 
+use super::names::Name;
 use super::{Parser, refuse, spelling};
 use crate::items::Item;
 use crate::model::{Parts, Pat, Range, Ty, Written};
@@ -142,7 +143,7 @@ impl Parser<'_> {
             if self.constructor(&path.path)?.is_some() {
                 return self.pat(&syn::Pat::Path(path));
             }
-            if self.body.is_matching && ident.to_string().starts_with(char::is_uppercase) {
+            if self.body.is_matching && self.is_constant(&path, ident) {
                 return self.pat(&syn::Pat::Path(path));
             }
         }
@@ -151,6 +152,19 @@ impl Parser<'_> {
             Some((_, inner)) => Pat::Both(id, Box::new(self.pat(inner)?)),
             None => Pat::Bind(id),
         })
+    }
+
+    /// Whether a name in a pattern is compared with. A variable of that name would be shadowed.
+    fn is_constant(&mut self, path: &syn::ExprPath, name: &syn::Ident) -> bool {
+        let is_capital = name.to_string().starts_with(char::is_uppercase);
+        match self.locals.find(path) {
+            Some(Name::Local(id)) => return self.locals.constants.contains(&id),
+            None if self.is_at_call_site() && self.generic(Some(name)).is_none() => {
+                self.assumptions.patterns.push((name.clone(), is_capital));
+            }
+            _ => {}
+        }
+        is_capital
     }
 
     /// Parses a pattern that need not match.
