@@ -248,7 +248,7 @@ pub use dxir_runtime::Flat;
 pub mod __private {
     pub use dxir_macros::{finish, resume};
     pub use dxir_runtime::{
-        FlatPart, Frame, OtherPart, Output, Part, Staging, Strided, Word, bind::*, fail::*,
+        FlatPart, Frame, OtherPart, Output, Part, Staging, Strided, Word, bind::*, blank, fail::*,
         link::*, stub::*,
     };
     pub use ndarray::Array2;

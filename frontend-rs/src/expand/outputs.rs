@@ -225,7 +225,7 @@ impl<'a> Outputs<'a> {
                 let (name, index) = (self.name(&part.path), part.index.iter());
                 ours!(#name #([#index])*)
             }
-            Ty::Unknown => ours!(::core::default::Default::default()),
+            Ty::Unknown => ours!(::dxir::__private::blank()),
             Ty::Tuple(_) => {
                 let fields = built(&parts);
                 ours!((#(#fields,)*))
