@@ -41,11 +41,15 @@ fn stable_form(op: Op) -> Option<Value> {
 
 /// Spells out the ops that are there for their derivatives. None may be taken after this.
 pub(crate) fn spell_out(func: Func) -> Result {
-    for op in func.0.walk() {
+    // Backwards, so that a product still sees its factors as ops.
+    for op in func.0.walk().into_iter().rev() {
         let value = match op.kind() {
             Kind::Custom => op.operand(0),
             Kind::Sigmoid | Kind::Softplus => logistic(op),
-            _ => continue,
+            _ => match logistic_slope(op) {
+                Some(slope) => slope,
+                None => continue,
+            },
         };
         op.loc()
             .name()
@@ -56,13 +60,28 @@ pub(crate) fn spell_out(func: Func) -> Result {
     Ok(())
 }
 
-/// Both functions, of x or of -x, start from t = exp(-|x|) and 1 / (1 + t).
+/// t = exp(-|x|), 1 + t and 1 / (1 + t), which both functions of x and of -x start from.
+fn shared_terms(b: Builder, x: Value) -> [Value; 3] {
+    let one = b.float(x.ty(), 1.0);
+    let small = b.apply(Kind::Exp, &[b.apply(Kind::NegF, &[b.apply(Kind::Abs, &[x])])]);
+    let sum = b.add(small, one);
+    [small, sum, b.div(one, sum)]
+}
+
+/// σ(x)·σ(-x) = t / (1 + t)², whatever the sign of x.
+fn logistic_slope(op: Op) -> Option<Value> {
+    let argument = |at: usize| Some(op.operand(at).def_of(Kind::Sigmoid)?.operand(0));
+    (op.kind() == Kind::MulF).then_some(())?;
+    let (b, x) = (Builder::before(op), argument(0)?);
+    (argument(1)?.def_of(Kind::NegF)?.operand(0) == x).then_some(())?;
+    let [small, _, share] = shared_terms(b, x);
+    Some(b.mul(b.mul(small, share), share))
+}
+
 fn logistic(op: Op) -> Value {
     let (b, x) = (Builder::before(op), op.operand(0));
     let (zero, one) = (b.zero(x.ty()), b.float(x.ty(), 1.0));
-    let small = b.apply(Kind::Exp, &[b.apply(Kind::NegF, &[b.apply(Kind::Abs, &[x])])]);
-    let sum = b.add(small, one);
-    let (share, is_positive) = (b.div(one, sum), b.cmpf(FloatCmp::Ogt, x, zero));
+    let ([small, sum, share], is_positive) = (shared_terms(b, x), b.cmpf(FloatCmp::Ogt, x, zero));
     if op.kind() == Kind::Sigmoid {
         return b.mul(b.select(is_positive, one, small), share);
     }

@@ -156,12 +156,9 @@ fn a_generic_derivative_crosses_crates() {
 
 #[test]
 fn a_type_that_only_rustc_accepts_stops_the_build() {
-    let main = "fn main() { dxir::grad!(|x: f64| x * [1, 2].max([2, 1])[0] as f64)(1.0); }";
+    let main = "fn main() { dxir::grad!(|x: f64| x * (x > 0.0).max(false) as u8 as f64)(1.0); }";
     let run = Project::new("mismatch", main).run(&[]);
-    assert!(
-        !run.succeeded && run.stderr.contains("it needs a number, and has `[_; 2]`"),
-        "{run:?}"
-    );
+    assert!(!run.succeeded && run.stderr.contains("it needs a number, and has `bool`"), "{run:?}");
 }
 
 #[test]

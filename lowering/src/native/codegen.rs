@@ -63,11 +63,15 @@ pub(super) fn compile(source: &Module) -> Result<Object> {
     }
     entry.as_global_value().set_visibility(GlobalVisibility::Hidden);
 
-    let options = PassBuilderOptions::create();
-    options.set_loop_vectorization(false);
-    options.set_loop_interleaving(false);
-    options.set_loop_slp_vectorization(true);
-    module.run_passes("default<O2>", &machine, options).map_err(|error| failed(&error))?;
+    // The shuffles of LLVM's own vectorisers lengthen the chains that scalar code waits on. Its
+    // pipeline ignores the options that turn them off, but they skip a function with this
+    // attribute. Array code is in other functions than the entry.
+    let scalar_only = Attribute::get_named_enum_kind_id("noimplicitfloat");
+    entry.add_attribute(AttributeLoc::Function, context.create_enum_attribute(scalar_only, 0));
+    module
+        .run_passes("default<O2>", &machine, PassBuilderOptions::create())
+        .map_err(|error| failed(&error))?;
+    entry.remove_enum_attribute(AttributeLoc::Function, scalar_only);
 
     let needs_frame = entry.get_first_param().is_some_and(|frame| frame.get_first_use().is_some());
     let text = machine

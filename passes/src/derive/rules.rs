@@ -49,7 +49,7 @@ pub(super) fn tangent(
         Abs => dx * x.unit().except(x.is_zero(), 0.0),
         CopySign => dx * x.unit().except(x.is_zero(), 0.0) * y.unit(),
 
-        Sqrt => dx / r * r.constant(0.5),
+        Sqrt => dx * (0.5 * (1.0 / r)),
         Cbrt => dx / (3.0 * r * r),
         Hypot => dx * (x / r).except(r.is_zero(), 0.0) + dy * (y / r).except(r.is_zero(), 0.0),
         PowF => {
@@ -95,7 +95,10 @@ pub(super) fn tangent(
         Sinh => dx * x.apply(Cosh),
         Cosh => dx * x.apply(Sinh),
         // 1 - r² would lose every digit as r nears 1.
-        Tanh => dx * (4.0 * (2.0 * x).apply(Sigmoid) * (2.0 * x).apply(NegF).apply(Sigmoid)),
+        Tanh => {
+            let twice = 2.0 * x;
+            dx * (4.0 * (twice.apply(Sigmoid) * twice.apply(NegF).apply(Sigmoid)))
+        }
         Asinh => dx / x.with(Hypot, x.constant(1.0)),
         Acosh => dx / ((-1.0 + x).apply(Sqrt) * (1.0 + x).apply(Sqrt)),
         Atanh => dx / one_minus_square().unless_negative(),

@@ -1,0 +1,53 @@
+//! Long loops in bounded memory. One test, since it measures the whole process.
+
+use dxir::grad;
+
+/// The most memory that this process has held, in megabytes.
+fn peak() -> f64 {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap();
+    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
+    line.trim().trim_end_matches(" kB").parse::<f64>().unwrap() * 1024e-6
+}
+
+#[track_caller]
+fn close(found: f64, expected: f64, tolerance: f64) {
+    assert!((found - expected).abs() <= tolerance * expected.abs(), "{found} is not {expected}");
+}
+
+#[test]
+fn long_loops_keep_checkpoints_and_not_every_pass() {
+    let n: usize = 100_000_000;
+    let linear = grad!(|k: f64| {
+        let mut y: f64 = 1.0;
+        for _ in 0..n {
+            y -= k * y / n as f64;
+        }
+        y
+    });
+    close(linear(2.0), -0.135_335_283_236_613, 1e-8);
+
+    // y' = -k·sin y has tan(y/2) = tan(½)·exp(-kt), so at t = 1 the slope of y by k is -sin y.
+    let n: usize = 20_000_000;
+    let unknown_length = grad!(|k: f64| {
+        let (mut y, mut time): (f64, f64) = (1.0, 0.0);
+        while time < 1.0 {
+            y -= k * y.sin() / n as f64;
+            time += 1.0 / n as f64;
+        }
+        y
+    });
+    close(unknown_length(2.0), -(2.0 * (0.5_f64.tan() * (-2_f64).exp()).atan()).sin(), 1e-6);
+
+    // Each of the array's elements decays by (1 - k/n)ⁿ.
+    let n: usize = 100_000;
+    let with_an_array = grad!(|k: f64| {
+        let mut state = vec![1.0; 100];
+        for _ in 0..n {
+            state.iter_mut().for_each(|y| *y -= k * *y / n as f64);
+        }
+        state.iter().sum::<f64>()
+    });
+    close(with_an_array(2.0), -100.0 * (1.0 - 2.0 / n as f64).powi(n as i32 - 1), 1e-9);
+
+    assert!(peak() < 50.0, "the process held {} MB", peak());
+}
