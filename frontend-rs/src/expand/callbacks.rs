@@ -13,7 +13,7 @@ pub fn dispatcher(site: Site, callbacks: &[Callback]) -> TokenStream {
             ours!(let #name: #ty = ::dxir::__private::Word::read(words[#at]);)
         });
         let (ty, results) = (site.rust_type(result, true), write(result, ours!(result), &mut 0));
-        ours!(at *span => #[allow(clippy::unused_unit)] #number => { #(#arguments)* let result: #ty = #body; #results })
+        ours!(at *span => #number => { #(#arguments)* let result: #ty = #body; #results })
     });
     ours!(|number, words| match number { #(#arms)* _ => ::core::unreachable!() })
 }

@@ -44,6 +44,7 @@ pub fn bind(site: Site, function: &Function, passing: &[Passing]) -> (TokenStrea
         let copies = copies.map(|&at| local("copy", at));
         ours! {
             #(let mut #copies;)*
+            #[allow(clippy::unused_unit)]
             let (#(#names,)*) = match &(#source) {
                 source => { #(let #names = #values;)* (#(#names,)*) }
             };
