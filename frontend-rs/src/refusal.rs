@@ -34,8 +34,8 @@ pub enum Reason {
     Untyped,
     #[error(
         "unsupported option `{0}`\n\
-         help: a derivative takes `wrt = [a, b]`, and `jacobian!` also `mode = forward` or \
-         `mode = reverse`, each once"
+         help: every macro takes `coarsen = false`, a derivative `wrt = [a, b]`, and `jacobian!` \
+         `mode = forward` or `mode = reverse`, each once"
     )]
     Option(String),
     #[error(

@@ -19,6 +19,9 @@ pub const DERIVE: &str = "dxir-derive";
 /// only makes the code longer, so the readable derivative is printed without it.
 pub const CHECKPOINT: &str = "dxir-schedule";
 
+/// The attribute of a module that is not to be coarsened.
+pub const NO_COARSENING: &str = "dxir.no_coarsening";
+
 /// The pass that finds the first value that is not finite. It follows [`DERIVE`].
 pub const CHECK_FINITE: &str = "dxir-check-finite";
 

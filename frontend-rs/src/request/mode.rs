@@ -78,6 +78,8 @@ pub struct Mode {
     pub path: Option<syn::Path>,
     pub span: Span,
     pub direction: Option<Direction>,
+    /// False after `coarsen = false`, which holds for the whole call site.
+    pub coarsens: bool,
     /// The parameters of the function that it is given.
     pub params: Vec<Param>,
     /// The differentiated ones, in the order of their gradients.
@@ -93,7 +95,8 @@ impl Mode {
         options: &[(Ident, Expr)],
     ) -> Result<Self> {
         let (params, wrt) = (Vec::new(), Vec::new());
-        let mut mode = Self { kind, path, span, direction: None, params, wrt, listed: None };
+        let mut mode =
+            Self { kind, path, span, direction: None, coarsens: true, params, wrt, listed: None };
         for (position, (name, value)) in options.iter().enumerate() {
             let is_new = options[..position].iter().all(|(earlier, _)| earlier != name);
             let says = |word| matches!(bare(value), Expr::Path(path) if path.path.is_ident(word));
@@ -106,6 +109,11 @@ impl Mode {
                 }
                 ("mode", _) if is_new && kind == Macro::Jacobian && says("reverse") => {
                     mode.direction = Some(Direction::Reverse);
+                }
+                ("coarsen", Expr::Lit(syn::ExprLit { lit: syn::Lit::Bool(wanted), .. }))
+                    if is_new =>
+                {
+                    mode.coarsens = wanted.value;
                 }
                 _ => return Err(Reason::Option(name.to_string()).at(name.span())),
             }

@@ -23,6 +23,10 @@ impl Tracer {
     }
 
     fn transform(self, mode: &Mode, f: &Callee, body: Span) -> Result<Callee> {
+        if !mode.coarsens {
+            let module = f.func.0.parent().expect("a function is in a module");
+            module.set_attr(dxir_passes::NO_COARSENING, self.b.unit_attr());
+        }
         let signature = mode.signature(&f.signature, body)?;
         let new = self.callee(mode.kind.name(), signature, |t, args| {
             let (args, added) = args.split_at(f.signature.params.len());
