@@ -5,7 +5,7 @@ use dxir_benches::{Result, programs};
 
 fn main() -> Result {
     let mut criterion = Criterion::default().configure_from_args();
-    for program in programs::ALL {
+    for program in programs::all() {
         for &size in program.sizes {
             (program.run)(size, &mut |mut case| {
                 case.check()?;

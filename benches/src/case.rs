@@ -12,6 +12,8 @@ pub type Measure<'m> = &'m mut dyn FnMut(Case<'_>) -> Result;
 pub struct Case<'a> {
     /// The point to differentiate at, and then the captured data.
     pub inputs: Vec<Array<'a>>,
+    /// The counts that the program captures. JAX compiles for them.
+    pub counts: Vec<usize>,
     /// One row for each [`Call`].
     pub rows: [Row<'a>; 2],
     /// How far results may differ, as a fraction of their size.
@@ -32,6 +34,8 @@ pub struct Row<'a> {
     pub call: Call,
     /// DXIR's code.
     pub dxir: Contender<'a>,
+    /// DXIR's code with `coarsen = false`, if that is timed too.
+    pub uncoarsened: Option<Contender<'a>>,
     /// The hand-written code.
     pub by_hand: Contender<'a>,
 }
@@ -90,6 +94,19 @@ impl<'a> Contender<'a> {
         Self { outcome, repeat: Box::new(move |calls| _ = run(calls, &mut gradient)) }
     }
 
+    /// The contenders of both rows, from one of DXIR's `grad!` and `grad_into!`.
+    fn of_dxir<T: Pod + Into<f64>>(
+        point: &'a [T],
+        grad: impl Fn(&[T], &mut Vec<T>) + 'a,
+        grad_into: impl Fn(&[T], &mut [T]) -> T + 'a,
+    ) -> [Self; 2] {
+        let gradient = Self::new(point, move |x, dx| {
+            grad(x, dx);
+            T::zeroed()
+        });
+        [gradient, Self::new(point, move |x, dx| grad_into(x, dx))]
+    }
+
     /// How long this many calls take.
     pub fn time(&mut self, calls: u64) -> Duration {
         let start = Instant::now();
@@ -110,12 +127,11 @@ impl<'a> Case<'a> {
         mut gradient_by_hand: impl FnMut(&[T], &mut [T]) -> T + 'a,
         mut both_by_hand: impl FnMut(&[T], &mut [T]) -> T + 'a,
     ) -> Self {
+        let [grad, grad_into] = Contender::of_dxir(point, grad, grad_into);
         let gradient = Row {
             call: Call::Grad,
-            dxir: Contender::new(point, move |x, dx| {
-                grad(x, dx);
-                T::zeroed()
-            }),
+            dxir: grad,
+            uncoarsened: None,
             by_hand: Contender::new(point, move |x, dx| {
                 gradient_by_hand(x, dx);
                 T::zeroed()
@@ -123,11 +139,31 @@ impl<'a> Case<'a> {
         };
         let both = Row {
             call: Call::GradInto,
-            dxir: Contender::new(point, move |x, dx| grad_into(x, dx)),
+            dxir: grad_into,
+            uncoarsened: None,
             by_hand: Contender::new(point, move |x, dx| both_by_hand(x, dx)),
         };
         let tolerance = if size_of::<T>() == 4 { 2e-4 } else { 1e-10 };
-        Self { inputs: Vec::new(), rows: [gradient, both], tolerance }.with(point)
+        Self { inputs: Vec::new(), counts: Vec::new(), rows: [gradient, both], tolerance }
+            .with(point)
+    }
+
+    /// Adds DXIR's code with `coarsen = false`.
+    pub(crate) fn uncoarsened<T: Pod + Into<f64>>(
+        mut self,
+        point: &'a [T],
+        grad: impl Fn(&[T], &mut Vec<T>) + 'a,
+        grad_into: impl Fn(&[T], &mut [T]) -> T + 'a,
+    ) -> Self {
+        let contenders = Contender::of_dxir(point, grad, grad_into);
+        self.rows.iter_mut().zip(contenders).for_each(|(row, off)| row.uncoarsened = Some(off));
+        self
+    }
+
+    /// Adds a count.
+    pub(crate) fn with_count(mut self, count: usize) -> Self {
+        self.counts.push(count);
+        self
     }
 
     /// Adds an input.
@@ -140,7 +176,11 @@ impl<'a> Case<'a> {
     /// Checks that DXIR's results are those of the hand-written code.
     pub fn check(&self) -> Result {
         self.rows.iter().try_for_each(|row| {
-            row.dxir.outcome.check(row.call.name(), &row.by_hand.outcome, self.tolerance)
+            let (name, expected) = (row.call.name(), &row.by_hand.outcome);
+            row.dxir.outcome.check(name, expected, self.tolerance)?;
+            row.uncoarsened.iter().try_for_each(|off| {
+                off.outcome.check(&format!("{name} without coarsening"), expected, self.tolerance)
+            })
         })
     }
 }

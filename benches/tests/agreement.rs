@@ -6,7 +6,7 @@ use dxir_benches::{Images, Outcome};
 #[test]
 fn programs_agree_with_their_hand_written_gradients() {
     // The regression reads the data set, which tests do without.
-    for program in programs::ALL.iter().filter(|program| program.name != "logistic") {
+    for program in programs::all().filter(|program| program.name != "logistic") {
         for &size in program.sizes {
             let result = (program.run)(size, &mut |case| case.check());
             result.unwrap_or_else(|error| panic!("{}: {error}", program.label(size)));

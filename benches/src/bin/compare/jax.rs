@@ -31,11 +31,18 @@ impl Jax {
     }
 
     /// Has JAX compile one program for these inputs, and call it.
-    pub fn prepare(&mut self, program: &str, call: Call, inputs: &[Array]) -> Result<Outcome> {
+    pub fn prepare(
+        &mut self,
+        program: &str,
+        call: Call,
+        inputs: &[Array],
+        counts: &[usize],
+    ) -> Result<Outcome> {
         let transform = if call == Call::Grad { "grad" } else { "value_and_grad" };
         let sizes: String = inputs
             .iter()
             .map(|input| format!(" {}:{}", input.element, input.bytes.len()))
+            .chain(counts.iter().map(|count| format!(" count:{count}")))
             .collect();
         self.send(format!("{transform} {program}{sizes}\n").as_bytes())?;
         inputs.iter().try_for_each(|input| self.send(input.bytes))?;

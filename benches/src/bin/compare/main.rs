@@ -6,7 +6,8 @@ mod rounds;
 mod scaling;
 mod table;
 
-use dxir_benches::{Case, Error, Result, Row, programs};
+use dxir_benches::programs::{self, Program};
+use dxir_benches::{Case, Error, Result, Row};
 use dxir_runtime::Level;
 use jax::Jax;
 use rounds::{Timer, interleave};
@@ -68,8 +69,13 @@ fn main() -> ExitCode {
 }
 
 fn run(options: Options) -> Result {
-    let cases = programs::ALL.iter().flat_map(|p| p.sizes.iter().map(move |&size| (p, size)));
-    let cases: Vec<_> = cases.filter(|(p, size)| options.selects(&p.label(*size))).collect();
+    let chosen = |programs: &'static [Program]| -> Vec<_> {
+        let cases = programs.iter().flat_map(|p| p.sizes.iter().map(move |&size| (p, size)));
+        cases.filter(|(p, size)| options.selects(&p.label(*size))).collect()
+    };
+    let tables =
+        [(chosen(programs::GENERAL), &[][..]), (chosen(programs::COARSENING), &["off", "gain"])];
+    let cases: Vec<_> = tables.iter().flat_map(|(cases, _)| cases).collect();
     let sites: Vec<_> = call_sites::ALL.iter().filter(|site| options.selects(site.label)).collect();
     let macros = options.selects(MACROS);
     if cases.is_empty() && sites.is_empty() && !macros {
@@ -94,15 +100,20 @@ fn run(options: Options) -> Result {
 
     if !cases.is_empty() {
         println!("\nTime per call, the least of {} interleaved rounds.", options.rounds);
-        println!("A ratio is the peer's time over DXIR's: above 1, DXIR is faster.\n");
-        print_header(&["case", "call", "DXIR", "by hand", "ratio", "JAX", "ratio", "noise"]);
+        println!("A ratio is the peer's time over DXIR's: above 1, DXIR is faster.");
+        println!("`off` is DXIR with `coarsen = false`, and the gain is that time over DXIR's.");
     }
-    for (program, size) in cases {
-        let label = program.label(size);
-        (program.run)(size, &mut |case| {
-            compare(program.name, &label, case, jax.as_mut(), options.rounds)
-        })
-        .inspect_err(|_| eprintln!("in {label}:"))?;
+    for (cases, columns) in tables.iter().filter(|(cases, _)| !cases.is_empty()) {
+        println!();
+        let peers = ["by hand", "ratio", "JAX", "ratio", "noise"];
+        print_header(&[&["case", "call", "DXIR"], *columns, &peers].concat());
+        for &(program, size) in cases {
+            let label = program.label(size);
+            (program.run)(size, &mut |case| {
+                compare(program.name, &label, case, jax.as_mut(), options.rounds)
+            })
+            .inspect_err(|_| eprintln!("in {label}:"))?;
+        }
     }
 
     if macros {
@@ -130,13 +141,15 @@ fn compare(
     rounds: usize,
 ) -> Result {
     case.check()?;
-    for Row { call, dxir, by_hand } in &mut case.rows {
+    for Row { call, dxir, uncoarsened, by_hand } in &mut case.rows {
         if let Some(jax) = &mut jax {
-            let outcome = jax.prepare(program, *call, &case.inputs)?;
+            let outcome = jax.prepare(program, *call, &case.inputs, &case.counts)?;
             outcome.check("JAX", &by_hand.outcome, case.tolerance)?;
         }
-        let mut timers: Vec<Timer> =
-            vec![Box::new(|calls| Ok(dxir.time(calls))), Box::new(|calls| Ok(by_hand.time(calls)))];
+        let contenders = [Some(dxir), uncoarsened.as_mut(), Some(by_hand)].into_iter().flatten();
+        let mut timers: Vec<_> =
+            contenders.map(|one| -> Timer { Box::new(|calls| Ok(one.time(calls))) }).collect();
+        let has_jax = jax.is_some();
         if let Some(jax) = &mut jax {
             timers.push(Box::new(|calls| jax.time(calls)));
         }
@@ -147,7 +160,9 @@ fn compare(
         for peer in &timings[1..] {
             cells.extend([duration(peer.least), format!("{:.2}", peer.least / ours)]);
         }
-        cells.resize(7, "-".into());
+        if !has_jax {
+            cells.extend(["-".into(), "-".into()]);
+        }
         let noise = timings.iter().map(|timing| timing.median / timing.least).fold(1.0, f64::max);
         cells.push(format!("{:.0}%", 100.0 * (noise - 1.0)));
         print_row(&cells);

@@ -1,7 +1,7 @@
 //! Markdown tables that also line up in a terminal, printed a row at a time.
 
 /// The widths of the leading columns, which hold names. The rest hold numbers.
-const NAMES: [usize; 2] = [22, 10];
+const NAMES: [usize; 2] = [24, 10];
 const NUMBER: usize = 8;
 
 pub fn print_header(titles: &[&str]) {
