@@ -2,12 +2,12 @@
 
 mod support;
 
-use dxir::{grad, source};
+use dxir::grad;
 use std::{env, error::Error, fs, process::Command};
 use support::{check_gradient, with_source};
 
 /// Points, and the slope at each.
-const SLOPES: [(f32, f64); 7] = [
+const SLOPES: [(f32, f64); 9] = [
     (-3.0, -0.08289664),
     (-1.0, 0.08714630),
     (-0.25, 0.31185718),
@@ -15,6 +15,8 @@ const SLOPES: [(f32, f64); 7] = [
     (0.5, 0.49173249),
     (1.75, 0.50086807),
     (4.0, 0.29834050),
+    (89.0, 0.05329023),
+    (100.0, 0.05024445),
 ];
 
 fn main() -> Result<(), Box<dyn Error>> {
@@ -37,15 +39,10 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
     println!("\nThe compiled gradient and the printed file agree to the bit.");
 
-    // Only the function's value needs its final division, so `grad!` leaves that out.
-    let with_value = source!(value_and_grad!(|x: f32| {
-        let sigmoid = 1.0 / (1.0 + (-x).exp());
-        let softplus = (1.0 + x.exp()).ln();
-        x * sigmoid / (1.0 + softplus).sqrt()
-    }));
-    let [without, with] = [text, with_value].map(|text| text.matches(" / ").count());
-    println!("It divides {without} times; with the function's value, {with} times.");
-    assert_eq!(without + 1, with, "the unused final division is still there");
+    // The statements of `grad` itself. Those of its two stable functions are indented further.
+    let operations = text.lines().filter(|line| line.starts_with("    let ")).count();
+    println!("It takes {operations} operations, and stays finite where eˣ overflows.");
+    assert!(operations <= 18);
     Ok(())
 }
 

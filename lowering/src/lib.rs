@@ -6,6 +6,7 @@ mod linalg;
 pub mod native;
 mod rounding;
 pub mod rust;
+mod stable;
 
 /// Adds this crate's passes and pipelines to MLIR's registry.
 pub fn register() {
@@ -14,6 +15,7 @@ pub fn register() {
         elementary::PASS.register();
         rounding::PASS.register();
         rust::PASS.register();
+        stable::PASS.register();
         linalg::PASS.register();
         cpu::PASSES.iter().for_each(dxir_dialects::Pass::register);
         cpu::PIPELINE.register();

@@ -1,5 +1,6 @@
 //! Derivatives and simplification on the DXIR dialect.
 
+mod algebra;
 mod checkpoint;
 mod derive;
 mod finite;
@@ -7,7 +8,6 @@ mod inline;
 mod loops;
 mod recursion;
 mod simplify;
-mod stable;
 
 use dxir_dialects::{Func, Kind, Op, Pass, Pipeline, Result};
 use std::sync::Once;
@@ -25,21 +25,29 @@ pub const NO_COARSENING: &str = "dxir.no_coarsening";
 /// The pass that finds the first value that is not finite. It follows [`DERIVE`].
 pub const CHECK_FINITE: &str = "dxir-check-finite";
 
-static PASSES: [Pass; 13] = [
+static PASSES: [Pass; 14] = [
     Pass {
         name: "dxir-inline",
         summary: "Replace each call by its callee's body, and recursion by a loop",
         run: |module| each_function(module, inline::inline_calls),
     },
     Pass {
-        name: "dxir-simplify",
-        summary: "Fold, merge and delete what is not needed",
+        name: "dxir-fold",
+        summary: "Fold, merge and delete what is not needed, and keep every bit",
         run: |module| each_function(module, simplify::simplify),
+    },
+    Pass {
+        name: "dxir-simplify",
+        summary: "Fold, and give each stretch of arithmetic its cheapest form, to a few ULPs",
+        run: |module| {
+            let stage = algebra::Stage::of(module);
+            each_function(module, |func| algebra::simplify(func, stage))
+        },
     },
     Pass {
         name: "dxir-stabilize",
         summary: "Replace textbook formulas that overflow by stable ops",
-        run: |module| each_function(module, stable::recognise),
+        run: |module| each_function(module, algebra::stabilize),
     },
     Pass {
         name: "dxir-hoist",
@@ -83,8 +91,11 @@ static PASSES: [Pass; 13] = [
     },
     Pass {
         name: "dxir-drop-rules",
-        summary: "Spell out the ops that are there for their derivatives, once none is left to take",
-        run: |module| each_function(module, stable::spell_out),
+        summary: "Keep only the value of each dxir.custom, once no derivative is left to take",
+        run: |module| {
+            module.find(Kind::Custom).into_iter().for_each(|op| op.replace_with(&[op.operand(0)]));
+            Ok(())
+        },
     },
     Pass {
         name: "dxir-lower-tangents",
@@ -97,8 +108,9 @@ const PIPELINES: [Pipeline; 2] = [
     Pipeline {
         name: DERIVE,
         summary: "Optimise, answer every derivative request, and optimise again",
-        passes: "dxir-inline,symbol-dce,dxir-simplify,dxir-stabilize,dxir-hoist,dxir-simplify,\
-             dxir-forward,dxir-reverse,dxir-batch,symbol-dce,dxir-drop-rules,dxir-fuse",
+        passes: "dxir-inline,symbol-dce,dxir-fold,dxir-stabilize,dxir-hoist,dxir-simplify,\
+             dxir-forward,dxir-reverse,dxir-batch,symbol-dce,dxir-drop-rules,dxir-fuse,\
+             dxir-simplify",
     },
     Pipeline {
         name: CHECKPOINT,

@@ -1,4 +1,4 @@
-// RUN: dxir-opt %s --dxir-forward --symbol-dce --dxir-simplify --split-input-file | FileCheck %s
+// RUN: dxir-opt %s --dxir-forward --symbol-dce --dxir-fold --split-input-file | FileCheck %s
 
 func.func private @f(%x: f64, %y: f64) -> f64 {
   %s = math.sin %x : f64

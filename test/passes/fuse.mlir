@@ -1,4 +1,4 @@
-// RUN: dxir-opt %s --dxir-simplify --dxir-fuse | FileCheck %s
+// RUN: dxir-opt %s --dxir-fold --dxir-fuse | FileCheck %s
 
 // CHECK-LABEL: @return_sweep_joins_its_sum
 // CHECK: tensor.empty

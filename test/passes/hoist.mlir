@@ -1,4 +1,4 @@
-// RUN: dxir-opt %s --dxir-hoist --dxir-simplify | FileCheck %s
+// RUN: dxir-opt %s --dxir-hoist --dxir-fold | FileCheck %s
 
 // CHECK-LABEL: @counter_as_index
 // CHECK-NEXT: %[[OK:.*]] = arith.cmpi ule, %arg0, %arg1

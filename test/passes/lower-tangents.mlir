@@ -1,4 +1,4 @@
-// RUN: dxir-opt %s --dxir-lower-tangents --dxir-simplify --split-input-file --verify-diagnostics | FileCheck %s
+// RUN: dxir-opt %s --dxir-lower-tangents --dxir-fold --split-input-file --verify-diagnostics | FileCheck %s
 
 // CHECK-LABEL: @present_needs_no_mask
 // CHECK-NEXT: %[[P:.*]] = arith.mulf %arg0, %arg1

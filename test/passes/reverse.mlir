@@ -1,4 +1,4 @@
-// RUN: dxir-opt %s --dxir-reverse --symbol-dce --dxir-simplify --split-input-file --verify-diagnostics | FileCheck %s
+// RUN: dxir-opt %s --dxir-reverse --symbol-dce --dxir-fold --split-input-file --verify-diagnostics | FileCheck %s
 
 func.func private @f(%x: f64, %w: f64) -> f64 {
   %e = math.exp %x : f64

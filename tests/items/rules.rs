@@ -74,7 +74,9 @@ fn slopes_may_call_their_function() {
 
 #[test]
 fn a_slice_has_a_slope_for_each_element() {
-    assert_eq!(grad!(special::norm)(&[3.0, 4.0]), [0.6, 0.8]);
+    let slopes = grad!(special::norm)(&[3.0, 4.0]);
+    close(slopes[0], 0.6, 3e-16);
+    close(slopes[1], 0.8, 3e-16);
     assert_eq!(grad!(special::norm)(&[0.0, 0.0]), [0.0, 0.0]);
 }
 

@@ -8,6 +8,7 @@
 #[macro_use]
 mod support;
 
+mod algebra;
 mod arrays;
 mod buffers;
 mod captures;

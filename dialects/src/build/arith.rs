@@ -22,7 +22,7 @@ impl Sign {
 macro_rules! numbered {
     ($(#[$doc:meta])* $name:ident, $kind:ident, $attr:literal { $($case:ident = $number:literal),* }) => {
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[allow(missing_docs, reason = "the cases are named as in MLIR")]
         pub enum $name { $($case = $number),* }
 

@@ -3,7 +3,7 @@
 macro_rules! kinds {
     ($($kind:ident = $name:literal),* $(,)?) => {
         /// Which op an [`Op`](crate::Op) is.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub enum Kind {
             $(#[doc = concat!("`", $name, "`")] $kind,)*
             /// Any other op.

@@ -47,7 +47,8 @@ pub(crate) static PASSES: [Pass; 6] = [
 pub(crate) const PIPELINE: Pipeline = Pipeline {
     name: "dxir-to-llvm",
     summary: "Lower functions without derivative requests to the llvm dialect, for x86-64",
-    passes: "dxir-pin-rounding,dxir-to-linalg,dxir-lower-primitives,dxir-multiversion,\
+    passes: "dxir-pin-rounding,dxir-expand-stable,\
+             dxir-to-linalg,dxir-lower-primitives,dxir-multiversion,\
              dxir-vectorize,dxir-expand-elementary,convert-linalg-to-loops,cse,dxir-place-buffers,\
              dxir-call-libm,expand-strided-metadata,dxir-lower-abi,lower-affine,\
              convert-vector-to-llvm,convert-to-llvm,reconcile-unrealized-casts",

@@ -13,7 +13,7 @@ pub(super) fn bufferize(module: Op) -> Result {
         func.make_structured()?;
         for op in func.0.walk() {
             if op.kind().is_request()
-                || matches!(op.kind(), Kind::Call | Kind::Custom | Kind::Sigmoid | Kind::Softplus)
+                || matches!(op.kind(), Kind::Call | Kind::Custom)
                 || op.results().iter().any(|result| result.ty().is_linear())
             {
                 return Err(

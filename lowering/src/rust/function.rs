@@ -77,6 +77,7 @@ impl Printer<'_> {
         let (block, name) =
             (func.block(), identifier(&signature.name).unwrap_or("derivative".into()));
         let (results, mut params) = (block.yields(), Vec::new());
+        self.helpers(func)?;
         for (param, arg) in signature.params.iter().zip(block.args()) {
             let (storage, ty) = match arg.ty().length() {
                 _ if !arg.ty().is_tensor() => (Storage::Fixed, self.place_type(arg)),
@@ -103,7 +104,7 @@ impl Printer<'_> {
 
         let mut file = self.attributes(&name);
         file.extend(list(&format!("pub fn {name}("), &params, &close, WIDTH, false));
-        file.extend(self.lines.iter().map(|line| format!("{INDENT}{line}")));
+        file.extend(self.lines.iter().map(|line| format!("{INDENT}{line}").trim_end().to_owned()));
         Ok(file.join("\n") + "\n}\n")
     }
 

@@ -4,6 +4,7 @@ mod arrays;
 mod callbacks;
 mod control;
 mod function;
+mod helpers;
 mod liveness;
 mod names;
 mod printer;

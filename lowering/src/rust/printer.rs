@@ -134,7 +134,8 @@ impl<'a> Printer<'a> {
 
     /// A trailing comment that names `values` as the IR's text does.
     pub fn comment(&self, values: &[Value]) -> String {
-        let names: Vec<_> = values.iter().map(|value| self.spellings[value].as_str()).collect();
+        let names: Vec<_> =
+            values.iter().filter_map(|value| Some(self.spellings.get(value)?.as_str())).collect();
         if names.is_empty() { String::new() } else { format!(" // {}", names.join(", ")) }
     }
 

@@ -110,6 +110,10 @@ impl Printer<'_> {
                     _ => (self.number(first, prim, true), prim),
                 }
             }
+            Sigmoid | Softplus => {
+                let argument = self.number(first, prim, false);
+                (Expr::atom(format!("{}({argument})", super::helpers::name(op)?)), prim)
+            }
             NegF => (self.number(first, prim, true).prefix("-"), prim),
             Xor if operands[1].as_int() == Some(-1) => {
                 (self.number(first, prim, true).prefix("!"), prim)

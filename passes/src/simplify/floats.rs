@@ -1,4 +1,4 @@
-//! Identities of floating point.
+//! Exact identities of floats. They give signs and powers the one form that `algebra` matches.
 
 use super::{Rule, sole};
 use dxir_dialects::Kind::*;
@@ -49,11 +49,6 @@ pub(super) const RULES: &[Rule] = &[
             && extreme.operands().iter().any(|side| side.as_float().is_some_and(|c| !c.is_nan())))
         .then(|| b.bool(false))
     }),
-    // x < 0 is false for a square, an exponential, and what is built from such
-    (&[CmpF], |b, op| {
-        let is_below_zero = FloatCmp::of(op)? == FloatCmp::Olt && op.operand(1).as_float()? == 0.0;
-        (is_below_zero && is_never_negative(op.operand(0), 4)).then(|| b.bool(false))
-    }),
 ];
 
 fn negated(value: Value) -> Option<Value> {
@@ -64,19 +59,4 @@ fn lift_sign(b: Builder, op: Op, at: usize) -> Option<Value> {
     let mut operands = op.operands();
     operands[at] = sole(operands[at], NegF)?.operand(0);
     Some(b.apply(NegF, &[b.apply(op.kind(), &operands)]))
-}
-
-/// Whether `value < 0` is false for every input, as far as `depth` ops back show.
-fn is_never_negative(value: Value, depth: u32) -> bool {
-    let Some(op) = value.def() else { return false };
-    match op.kind() {
-        Constant => value.as_float().is_some_and(|constant| constant >= 0.0),
-        Exp | Exp2 | Cosh | Abs | Sqrt | Hypot | Sigmoid | Softplus | UiToFp => true,
-        MulF if op.operand(0) == op.operand(1) => true,
-        AddF | MulF => {
-            depth > 0
-                && op.operands().into_iter().all(|operand| is_never_negative(operand, depth - 1))
-        }
-        _ => false,
-    }
 }

@@ -1,4 +1,4 @@
-// RUN: dxir-opt %s --dxir-simplify --split-input-file --verify-diagnostics | FileCheck %s
+// RUN: dxir-opt %s --dxir-fold --split-input-file --verify-diagnostics | FileCheck %s
 
 // CHECK-LABEL: @signs_sink_into_sums
 // CHECK-NEXT: %[[P:.*]] = arith.mulf %arg0, %arg1
