@@ -249,7 +249,7 @@ pub mod __private {
     pub use dxir_macros::{finish, resume};
     pub use dxir_runtime::{
         FlatPart, Frame, OtherPart, Output, Part, Staging, Strided, Word, bind::*, blank, fail::*,
-        link::*, stub::*,
+        lengths_to_ends, link::*, row_span, stub::*,
     };
     pub use ndarray::Array2;
 

@@ -35,7 +35,7 @@ pub fn derive(
         Reason::Internal(error.to_string()).at(span_at(position))
     };
 
-    let dump = Dump::of(request);
+    let dump = Dump::of(request, interface.is_second);
     dump.write("before.mlir", || Ok(module.text_with_locations()))?;
     module.run(dxir_passes::DERIVE).map_err(failed)?;
     // The printer's comments name the values of the IR as the printer leaves it.

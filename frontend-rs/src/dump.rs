@@ -9,13 +9,15 @@ use std::path::{Path, PathBuf};
 pub struct Dump(Option<(PathBuf, String)>);
 
 impl Dump {
-    pub fn of(request: &Request) -> Self {
+    /// Those of a site's second version have `.ragged` in their names.
+    pub fn of(request: &Request, is_second: bool) -> Self {
         let directory = std::env::var_os("DXIR_DUMP_DIR").filter(|directory| !directory.is_empty());
         Self(directory.map(|directory| {
             let site = from_caller(request.tokens.clone(), Span::call_site());
             let site = site.unwrap_or_else(Span::call_site).unwrap();
             let (file, line, column) = (file_name(&site.file()), site.line(), site.column());
-            (directory.into(), format!("{file}_{line}_{column}_{}", request.kind().name()))
+            let (name, version) = (request.kind().name(), if is_second { ".ragged" } else { "" });
+            (directory.into(), format!("{file}_{line}_{column}_{name}{version}"))
         }))
     }
 

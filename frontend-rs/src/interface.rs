@@ -1,7 +1,7 @@
 //! The arguments and results of the compiled function, and what each is to the wrapper.
 
 use crate::infer::{Binding, Types};
-use crate::layout::{self, Slot, Step, passed};
+use crate::layout::{self, Layout, Slot, Step};
 use crate::model::{AdtId, CaptureId, Function, Prim, Ty};
 use crate::refusal::{Result, unsupported};
 use crate::request::{Chain, Macro, Request};
@@ -11,6 +11,9 @@ use syn::spanned::Spanned;
 
 pub struct Interface {
     pub chain: Chain,
+    pub layout: Layout,
+    /// Whether the call site has another version, which is tried first.
+    pub is_second: bool,
     /// The type of the user's closure.
     pub closure: Signature,
     /// The type of the closure that the user gets.
@@ -67,7 +70,12 @@ pub enum Home {
 }
 
 impl Interface {
-    pub fn new(request: &Request, function: &Function, types: &Types) -> Result<Self> {
+    pub fn new(
+        request: &Request,
+        function: &Function,
+        types: &Types,
+        layout: Layout,
+    ) -> Result<Self> {
         let params: Vec<_> = function.params.iter().map(|param| param.ty.clone()).collect();
         let (chain, body) = (request.chain.knowing(&params)?, function.body.span);
         let closure = Signature { params, result: types.of(&function.body) };
@@ -94,7 +102,9 @@ impl Interface {
         wrapper.params.iter().try_for_each(|ty| check_input(ty, body))?;
 
         let outputs = Ty::Tuple(outputs);
-        let mut interface = Self { chain, closure, wrapper, inputs: Vec::new(), outputs, reruns };
+        let (inputs, is_second) = (Vec::new(), false);
+        let mut interface =
+            Self { chain, layout, is_second, closure, wrapper, inputs, outputs, reruns };
         for (at, ty) in interface.wrapper.params.clone().iter().enumerate() {
             let name = interface.chain.params[at].label.clone();
             interface.add(&name, Root::Param(at), ty, Reading::Value);
@@ -121,7 +131,7 @@ impl Interface {
     }
 
     fn add(&mut self, name: &str, root: Root, ty: &Ty, reading: Reading) {
-        self.inputs.extend(passed(ty).into_iter().map(|slot| Input {
+        self.inputs.extend(self.layout.passed(ty).into_iter().map(|slot| Input {
             name: format!("{name}{}", slot.suffix),
             root,
             prim: slot.prim,
@@ -154,7 +164,11 @@ impl Interface {
                 _ => Home::Staging,
             }
         };
-        passed(&self.outputs).into_iter().map(|slot| (slot.clone(), home(&slot))).collect()
+        self.layout
+            .passed(&self.outputs)
+            .into_iter()
+            .map(|slot| (slot.clone(), home(&slot)))
+            .collect()
     }
 
     /// The path in [`outputs`](Self::outputs) to what the wrapper gives when the closure succeeds.

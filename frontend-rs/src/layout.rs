@@ -3,9 +3,22 @@
 //!
 //! Fields come in order. An enum is its tag and then the fields of every variant. An array is one
 //! flat array for each scalar in its element, and then each length that its type leaves open, the
-//! outer ones first. So `[(f64, [u8; 2])]` is `[f64]`, `[u8]` and one length.
+//! outer ones first. So `[(f64, [u8; 2])]` is `[f64]`, `[u8]` and one length. A *row* is an array of
+//! open length inside another array, and the [`Layout`] says how its length is told.
 
 use crate::model::{AdtId, Prim, Ty};
+
+/// How a function holds rows.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Layout {
+    /// The rows at one place in a type have one length, which is a scalar.
+    Even,
+    /// Each has its own. The lengths are a flat array, which comes before those of the rows' elements.
+    Ragged,
+}
+
+/// The message of the check that the items of a batch give even rows.
+pub const UNEVEN: &str = "the results of a batch differ in length: {} and {}";
 
 /// A step from a value to a part of it.
 #[derive(Clone, PartialEq, Eq)]
@@ -24,6 +37,8 @@ pub enum Step {
     Variant(AdtId, usize, usize),
     /// The length of an array.
     Length,
+    /// That of each row, where they may differ.
+    Lengths,
 }
 
 /// One of the scalars and flat arrays.
@@ -45,7 +60,17 @@ impl Slot {
 
     /// Whether it is a length or a tag, which a derivative has in common with its value.
     pub fn is_shape(&self) -> bool {
-        matches!(self.path.last(), Some(Step::Length | Step::Tag(_)))
+        matches!(self.path.last(), Some(Step::Length | Step::Lengths | Step::Tag(_)))
+    }
+
+    /// Whether it is the one length of even rows.
+    pub fn is_width(&self) -> bool {
+        self.is_length() && !self.axes().is_empty()
+    }
+
+    /// Whether it is the lengths of ragged rows.
+    pub fn is_lengths(&self) -> bool {
+        self.path.last() == Some(&Step::Lengths)
     }
 
     pub fn is_array(&self) -> bool {
@@ -123,31 +148,50 @@ pub fn holds_floats(ty: &Ty) -> bool {
     any(ty, &|ty| matches!(ty, Ty::Prim(prim) if prim.is_float()))
 }
 
-pub fn slots(ty: &Ty) -> Vec<Slot> {
-    let mut slots = Vec::new();
-    add(ty, &[], "", &mut slots);
-    slots
+impl Layout {
+    pub fn slots(self, ty: &Ty) -> Vec<Slot> {
+        let mut slots = Vec::new();
+        add(self, ty, &[], "", &mut slots);
+        slots
+    }
+
+    /// Those that are passed to a function: all but the lengths that others imply.
+    pub fn passed(self, ty: &Ty) -> Vec<Slot> {
+        self.slots(ty).into_iter().filter(|slot| slot.implied.is_none()).collect()
+    }
+
+    /// The layout of the parts of a value. A matrix is always even.
+    pub fn inside(self, ty: &Ty) -> Self {
+        if matches!(ty, Ty::Struct(adt) if adt.id == AdtId::Matrix) { Self::Even } else { self }
+    }
+
+    /// Whether elements of this type are, or hold, ragged rows.
+    pub fn is_ragged(self, element: &Ty) -> bool {
+        self == Self::Ragged && has_open_length(element)
+    }
 }
 
-/// Those that are passed to a function: all but the lengths that others imply.
-pub fn passed(ty: &Ty) -> Vec<Slot> {
-    slots(ty).into_iter().filter(|slot| slot.implied.is_none()).collect()
+pub fn has_open_length(ty: &Ty) -> bool {
+    any(ty, &|ty| matches!(ty.element(), Some((_, None))))
 }
 
-fn add(ty: &Ty, path: &[Step], suffix: &str, slots: &mut Vec<Slot>) {
+fn add(layout: Layout, ty: &Ty, path: &[Step], suffix: &str, slots: &mut Vec<Slot>) {
     let slot = |path, suffix, prim| Slot { path, suffix, prim, implied: None };
     let start = slots.len();
     match ty {
         Ty::Prim(prim) => slots.push(slot(path.into(), suffix.into(), *prim)),
         _ if matches!(ty.element(), Some((_, None))) => {
             let depth = path.iter().filter(|step| matches!(step, Step::Each(_))).count();
-            let name = format!("{suffix}_len{depth}");
-            slots.push(slot([path, &[Step::Length]].concat(), name, Prim::Usize));
+            let (step, name) = match layout {
+                Layout::Ragged if depth > 0 => (Step::Lengths, format!("{suffix}_lens{depth}")),
+                _ => (Step::Length, format!("{suffix}_len{depth}")),
+            };
+            slots.push(slot([path, &[step]].concat(), name, Prim::Usize));
         }
         _ => {}
     }
     for (step, name, part) in parts(ty) {
-        add(&part, &[path, &[step]].concat(), &format!("{suffix}{name}"), slots);
+        add(layout.inside(ty), &part, &[path, &[step]].concat(), &format!("{suffix}{name}"), slots);
     }
     if ty.element().is_some() && !path.iter().any(|step| matches!(step, Step::Each(_))) {
         slots[start..].sort_by_key(Slot::is_length);

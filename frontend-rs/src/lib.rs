@@ -30,6 +30,7 @@ mod passing;
 mod refusal;
 mod request;
 mod signature;
+mod versions;
 
 use proc_macro::TokenStream;
 use proc_macro2::{Span, TokenTree};
@@ -106,9 +107,8 @@ fn derive(request: &Request) -> Result<proc_macro2::TokenStream> {
         return Err(Reason::NoHygiene.at(Span::call_site()));
     }
     let (function, types, assumptions) = infer::closure(request)?;
-    let mut interface = interface::Interface::new(request, &function, &types)?;
-    let derived = driver::derive(request, &function, &types, &mut interface)?;
-    Ok(expand::derivative(request, &function, &assumptions, &interface, &derived))
+    let versions = versions::derive(request, &function, &types)?;
+    Ok(expand::derivative(request, &function, &assumptions, &versions))
 }
 
 #[cfg(not(feature = "compiler"))]

@@ -17,9 +17,7 @@ pub fn choose(func: Func, interface: &Interface) -> Vec<Passing> {
                 add_stride(func, array);
                 Passing::Strided
             }
-            [_, _, ..] if input.slot.is_array() && !array.is_used() && !has_buffer => {
-                Passing::Unread
-            }
+            [_, _, ..] if !array.is_used() && !has_buffer => Passing::Unread,
             _ => Passing::Flat,
         }
     };

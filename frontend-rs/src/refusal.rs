@@ -92,9 +92,10 @@ pub enum Reason {
     )]
     Choice,
     #[error(
-        "cannot differentiate an array whose rows may differ in length\n\
-         help: use rows such as `[f64; 3]`, `vec![vec![0.0; m]; n]`, or one flat `Vec`"
+        "cannot differentiate an array of matrices in a function whose rows differ in length\n\
+         help: take one matrix at a time, or copy its entries into a `Vec`"
     )]
+    /// The layout cannot hold a value. From the even one, this only asks for the ragged one.
     Ragged,
     #[error(
         "cannot differentiate an iterator that is taken up again after a part of it was used\n\

@@ -1,6 +1,6 @@
 //! The type of the function that each macro gives, and which functions it refuses.
 
-use crate::layout::{self, Slot, Step};
+use crate::layout::{self, Layout, Slot, Step};
 use crate::model::{Adt, AdtId, Prim, Ty, Variant};
 use crate::refusal::{Reason, Result, unsupported};
 use crate::request::{Chain, Macro, Mode};
@@ -127,8 +127,7 @@ impl Mode {
         let first = if let Ty::Tuple(fields) = &ty { fields.first() } else { Some(&ty) };
         let has_loss = matches!(first, Some(Ty::Prim(prim)) if prim.is_float());
         // The lengths in a variant that is not there are not those of the others.
-        let is_uneven =
-            |ty: &Ty| matches!(ty, Ty::Enum(_)) && layout::slots(ty).iter().any(Slot::is_length);
+        let is_uneven = |ty: &Ty| matches!(ty, Ty::Enum(_)) && layout::has_open_length(ty);
         match self.kind {
             kind if kind.differentiates() && !layout::holds_floats(&ty) => {
                 Err(Reason::NoOutput { name, ty }.at(body))
@@ -149,7 +148,7 @@ impl Mode {
         let mut prims = Vec::new();
         for side in sides {
             let floats: Vec<_> =
-                layout::slots(side).into_iter().filter(|slot| slot.prim.is_float()).collect();
+                Layout::Even.slots(side).into_iter().filter(|slot| slot.prim.is_float()).collect();
             prims.extend(floats.iter().map(|slot| slot.prim));
             let is_optional = layout::any(side, &|ty| matches!(ty, Ty::Enum(_)));
             if is_optional || !floats.iter().all(Slot::is_plain) {

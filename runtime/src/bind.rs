@@ -228,16 +228,14 @@ pub fn flatten<R: Row>(rows: Option<&[R]>, expected: Option<usize>) -> Option<&[
     R::flatten(rows?, expected)
 }
 
-/// A row, which must be as long as the first.
+/// Panics unless rows are equally long, in a function that has no code for others.
 #[inline]
 #[track_caller]
-pub fn even<T>(row: &[T], first: usize) -> &[T] {
-    let found = row.len();
+pub fn check_even(is_even: bool) {
     assert!(
-        found == first,
-        "rows of lengths {first} and {found}: DXIR needs the rows of an array to be equally long"
+        is_even,
+        "the rows of an input must be equally long where a function gives an array of matrices"
     );
-    row
 }
 
 /// A slice, once rustc agrees on the type of its elements.

@@ -18,7 +18,7 @@ pub use blank::{Blank, blank};
 pub use flat::{Flat, FlatPart, OtherPart, Part};
 pub use frame::{Callbacks, Failure, Frame};
 pub use level::Level;
-pub use output::Output;
+pub use output::{Output, lengths_to_ends, row_span};
 pub use staging::Staging;
 pub use strided::Strided;
 pub use word::Word;

@@ -41,3 +41,20 @@ impl<'a, R> Output<'a, R> {
         unsafe { self.rows.set_len(self.length) }
     }
 }
+
+/// Turns the length of each of some rows that lie end to end into where it ends.
+#[inline]
+pub fn lengths_to_ends(lengths: &mut [usize]) {
+    let mut end = 0;
+    for length in lengths {
+        end += *length;
+        *length = end;
+    }
+}
+
+/// The start and the length of one of the rows that have these `ends`.
+#[inline]
+pub fn row_span(ends: &[usize], row: usize) -> (usize, usize) {
+    let start = row.checked_sub(1).map_or(0, |before| ends[before]);
+    (start, ends[row] - start)
+}

@@ -81,16 +81,6 @@ fn fields_are_read_in_place_or_from_behind_pointers() {
 }
 
 #[test]
-fn rows_may_be_vecs_if_they_are_equally_long() {
-    let slope = |rows: Vec<Vec<f64>>| {
-        grad!(|x: f64| (0..rows.len()).map(|i| x * rows[i][1]).sum::<f64>())(1.0)
-    };
-    assert_eq!((slope(vec![]), slope(vec![vec![1.0, 2.0], vec![3.0, 4.0]])), (0.0, 6.0));
-    let message = panic_of(|| slope(vec![vec![1.0, 2.0], vec![3.0]]));
-    assert!(message.starts_with("rows of lengths 2 and 1"), "{message}");
-}
-
-#[test]
 fn mutable_parameters_are_written_once_and_only_on_success() {
     let f = value_and_grad!(|x: f64, out: &mut [f64], log: &mut Vec<f64>, calls: &mut usize| {
         *calls += 1;

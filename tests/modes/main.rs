@@ -4,6 +4,7 @@
 #![deny(warnings)]
 #![allow(clippy::needless_range_loop, reason = "these closures index on purpose")]
 
+#[macro_use]
 #[allow(dead_code, unused_macros, reason = "shared with the tests of the language")]
 #[path = "../macros/support.rs"]
 mod support;
@@ -15,6 +16,7 @@ mod matrices;
 mod nesting;
 mod printed;
 mod programs;
+mod ragged;
 
 /// Asserts that two lists agree to `tolerance`, relative to their size or to 1.
 #[track_caller]

@@ -1,8 +1,10 @@
 //! Arrays, slices and vectors. Nested ones are flat, in row-major order, and those of tuples or
-//! structs have a tensor for each field.
+//! structs have a tensor for each field. Rows that differ in length are in [`ragged`](super::ragged).
 
 use super::Emitter;
+use super::ragged::Ragged;
 use super::value::{Array, Column, Num, Val, attr, in_memory, tensor};
+use crate::layout::Layout;
 use crate::model::{Comparison, Literal, Prim, Ty};
 use crate::refusal::{Reason, Result, unsupported};
 use dxir_dialects::{Arithmetic, Kind, Value};
@@ -34,12 +36,28 @@ impl Emitter<'_> {
         let Some((element, _)) = ty.element().filter(|_| !elements.is_empty()) else {
             return Ok(self.zero(ty));
         };
-        Ok(Val::List(elements.into_iter().map(|each| self.completed(each, element)).collect()))
+        let list =
+            Val::List(elements.into_iter().map(|each| self.completed(each, element)).collect());
+        if !self.layout.is_ragged(element) {
+            return Ok(list);
+        }
+        let (length, room) = (list.length(), self.zeros(element, list.length(), true));
+        let column = self.store_all(&room, Num::usize(0), &list)?;
+        Ok(Val::Array(Array { length, offset: None, column }))
     }
 
-    /// `[element; count]` if `is_fixed`, else `vec![element; count]`.
-    pub(super) fn repeated(&mut self, element: &Val, count: Num, is_fixed: bool) -> Result<Val> {
-        let (column, is_filled) = self.column_like(element, count, is_fixed)?;
+    /// `[element; count]` if `is_fixed`, else `vec![element; count]`. Its type is `ty`.
+    pub(super) fn repeated(
+        &mut self,
+        element: &Val,
+        count: Num,
+        ty: &Ty,
+        is_fixed: bool,
+    ) -> Result<Val> {
+        let (column, is_filled) = match ty.element() {
+            Some((of, _)) if self.layout.is_ragged(of) => (self.zeros(of, count, is_fixed), false),
+            _ => self.column_like(element, count, is_fixed)?,
+        };
         let array = Array { length: count, offset: None, column };
         if is_filled {
             return Ok(Val::Array(array));
@@ -89,7 +107,13 @@ impl Emitter<'_> {
     }
 
     /// A tensor of one scalar, or of zeros. Its type has its size if that is known and `is_fixed`.
-    fn splat(&self, prim: Prim, scalar: Option<Value>, size: Num, is_fixed: bool) -> Value {
+    pub(super) fn splat(
+        &self,
+        prim: Prim,
+        scalar: Option<Value>,
+        size: Num,
+        is_fixed: bool,
+    ) -> Value {
         let ty = tensor(self.b, prim, size.as_usize().filter(|_| is_fixed));
         let scalar = scalar.unwrap_or_else(|| self.b.zero(ty.element()));
         self.b.splat(ty, scalar, ty.length().is_none().then(|| self.ir(size)))
@@ -98,6 +122,9 @@ impl Emitter<'_> {
     /// `count` elements of a type, all zeros. Rows of open length are empty.
     pub(super) fn zeros(&mut self, element: &Ty, count: Num, is_fixed: bool) -> Column {
         if let Some((inner, length)) = element.element() {
+            if length.is_none() && self.layout == Layout::Ragged {
+                return self.empty_rows(inner, count, is_fixed);
+            }
             let width = Num::usize(length.unwrap_or(0));
             let count = self.room(count, width);
             let inner = self.zeros(inner, count, is_fixed && length.is_some());
@@ -110,7 +137,7 @@ impl Emitter<'_> {
         Column::Fields(parts.iter().map(|part| self.zeros(part, count, is_fixed)).collect())
     }
 
-    /// The column with what `new` makes of each of its tensors.
+    /// The column with what `new` makes of each of its [`tensors`](Column::tensors).
     pub(super) fn each_tensor(
         &mut self,
         column: &Column,
@@ -129,6 +156,11 @@ impl Emitter<'_> {
                     new(emitter, Leaf { stride, ..leaf })
                 });
                 Column::Rows(width, Box::new(inner))
+            }
+            Column::Ragged(ref rows) => {
+                let (prim, stride) = (Prim::Usize, Num::usize(1));
+                let spans = rows.spans.map(|data| new(self, Leaf { data, prim, stride }));
+                Column::Ragged(Box::new(Ragged { spans, ..(**rows).clone() }))
             }
         }
     }
@@ -230,11 +262,12 @@ impl Emitter<'_> {
             let start = array.offset.map(|offset| emitter.times(offset, leaf.stride));
             emitter.copy_scalars(size, (leaf.data, start), (to, None))
         });
-        Array { length: array.length, offset: None, column }
+        Array { length: array.length, offset: None, column: self.packed(&column) }
     }
 
     /// The second tensor after `count` scalars go to it from the first. Each has where they start.
-    fn copy_scalars(
+    /// The two may be one tensor, if the ranges are apart.
+    pub(super) fn copy_scalars(
         &self,
         count: Num,
         (from, from_start): (Value, Option<Num>),
@@ -243,7 +276,9 @@ impl Emitter<'_> {
         let starts = [from_start, to_start].map(|start| {
             start.filter(|start| start.as_int() != Some(0)).map(|start| self.ir(start))
         });
+        let is_within = from == to;
         self.b.repeat(self.ir(count), &[to], |b, at, to| {
+            let from = if is_within { to[0] } else { from };
             let shifted =
                 |start| b.exact(Arithmetic::Add, dxir_dialects::Sign::Unsigned, start, at);
             let [source, target] = starts.map(|start| start.map_or(at, shifted));
@@ -257,16 +292,15 @@ impl Emitter<'_> {
         array: Array,
         step: impl FnOnce(&mut Self, Num, &Column) -> Result<Column>,
     ) -> Result<Array> {
-        let with = |emitter: &mut Self, tensors: &[Value]| {
-            let mut tensors = tensors.iter();
-            emitter.each_tensor(&array.column, &mut |_, _| *tensors.next().expect("one for each"))
+        let with = |state: &[Value]| {
+            let mut state = state.iter();
+            array.column.map(false, &mut |_| *state.next().expect("one for each"))
         };
         let results =
-            self.repeat(array.length, &array.column.tensors(), |emitter, at, carried| {
-                let column = with(emitter, carried);
-                Ok(step(emitter, at, &column)?.tensors())
+            self.repeat(array.length, &array.column.state(), |emitter, at, carried| {
+                Ok(step(emitter, at, &with(carried))?.state())
             })?;
-        Ok(Array { column: with(self, &results), ..array })
+        Ok(Array { column: with(&results), ..array })
     }
 
     /// Where in its column an element is.
@@ -290,6 +324,7 @@ impl Emitter<'_> {
                 offset: Some(self.times(at, length)),
                 column: (**inner).clone(),
             }),
+            Column::Ragged(ref rows) => Val::Array(self.row(rows, at)),
         }
     }
 
@@ -309,6 +344,9 @@ impl Emitter<'_> {
                 self.same_width(*width, value.length())?;
                 let start = self.times(at, *width);
                 Column::Rows(*width, Box::new(self.store_all(inner, start, value)?))
+            }
+            (Column::Ragged(rows), Val::List(_) | Val::Array(_)) => {
+                self.with_row(rows, at, value)?
             }
             _ => return self.not_data(),
         })
@@ -334,11 +372,18 @@ impl Emitter<'_> {
         Ok(filled?.column)
     }
 
-    /// `vector` with one more element. A tensor that is full moves into one twice as large.
+    /// `vector` with one more element.
     pub(super) fn pushed(&mut self, vector: &Val, element: &Val) -> Result<Val> {
         let Array { length: old, column, .. } = self.vector(vector)?;
         let length = self.plus(old, Num::usize(1));
-        let column = self.each_tensor(&column, &mut |emitter, Leaf { data, prim, stride }| {
+        let column = self.grown(&column, old, length);
+        Ok(Val::Array(Array { length, offset: None, column: self.store(&column, old, element)? }))
+    }
+
+    /// The first `old` elements, with room for `length`. A tensor that is too small moves into one
+    /// of zeros that is twice as large as it must be.
+    pub(super) fn grown(&mut self, column: &Column, old: Num, length: Num) -> Column {
+        self.each_tensor(column, &mut |emitter, Leaf { data, prim, stride }| {
             let (needed, outer) = (emitter.times(length, stride), emitter.b);
             let capacity = Num::Ir(outer.length(data), Prim::Usize);
             let is_full = emitter.ir(emitter.compare(Comparison::Gt, needed, capacity));
@@ -349,8 +394,7 @@ impl Emitter<'_> {
             let arms = [emitter.b.yield_(&[moved]), outer.detached().yield_(&[data])];
             emitter.b = outer;
             outer.branch(is_full, &arms).0.value()
-        });
-        Ok(Val::Array(Array { length, offset: None, column: self.store(&column, old, element)? }))
+        })
     }
 
     /// An empty `Vec` of type `ty`, with room for `capacity` elements.
@@ -369,7 +413,8 @@ impl Emitter<'_> {
         if let Ty::Prim(prim) = ty {
             return Num::Known(Literal::bool(false).cast(*prim)).into();
         }
-        Val::Tuple(ty.parts().unwrap_or_default().iter().map(|part| self.zero(part)).collect())
+        let parts = ty.parts().unwrap_or_default();
+        self.inside(ty, |emitter| Val::Tuple(parts.iter().map(|part| emitter.zero(part)).collect()))
     }
 
     /// `value` with zeros for what is unset in it.

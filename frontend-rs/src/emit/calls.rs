@@ -1,10 +1,10 @@
 //! Calls. They are inlined, so that constants fold and closures vanish, unless they recurse.
 
 use super::Emitter;
+use super::boundary::Form::Loose;
 use super::iterators::indices;
-use super::layout::{ir_types, rebuild};
 use super::state::{Role, Slot};
-use super::value::{Array, Num, Val};
+use super::value::{Num, Val};
 use crate::infer::{self, Target};
 use crate::model::{Comparison, Expr, ExprKind, LocalId, Native, Routine, RoutineId, Ty};
 use crate::refusal::{Reason, Result, unsupported};
@@ -85,7 +85,7 @@ impl Emitter<'_> {
         let is_borrowed: Vec<_> = args.iter().map(|arg| matches!(arg, Val::Ref(_))).collect();
         let mut operands = Vec::new();
         for (arg, ty) in args.iter().zip(&params) {
-            self.flatten(arg, ty, &mut operands)?;
+            self.flatten(Loose, arg, ty, &mut operands)?;
         }
         let borrowed = params.iter().zip(&is_borrowed).filter(|pair| *pair.1);
         let outputs =
@@ -93,8 +93,8 @@ impl Emitter<'_> {
         let name = self.outline(id, &params, is_borrowed, &outputs)?;
         self.at(span);
         let call = self.b.op(Kind::Call, &operands).attr("callee", self.b.symbol_attr(&name));
-        let results = call.build(&ir_types(self.b, &outputs)).results();
-        let results = rebuild(&outputs, &mut results.into_iter());
+        let results = call.build(&self.ir_types(&outputs)).results();
+        let results = self.rebuild(Loose, &outputs, &mut results.into_iter());
         let places = args.into_iter().filter(|arg| matches!(arg, Val::Ref(_)));
         for (place, value) in places.zip(&results.fields()[1..]) {
             let place = self.followed(super::places::Located::Value(place))?;
@@ -125,15 +125,16 @@ impl Emitter<'_> {
         let outer = replace(&mut self.is_outlining, true);
         let value = self.isolated(b, |emitter| {
             let argument = |(ty, &is_borrowed)| {
-                let types = ir_types(b, ty).into_iter();
-                (rebuild(ty, &mut types.map(|ty| b.block().add_arg(ty, b.loc()))), ty, is_borrowed)
+                let mut args =
+                    emitter.ir_types(ty).into_iter().map(|ty| b.block().add_arg(ty, b.loc()));
+                (emitter.rebuild(Loose, ty, &mut args), ty, is_borrowed)
             };
             let args = params.iter().zip(&key.1).map(argument).collect();
             emitter.with_outputs(args, |emitter, args| emitter.inline(id, args))
         })?;
         self.is_outlining = outer;
         let mut results = Vec::new();
-        self.within(b, |emitter| emitter.flatten(&value, outputs, &mut results))?;
+        self.within(b, |emitter| emitter.flatten(Loose, &value, outputs, &mut results))?;
         self.module.with_loc(b.loc()).func(&name, false, b.return_(&results));
         Ok(name)
     }
@@ -203,14 +204,11 @@ impl Emitter<'_> {
             Native::ToVec => Val::Array(self.vector(&args[0])?),
             Native::Push | Native::Truncate => {
                 let place = self.followed(super::places::Located::Value(args[0].clone()))?;
-                let old = self.fetch(place.clone())?;
-                let new = if method == Native::Push {
-                    self.pushed(&old, &args[1])?
-                } else {
-                    let length = self.extreme(false, old.length(), args[1].num());
-                    Val::Array(Array { length, ..self.vector(&old)? })
-                };
-                self.write(place, new).map(|()| Val::UNIT)?
+                match method {
+                    Native::Push => self.push(place, args[1].clone())?,
+                    _ => self.truncate(place, args[1].num())?,
+                }
+                Val::UNIT
             }
             Native::MapArray | Native::FromFn => {
                 let ty = self.types.held(expr);

@@ -1,8 +1,8 @@
 //! The public function of a call site. It calls what the macros make of the closure.
 
 use super::Emitter;
-use super::layout::rebuild;
-use super::modes::{Tracer, passed};
+use super::boundary::Form::Slots;
+use super::modes::Tracer;
 use super::value::{Num, Val};
 use crate::infer::{Binding, Types};
 use crate::interface::{Interface, Root};
@@ -33,12 +33,13 @@ pub fn module(
     let span = request.closure.or1_token.span;
     let mut emitter = Emitter::new(module.builder(), function, types, interface, span);
     emitter.order = chain.order();
-    let t = Tracer::new(module.builder(), emitter.b);
+    let t = emitter.tracer();
     let params = emitter.interface.wrapper.params.iter().enumerate();
     let args: Vec<_> = params.map(|(at, ty)| emitter.receive(t, Root::Param(at), ty)).collect();
     let capture = |(id, binding): (usize, &Binding)| match binding {
         Binding::Value(ty) => {
-            rebuild(ty, &mut emitter.receive(t, Root::Capture(id), ty).into_iter())
+            let slots = emitter.receive(t, Root::Capture(id), ty);
+            emitter.rebuild(Slots, ty, &mut slots.into_iter())
         }
         Binding::Length => {
             let length = emitter.receive(t, Root::Capture(id), &Ty::Prim(Prim::Usize));
@@ -55,8 +56,9 @@ pub fn module(
         let what = "a call of plain Rust in a function whose error is not marked";
         return unsupported(call, what, "mark the type of the error `#[differentiable]`");
     }
-    let results = t.chain(&chain, closure, function.body.span)?.call(t.b, &args).into_values();
-    let body = t.b.return_(&passed(&emitter.interface.outputs, &results));
+    let results =
+        emitter.chain(t, &chain, closure, function.body.span)?.call(t.b, &args).into_values();
+    let body = t.b.return_(&t.passed(&emitter.interface.outputs, &results));
     let func = module.builder().with_loc(t.b.loc()).func(request.kind().name(), true, body);
     emitter.check_callbacks()?;
     Ok(Emitted { func, spans: emitter.spans, warnings: emitter.warnings })
@@ -89,11 +91,12 @@ impl Emitter<'_> {
         self.b = b;
         let value = self.isolated(b, |emitter| {
             let values = params.iter().zip(args).zip(&outputs).map(|((param, arg), &is_output)| {
-                (rebuild(&param.ty, &mut arg.iter().copied()), &param.ty, is_output)
+                (emitter.rebuild(Slots, &param.ty, &mut arg.iter().copied()), &param.ty, is_output)
             });
-            emitter.with_outputs(values.collect(), Self::run)
+            let values = values.collect();
+            emitter.with_outputs(values, Self::run)
         })?;
         let mut results = Vec::new();
-        self.flatten(&value, &ty, &mut results).map(|()| results)
+        self.flatten(Slots, &value, &ty, &mut results).map(|()| results)
     }
 }

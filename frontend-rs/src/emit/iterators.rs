@@ -344,8 +344,10 @@ impl<'a> Emitter<'a> {
         let length = items.count.unwrap_or(Num::usize(0));
         let zeros = self.zeros(&element, length, matches!(ty, Ty::Array(_, Some(_))));
         let column = self.each_tensor(&zeros, &mut |emitter, leaf| match items.count {
-            Some(_) => emitter.b.empty(leaf.data.ty(), emitter.b.dynamic_length(leaf.data)),
-            None => leaf.data,
+            Some(_) if !emitter.layout.is_ragged(&element) => {
+                emitter.b.empty(leaf.data.ty(), emitter.b.dynamic_length(leaf.data))
+            }
+            _ => leaf.data,
         });
         let slot =
             self.temporary(Role::Mutable, ty, Val::Array(Array { length, offset: None, column }));

@@ -1,73 +1,12 @@
-//! Gives values one shape, so that they can pass out of a branch, round a loop or into a function.
+//! Gives values one shape, so that they can pass out of a branch or round a loop.
 
 use super::Emitter;
-use super::value::{Array, Column, Num, Val, scalar, tensor};
-use crate::model::{Prim, Ty};
+use super::value::{Array, Column, Num, Val};
+use crate::layout::Layout;
+use crate::model::Ty;
 use crate::refusal::{Reason, Result};
-use dxir_dialects::{Builder, Type, Value};
+use dxir_dialects::Builder;
 use std::rc::Rc;
-
-/// The type of each scalar in `count` elements, and how many there are of it if that is fixed.
-fn tensors(element: &Ty, count: Option<usize>) -> Vec<(Prim, Option<usize>)> {
-    match (element, element.element()) {
-        (Ty::Prim(prim), _) => vec![(*prim, count)],
-        (_, Some((inner, length))) => {
-            tensors(inner, count.zip(length).map(|(count, length)| count.saturating_mul(length)))
-        }
-        _ => element.parts().iter().flatten().flat_map(|part| tensors(part, count)).collect(),
-    }
-}
-
-/// How many arrays in a type have an open length.
-fn open_lengths(ty: &Ty) -> usize {
-    match ty.element() {
-        Some((element, length)) => usize::from(length.is_none()) + open_lengths(element),
-        None => ty.parts().iter().flatten().map(open_lengths).sum(),
-    }
-}
-
-/// The types of what [`Emitter::flatten`] gives.
-pub fn ir_types(b: Builder, ty: &Ty) -> Vec<Type> {
-    match (ty, ty.element()) {
-        (Ty::Prim(prim), _) => vec![b.ty(scalar(*prim))],
-        (_, Some((element, length))) => {
-            let data = tensors(element, length).into_iter().map(|(of, size)| tensor(b, of, size));
-            data.chain(vec![b.ty(scalar(Prim::Usize)); open_lengths(ty)]).collect()
-        }
-        _ => ty.parts().iter().flatten().flat_map(|part| ir_types(b, part)).collect(),
-    }
-}
-
-/// Undoes [`Emitter::flatten`].
-pub fn rebuild(ty: &Ty, values: &mut dyn Iterator<Item = Value>) -> Val {
-    fn next(values: &mut dyn Iterator<Item = Value>) -> Value {
-        values.next().expect("as many values as were flattened")
-    }
-    fn column(ty: &Ty, sources: &mut [&mut dyn Iterator<Item = Value>; 2]) -> Column {
-        match (ty, ty.element()) {
-            (Ty::Prim(prim), _) => Column::Scalars(next(sources[0]), *prim),
-            (_, Some((element, fixed))) => {
-                let width =
-                    fixed.map_or_else(|| Num::Ir(next(sources[1]), Prim::Usize), Num::usize);
-                Column::Rows(width, Box::new(column(element, sources)))
-            }
-            _ => {
-                Column::Fields(ty.parts().iter().flatten().map(|of| column(of, sources)).collect())
-            }
-        }
-    }
-    if let Ty::Prim(prim) = ty {
-        return Num::Ir(next(values), *prim).into();
-    }
-    if ty.element().is_none() {
-        return Val::Tuple(ty.parts().iter().flatten().map(|part| rebuild(part, values)).collect());
-    }
-    let data: Vec<_> = tensors(ty, None).iter().map(|_| next(values)).collect();
-    let Column::Rows(length, inner) = column(ty, &mut [&mut data.into_iter(), values]) else {
-        unreachable!("an array is a row")
-    };
-    Val::Array(Array { length, offset: None, column: *inner })
-}
 
 /// Whether two values differ at most in their [`leaves`](Val::leaves).
 pub fn is_alike(a: &Val, b: &Val) -> bool {
@@ -92,29 +31,13 @@ impl Emitter<'_> {
         result
     }
 
-    /// Adds to `out` the IR values that hold `value`, as [`ir_types`] lists them: for an array, a
-    /// tensor of exactly its size for each scalar in its element, and then the open lengths.
-    pub(super) fn flatten(&mut self, value: &Val, ty: &Ty, out: &mut Vec<Value>) -> Result {
-        let value = self.value(value.clone())?;
-        let value = self.completed(value, ty);
-        if let Some(parts) = ty.parts() {
-            return (value.fields().iter().zip(&parts))
-                .try_for_each(|(field, ty)| self.flatten(field, ty, out));
-        }
-        let Some((element, length)) = ty.element() else {
-            out.extend(ty.prim().map(|_| self.ir(value.num())));
-            return Ok(());
-        };
-        let mut array = self.array(&value)?;
-        let mut is_exact = array.offset.is_none();
-        self.each_tensor(&array.column, &mut |emitter, leaf| {
-            is_exact &= leaf.data.has_length(emitter.ir(emitter.times(array.length, leaf.stride)));
-            leaf.data
-        });
-        array = self.typed_array(array, element, length, is_exact);
-        let (data, all) = (array.column.tensors(), Val::Array(array).leaves());
-        out.extend(data.into_iter().chain(all.into_iter().filter(|leaf| !leaf.ty().is_tensor())));
-        Ok(())
+    /// Runs `work` on the parts of a value of type `ty`.
+    pub(super) fn inside<T>(&mut self, ty: &Ty, work: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.layout;
+        self.layout = outer.inside(ty);
+        let result = work(self);
+        self.layout = outer;
+        result
     }
 
     /// `value` in the shape that all values of its type have in a loop.
@@ -127,13 +50,15 @@ impl Emitter<'_> {
             (Val::Num(num), _) => self.lifted(*num).into(),
             (Val::Tuple(fields), _) => {
                 let parts = ty.parts().unwrap_or_default();
-                let fields = fields.iter().zip(&parts).map(|(field, ty)| self.conformed(field, ty));
-                Val::Tuple(fields.collect::<Result<_>>()?)
+                let fields = fields.iter().zip(&parts);
+                Val::Tuple(self.inside(ty, |e| {
+                    fields.map(|(field, ty)| e.conformed(field, ty)).collect::<Result<_>>()
+                })?)
             }
             (Val::List(_) | Val::Array(_), Some((element, length))) => {
                 let (array, is_view) = (self.array(value)?, matches!(ty, Ty::Array(_, None)));
                 let may_stay = is_view || array.offset.is_none();
-                let array = self.typed_array(array, element, length, may_stay);
+                let array = self.typed_array(array, element, length, may_stay)?;
                 let offset = is_view.then(|| self.lifted(array.offset.unwrap_or(Num::usize(0))));
                 Val::Array(Array { offset, ..array })
             }
@@ -142,37 +67,46 @@ impl Emitter<'_> {
     }
 
     /// `array` with the tensor types that its type gives, and with only its open lengths in the IR.
-    fn typed_array(
+    pub(super) fn typed_array(
         &mut self,
         mut array: Array,
         element: &Ty,
         length: Option<usize>,
         may_stay: bool,
-    ) -> Array {
-        let mut sizes = tensors(element, length).into_iter().map(|leaf| leaf.1);
+    ) -> Result<Array> {
+        let mut sizes = self.tensor_sizes(element, length).into_iter();
         let found = array.column.tensors().into_iter().map(|data| data.ty().length());
         if !may_stay || found.ne(sizes.clone()) {
             array = self.copy(&array, |_| sizes.next().flatten());
         }
-        Array {
+        Ok(Array {
             length: length.map_or_else(|| self.lifted(array.length), Num::usize),
             offset: array.offset,
-            column: self.typed_widths(array.column, element),
-        }
+            column: self.typed_widths(array.column, element)?,
+        })
     }
 
-    fn typed_widths(&self, column: Column, ty: &Ty) -> Column {
-        match (column, ty.element(), ty.parts()) {
+    fn typed_widths(&self, column: Column, ty: &Ty) -> Result<Column> {
+        let is_ragged = self.layout == Layout::Ragged && matches!(ty.element(), Some((_, None)));
+        if is_ragged != matches!(column, Column::Ragged(_)) || self.layout.inside(ty) != self.layout
+        {
+            return Err(Reason::Ragged.at(self.span));
+        }
+        Ok(match (column, ty.element(), ty.parts()) {
             (Column::Rows(width, inner), Some((element, fixed)), _) => Column::Rows(
                 fixed.map_or_else(|| self.lifted(width), Num::usize),
-                Box::new(self.typed_widths(*inner, element)),
+                Box::new(self.typed_widths(*inner, element)?),
             ),
+            (Column::Ragged(rows), Some((element, _)), _) => {
+                rows.with(self.typed_widths(rows.inner.clone(), element)?)
+            }
             (Column::Fields(fields), _, Some(parts)) => {
                 let fields = fields.into_iter().zip(&parts);
-                Column::Fields(fields.map(|(field, ty)| self.typed_widths(field, ty)).collect())
+                let fields = fields.map(|(field, ty)| self.typed_widths(field, ty));
+                Column::Fields(fields.collect::<Result<_>>()?)
             }
             (column, ..) => column,
-        }
+        })
     }
 
     /// The values of two arms, changed so that they differ only in their leaves.
@@ -195,7 +129,7 @@ impl Emitter<'_> {
             [value, Val::Unset] if value.is_data() => self.with_filler(arms, value)?,
             [Val::List(_) | Val::Array(_), Val::List(_) | Val::Array(_)] => {
                 let [a, b] = [0, 1].map(|at| self.within(arms[at], |e| e.array(values[at])));
-                self.aligned_arrays(arms, [a?, b?]).map(Val::Array)
+                self.aligned_arrays(arms, [a?, b?])?.map(Val::Array)
             }
             [a, b] if is_alike(a, b) => [a.clone(), a.clone()],
             _ => return Err(Reason::Choice.at(self.span)),
@@ -231,7 +165,7 @@ impl Emitter<'_> {
         [0, 1].map(|at| self.within(arms[at], |emitter| emitter.lifted(nums[at])))
     }
 
-    fn aligned_arrays(&mut self, arms: [Builder; 2], mut arrays: [Array; 2]) -> [Array; 2] {
+    fn aligned_arrays(&mut self, arms: [Builder; 2], mut arrays: [Array; 2]) -> Result<[Array; 2]> {
         let sizes = |array: &Array| -> Vec<_> {
             array.column.tensors().iter().map(|data| data.ty().length()).collect()
         };
@@ -246,27 +180,31 @@ impl Emitter<'_> {
         let lengths = self.aligned_nums(arms, [a.length, b.length]);
         let starts = [a.offset, b.offset].map(|offset| offset.unwrap_or(Num::usize(0)));
         let offsets = a.offset.or(b.offset).map(|_| self.aligned_nums(arms, starts));
-        let columns = self.aligned_columns(arms, [a.column, b.column]);
-        [0, 1].map(|at| Array {
+        let columns = self.aligned_columns(arms, [a.column, b.column])?;
+        Ok([0, 1].map(|at| Array {
             length: lengths[at],
             offset: offsets.map(|offsets| offsets[at]),
             column: columns[at].clone(),
-        })
+        }))
     }
 
-    fn aligned_columns(&mut self, arms: [Builder; 2], columns: [Column; 2]) -> [Column; 2] {
-        match columns {
+    fn aligned_columns(&mut self, arms: [Builder; 2], columns: [Column; 2]) -> Result<[Column; 2]> {
+        Ok(match columns {
             [Column::Rows(m, a), Column::Rows(n, b)] => {
                 let ([m, n], [a, b]) =
-                    (self.aligned_nums(arms, [m, n]), self.aligned_columns(arms, [*a, *b]));
+                    (self.aligned_nums(arms, [m, n]), self.aligned_columns(arms, [*a, *b])?);
                 [Column::Rows(m, Box::new(a)), Column::Rows(n, Box::new(b))]
             }
             [Column::Fields(a), Column::Fields(b)] => {
                 let pairs = a.into_iter().zip(b).map(|(a, b)| self.aligned_columns(arms, [a, b]));
-                let (a, b) = pairs.map(|[a, b]| (a, b)).unzip();
+                let (a, b) = pairs.map(|pair| pair.map(|[a, b]| (a, b))).collect::<Result<_>>()?;
                 [Column::Fields(a), Column::Fields(b)]
             }
-            scalars => scalars,
-        }
+            [Column::Rows(..), _] | [_, Column::Rows(..)] => {
+                return Err(Reason::Ragged.at(self.span));
+            }
+            // Their types alone give these their shape.
+            alike => alike,
+        })
     }
 }

@@ -6,6 +6,7 @@
 //! exist only here: calls are inlined, and what is left is scalars and tensors.
 
 mod arrays;
+mod boundary;
 mod calls;
 mod control;
 mod entry;
@@ -18,6 +19,7 @@ mod modes;
 mod patterns;
 mod places;
 mod plain;
+mod ragged;
 mod rules;
 mod scalars;
 mod state;
@@ -27,6 +29,7 @@ pub use entry::{Emitted, module};
 
 use crate::infer::Types;
 use crate::interface::Interface;
+use crate::layout::Layout;
 use crate::model::{
     BinOp, Build, Comparison, Expr, ExprKind, Function, Length, LocalId, Prim, RoutineId, Ty,
     Written,
@@ -46,6 +49,8 @@ struct Emitter<'a> {
     function: &'a Function,
     types: &'a Types,
     interface: &'a mut Interface,
+    /// That of the interface, but inside a matrix.
+    layout: Layout,
     /// Where functions go.
     module: Builder,
     /// The block whose arguments are the inputs.
@@ -92,6 +97,7 @@ impl<'a> Emitter<'a> {
         let mut emitter = Self {
             function,
             types,
+            layout: interface.layout,
             interface,
             module,
             entry: b.block(),
@@ -196,12 +202,12 @@ impl<'a> Emitter<'a> {
             ExprKind::Repeat(element, length) => {
                 let (element, length) = (self.whole(element)?, self.length(*length, span)?);
                 self.at(span);
-                self.repeated(&element, length, true)?
+                self.repeated(&element, length, &self.types.of(expr), true)?
             }
             ExprKind::Filled(element, length) => {
                 let (element, length) = (self.whole(element)?, self.num(length)?);
                 self.at(span);
-                self.repeated(&element, length, false)?
+                self.repeated(&element, length, &self.types.of(expr), false)?
             }
             ExprKind::Reserve(capacity) => {
                 let capacity = self.num(capacity)?;

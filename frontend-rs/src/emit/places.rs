@@ -4,7 +4,7 @@ use super::Emitter;
 use super::state::{Role, Slot};
 use super::value::{Array, Column, Num, Val};
 use crate::model::{Comparison, Expr, ExprKind, Range, Ty};
-use crate::refusal::{Result, unsupported};
+use crate::refusal::{Reason, Result, unsupported};
 use dxir_dialects::Arithmetic;
 use std::rc::Rc;
 
@@ -21,6 +21,10 @@ pub enum Step {
     Index(Num),
     /// A start and a length. In a place, only the last step is one of these.
     Range(Num, Num),
+    /// The length of a `Vec` in an array, which is only ever written.
+    Length {
+        may_grow: bool,
+    },
 }
 
 /// What an expression names, before it is read.
@@ -37,6 +41,10 @@ impl Located {
             Self::Place(place) => Val::Ref(Rc::new(place)),
             Self::Value(value) => value,
         }
+    }
+
+    fn is_in_array(&self) -> bool {
+        matches!(self, Self::Place(place) if place.steps.iter().any(|it| matches!(it, Step::Index(_))))
     }
 }
 
@@ -203,6 +211,7 @@ impl Emitter<'_> {
                 Val::Array(Array { length, offset: Some(self.position(&array, start)), ..array })
             }
             (Step::Field(_), _) => unreachable!("only a tuple has fields"),
+            (Step::Length { .. }, _) => unreachable!("it is only written"),
         };
         self.project(part, rest)
     }
@@ -221,6 +230,31 @@ impl Emitter<'_> {
         let new = self.replaced(old, &steps, value)?;
         self.set(slot, new);
         Ok(())
+    }
+
+    /// `vector.push(element)`.
+    pub(super) fn push(&mut self, vector: Located, element: Val) -> Result {
+        let old = self.fetch(vector.clone())?;
+        if !vector.is_in_array() {
+            let new = self.pushed(&old, &element)?;
+            return self.write(vector, new);
+        }
+        let length = self.part(vector.clone(), Step::Length { may_grow: true })?;
+        self.write(length, self.plus(old.length(), Num::usize(1)).into())?;
+        let last = self.part(vector, Step::Index(old.length()))?;
+        self.write(last, element)
+    }
+
+    /// `vector.truncate(most)`.
+    pub(super) fn truncate(&mut self, vector: Located, most: Num) -> Result {
+        let old = self.fetch(vector.clone())?;
+        let length = self.extreme(false, old.length(), most);
+        if vector.is_in_array() {
+            let place = self.part(vector, Step::Length { may_grow: false })?;
+            return self.write(place, length.into());
+        }
+        let new = Val::Array(Array { length, ..self.vector(&old)? });
+        self.write(vector, new)
     }
 
     fn replaced(&mut self, whole: Val, steps: &[Step], value: Val) -> Result<Val> {
@@ -254,9 +288,17 @@ impl Emitter<'_> {
                     self.updated(&fields[*position], Num::usize(0), &steps, value)?;
                 Column::Fields(fields)
             }
+            (Column::Rows(..), [Step::Length { .. }]) => return Err(Reason::Ragged.at(self.span)),
             (Column::Rows(width, inner), [_, ..]) => {
                 let start = self.times(at, *width);
                 Column::Rows(*width, Box::new(self.updated(inner, start, rest, value)?))
+            }
+            (Column::Ragged(rows), &[Step::Length { may_grow }]) => {
+                self.with_length(rows, at, value.num(), may_grow)
+            }
+            (Column::Ragged(rows), [_, ..]) => {
+                let start = self.position(&self.row(rows, at), Num::usize(0));
+                rows.with(self.updated(&rows.inner, start, rest, value)?)
             }
             _ => self.store(column, at, value)?,
         })

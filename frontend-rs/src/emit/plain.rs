@@ -1,7 +1,7 @@
 //! Calls of plain Rust. They have no derivative, so none may be given a float that has one.
 
 use super::Emitter;
-use super::layout::{ir_types, rebuild};
+use super::boundary::Form::Loose;
 use super::lint::dependents;
 use super::value::Val;
 use crate::model::Expr;
@@ -23,13 +23,13 @@ impl Emitter<'_> {
         let passed = if is_slope { self.stopped(&args)? } else { args.clone() };
         let operands: Vec<_> = passed.fields().iter().map(|arg| self.ir(arg.num())).collect();
         self.oldest_write = 0;
-        let types = ir_types(self.b, &callback.result);
+        let types = self.ir_types(&callback.result);
         let mut results = self.b.callback(number as u32, &callback.name, &operands, &types);
         self.callbacks.extend(self.b.block().ops().pop().map(|op| (op, number)));
         for result in results.iter_mut().filter(|result| is_slope && result.ty().holds_floats()) {
             *result = self.without_slopes(*result, &args)?;
         }
-        Ok(rebuild(&callback.result, &mut results.into_iter()))
+        Ok(self.rebuild(Loose, &callback.result, &mut results.into_iter()))
     }
 
     /// Refuses a callback that a derivative would have to pass through. The module is finished.

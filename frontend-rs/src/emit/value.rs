@@ -4,6 +4,7 @@ use super::Emitter;
 use super::calls::Callee;
 use super::iterators::Iter;
 use super::places::Place;
+use super::ragged::Ragged;
 use crate::model::{Constant, Literal, Prim};
 use dxir_dialects::{Attr, Builder, Kind, Scalar, Sign, Type, Value};
 use std::rc::Rc;
@@ -47,6 +48,8 @@ pub enum Column {
     Fields(Vec<Column>),
     /// Arrays of one length, one after the other.
     Rows(Num, Box<Column>),
+    /// Arrays, each of a length of its own.
+    Ragged(Box<Ragged>),
 }
 
 impl Num {
@@ -112,19 +115,58 @@ impl From<&Constant> for Val {
 }
 
 impl Column {
+    /// Those that have an entry, or a run of them, for each element.
     pub fn tensors(&self) -> Vec<Value> {
         match self {
             Self::Scalars(data, _) => vec![*data],
             Self::Fields(fields) => fields.iter().flat_map(Self::tensors).collect(),
             Self::Rows(_, inner) => inner.tensors(),
+            Self::Ragged(rows) => rows.spans.to_vec(),
         }
     }
 
-    fn map(&self, new: &mut dyn FnMut(Value) -> Value) -> Self {
+    /// The same with another IR value in place of each that a write may change, and if `is_all`, of
+    /// each width too.
+    pub fn map(&self, is_all: bool, new: &mut dyn FnMut(Value) -> Value) -> Self {
         match self {
             Self::Scalars(data, prim) => Self::Scalars(new(*data), *prim),
-            Self::Fields(fields) => Self::Fields(fields.iter().map(|each| each.map(new)).collect()),
-            Self::Rows(width, inner) => Self::Rows(width.map(new), Box::new(inner.map(new))),
+            Self::Fields(fields) => {
+                Self::Fields(fields.iter().map(|each| each.map(is_all, new)).collect())
+            }
+            Self::Rows(width, inner) => {
+                let width = if is_all { width.map(new) } else { *width };
+                Self::Rows(width, Box::new(inner.map(is_all, new)))
+            }
+            Self::Ragged(rows) => Self::Ragged(Box::new(Ragged {
+                spans: rows.spans.map(&mut *new),
+                used: new(rows.used),
+                inner: rows.inner.map(is_all, new),
+            })),
+        }
+    }
+
+    /// The IR values that a write may change.
+    pub fn state(&self) -> Vec<Value> {
+        let mut state = Vec::new();
+        self.map(false, &mut |value| {
+            state.push(value);
+            value
+        });
+        state
+    }
+
+    fn suggest_name(&self, name: &str) {
+        match self {
+            Self::Scalars(data, _) => suggest_name(*data, name),
+            Self::Fields(fields) => fields.iter().for_each(|field| field.suggest_name(name)),
+            Self::Rows(_, inner) => inner.suggest_name(name),
+            Self::Ragged(rows) => {
+                let parts = rows.spans.into_iter().chain([rows.used]);
+                for (value, part) in parts.zip(["starts", "lens", "capacities", "used"]) {
+                    suggest_name(value, &format!("{name}_{part}"));
+                }
+                rows.inner.suggest_name(name);
+            }
         }
     }
 }
@@ -185,7 +227,7 @@ impl Val {
             Self::Array(Array { length, offset, column }) => Self::Array(Array {
                 length: length.map(new),
                 offset: offset.map(|offset| offset.map(new)),
-                column: column.map(new),
+                column: column.map(true, new),
             }),
             other => other.clone(),
         }
@@ -205,9 +247,7 @@ impl Val {
     pub fn suggest_name(&self, name: &str) {
         match *self {
             Self::Num(Num::Ir(value, _)) => suggest_name(value, name),
-            Self::Array(Array { offset: None, ref column, .. }) => {
-                column.tensors().into_iter().for_each(|data| suggest_name(data, name));
-            }
+            Self::Array(Array { offset: None, ref column, .. }) => column.suggest_name(name),
             Self::Tuple(ref fields) => {
                 for (at, field) in fields.iter().enumerate() {
                     field.suggest_name(&format!("{name}_{at}"));

@@ -2,7 +2,7 @@
 
 use super::{Argument, Site, local, ours, prim};
 use crate::interface::{Input, Reading, Root};
-use crate::layout::{Slot, Step, slots};
+use crate::layout::{Slot, Step};
 use crate::model::{AdtId, Function, Prim};
 use indexmap::IndexMap;
 use proc_macro2::{Span, TokenStream};
@@ -27,13 +27,8 @@ pub fn bind(site: Site, function: &Function, passing: &[Passing]) -> (TokenStrea
         .chain((0..function.captures.len()).map(Root::Capture));
     let mut by_root: IndexMap<_, Vec<_>> = roots.map(|root| (root, Vec::new())).collect();
     inputs.iter().enumerate().for_each(|(at, input)| by_root[&input.root].push(at));
-    let statements = by_root.into_iter().map(|(root, mut positions)| {
-        let (source, span) = match root {
-            Root::Param(at) => (local("param", at).into_token_stream(), Span::call_site()),
-            Root::Capture(id) => (function.captures[id].tokens.clone(), function.captures[id].span),
-        };
-        // Arrays are checked against the lengths.
-        positions.sort_by_key(|&at| inputs[at].slot.is_array());
+    let statements = by_root.into_iter().map(|(root, positions)| {
+        let (source, span) = source(function, root);
         let names: Vec<_> = positions.iter().map(|&at| local("input", at)).collect();
         let values = positions
             .iter()
@@ -61,6 +56,28 @@ pub fn bind(site: Site, function: &Function, passing: &[Passing]) -> (TokenStrea
     )
 }
 
+/// Whether all the rows are as long as the input `at`, which is the length of the first.
+pub fn is_even(site: Site, function: &Function, at: usize) -> TokenStream {
+    let input = &site.interface.inputs[at];
+    let (root, span) = source(function, input.root);
+    let (reader, source) = (Reader { site, at, input, span }, ours!(at span => (*source)));
+    let first = reader.scalar(source.clone(), &input.slot.path);
+    let all = |items, test| ours!(#items.iter().all(|item| #test));
+    let test = reader.visit(source, 0, &all, &|items, length| all(items, ours!(#length == first)));
+    ours!({
+        use ::dxir::__private::Indexed as _;
+        match &(#root) { source => { let first = #first; #test } }
+    })
+}
+
+/// The expression for a root, and where errors in reading it are reported.
+fn source(function: &Function, root: Root) -> (TokenStream, Span) {
+    match root {
+        Root::Param(at) => (local("param", at).into_token_stream(), Span::call_site()),
+        Root::Capture(id) => (function.captures[id].tokens.clone(), function.captures[id].span),
+    }
+}
+
 fn may_be_copied(slot: &Slot) -> bool {
     slot.is_array() && slot.split().1.len() > 1
 }
@@ -80,18 +97,36 @@ fn arguments(at: usize, input: &Input, passing: Passing) -> Vec<Argument> {
 }
 
 impl Site<'_> {
-    /// The variable that holds the slot at `path` of a parameter or a capture.
-    fn input(self, root: Root, path: &[Step]) -> proc_macro2::Ident {
-        let is_it = |input: &Input| input.root == root && input.slot.path == path;
-        local("input", self.interface.inputs.iter().position(is_it).expect("a slot that is passed"))
+    /// The position of the input for the slot at `path` of a parameter, if there is one.
+    fn input(self, param: usize, path: &[Step]) -> Option<usize> {
+        let is_it = |input: &Input| input.root == Root::Param(param) && input.slot.path == path;
+        self.interface.inputs.iter().position(is_it)
     }
 
-    /// The length of the array at `path` in a parameter.
+    /// The length of the array at `path` in a parameter. For ragged rows it is that of the next one,
+    /// from one of the [`cursors`](Self::cursors).
     pub(super) fn input_length(self, param: usize, path: &[Step]) -> TokenStream {
-        let layout = slots(&self.interface.wrapper.params[param]);
-        super::length(&layout, path, |path| self.input(Root::Param(param), path))
+        if let Some(at) = self.input(param, &[path, &[Step::Lengths]].concat()) {
+            let cursor = local("cursor", at);
+            return ours!(#cursor.next().map_or(0, |length| *length));
+        }
+        let slots = self.interface.layout.slots(&self.interface.wrapper.params[param]);
+        let name = |path: &[Step]| local("input", self.input(param, path).expect("it is passed"));
+        super::length(&slots, path, name)
+    }
+
+    /// Statements that start an iterator over each array of lengths in a parameter.
+    pub(super) fn cursors(self, param: usize) -> TokenStream {
+        let inputs = self.interface.inputs_of(Root::Param(param)).into_iter();
+        let cursor = |at| {
+            let (cursor, input) = (local("cursor", at), local("input", at));
+            ours!(let mut #cursor = #input.iter();)
+        };
+        inputs.filter(|&at| self.interface.inputs[at].slot.is_lengths()).map(cursor).collect()
     }
 }
+
+type Visitor<'a> = &'a dyn Fn(TokenStream, TokenStream) -> TokenStream;
 
 /// Reads one input, given `source`, a reference to its root.
 #[derive(Clone, Copy)]
@@ -122,7 +157,13 @@ impl Reader<'_> {
         if !may_be_copied(slot) {
             return ours!(at span => ::dxir::__private::elements::<#ty, _>(#rows));
         }
-        let (copy, gather) = (local("copy", self.at), self.gather(source, 0));
+        let copy = local("copy", self.at);
+        let gather = self.visit(
+            source,
+            0,
+            &|items, inner| ours!(for item in #items { #inner }),
+            &|items, scalar| ours!(#copy.extend(#items.iter().map(|item| #scalar));),
+        );
         let copied =
             ours!({ #copy = ::dxir::__private::Staging::<#ty>::new(); #gather &#copy[..] });
         if !slot.is_plain() {
@@ -155,7 +196,7 @@ impl Reader<'_> {
             };
         };
         match *step {
-            Step::Length => {
+            Step::Length | Step::Lengths => {
                 let items = self.slice(&place, None);
                 ours!(#items.len())
             }
@@ -188,10 +229,11 @@ impl Reader<'_> {
         }
     }
 
-    /// Statements that copy all the scalars that the path leads to from `place`, which its first
-    /// `done` steps have reached.
-    fn gather(&self, place: TokenStream, done: usize) -> TokenStream {
-        let (path, copy) = (&self.input.slot.path, local("copy", self.at));
+    /// Code that visits all the scalars that the path leads to from `place`, which its first `done`
+    /// steps have reached. Given a slice, `last` goes over the innermost array with the scalar of
+    /// each `item`, and `each` over any other with the code for it.
+    fn visit(&self, place: TokenStream, done: usize, each: Visitor, last: Visitor) -> TokenStream {
+        let path = &self.input.slot.path;
         let next = |from: usize| {
             (from..path.len()).find_map(|at| match path[at] {
                 Step::Each(length) => Some((at, length)),
@@ -199,18 +241,12 @@ impl Reader<'_> {
             })
         };
         let Some((axis, length)) = next(done) else { unreachable!("an array is left") };
-        let mut items = self.slice(&self.site.project(place, &path[done..axis]), length);
-        if done > 0 && length.is_none() {
-            let first =
-                self.site.input(self.input.root, &[&path[..axis], &[Step::Length]].concat());
-            items = ours!(at self.span => ::dxir::__private::even(#items, #first));
+        let items = self.slice(&self.site.project(place, &path[done..axis]), length);
+        let item = ours!(at self.span => (*item));
+        match next(axis + 1) {
+            Some(_) => each(items, self.visit(item, axis + 1, each, last)),
+            None => last(items, self.scalar(item, &path[axis + 1..])),
         }
-        if next(axis + 1).is_some() {
-            let inner = self.gather(ours!(at self.span => (*item)), axis + 1);
-            return ours!(for item in #items { #inner });
-        }
-        let scalar = self.scalar(ours!(at self.span => (*item)), &path[axis + 1..]);
-        ours!(#copy.extend(#items.iter().map(|item| #scalar));)
     }
 
     fn slice(&self, place: &TokenStream, length: Option<usize>) -> TokenStream {

@@ -11,6 +11,8 @@
 //! }
 //! ```
 //!
+//! Where a site has two [versions](crate::versions), the last line is there for each.
+//!
 //! Our tokens have the macro's own hygiene, so they shadow nothing and raise no lints.
 
 mod assumptions;
@@ -24,11 +26,12 @@ pub use stub::{error, refused};
 
 use crate::interface::Interface;
 use crate::items::Library;
-use crate::layout::{Slot, Step};
+use crate::layout::{Slot, Step, UNEVEN};
 use crate::model::{AdtId, Callback, Function, Prim, Ty};
 use crate::parse::Assumptions;
 use crate::refusal::Warning;
 use crate::request::{Chain, Macro, Request};
+use crate::versions::Version;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote_spanned};
 
@@ -89,9 +92,9 @@ pub fn derivative(
     request: &Request,
     function: &Function,
     assumptions: &Assumptions,
-    interface: &Interface,
-    derived: &Derived,
+    versions: &[Version],
 ) -> TokenStream {
+    let Version { interface, derived } = &versions[0];
     let site = Site { interface, library: &request.library };
     let (environment, assumptions) = (environment(), assumptions::confirm(assumptions));
     let identities = identities(&interface.chain, request.wants_source);
@@ -99,28 +102,64 @@ pub fn derivative(
     let (closure, types) = (stub::user_closure(request, interface.reruns), &request.types);
     let value = site.rust_type(&interface.closure.result, false);
     let params = parameters(&interface.chain, |at| site.lent(&interface.wrapper.params[at]));
-    let (bind, mut arguments) = inputs::bind(site, function, &derived.passing);
+
     // Calling it through a reference makes rustc insist on `Fn`.
     let checked = ours! {
-        let closure = &#closure;
-        if false {
-            let _: #value = closure(#(::dxir::__private::conjure::<#types>()),*);
-        }
-        #bind
+    let closure = &#closure;
+    if false {
+        let _: #value = closure(#(::dxir::__private::conjure::<#types>()),*);
+    }
     };
-    let result = match &derived.product {
-        Product::Source(text) => ours! { let _ = |#params| { #checked }; #text },
-        Product::Code(code) => {
-            let outputs = outputs::Outputs::new(site);
-            let (prepare, results) = outputs.prepare();
-            arguments.extend(results);
-            let (native, call) =
-                (native(code, &arguments), call(site, code, &arguments, &outputs.spoil()));
-            let (capture, finish) = (&request.closure.capture, outputs.finish());
-            ours! { #native #capture |#params| { #checked #prepare #call #finish } }
-        }
+    let result = if let Product::Source(_) = derived.product {
+        let ((bind, _), text) = (inputs::bind(site, function, &derived.passing), source(versions));
+        ours! { let _ = |#params| { #checked #bind }; #text }
+    } else {
+        let (natives, body) = dispatch(&request.library, function, versions);
+        let capture = &request.closure.capture;
+        ours! { #natives #capture |#params| { #checked #body } }
     };
     ours!({ #environment #identities #assumptions #(#warnings)* #result })
+}
+
+/// The readable derivative. A second version is a module in it.
+fn source(versions: &[Version]) -> String {
+    let text = |version: &Version| match &version.derived.product {
+        Product::Source(text) if version.interface.is_second => {
+            let indent = |line: &str| format!("{}\n", format!("    {line}").trim_end());
+            let text: String = text.lines().map(indent).collect();
+            format!(
+                "\n/// The same, for rows that differ in length.\npub mod ragged {{\n{text}}}\n"
+            )
+        }
+        Product::Source(text) => text.clone(),
+        Product::Code(_) => unreachable!("the versions of a site have one kind of product"),
+    };
+    versions.iter().map(text).collect()
+}
+
+/// The native modules, and a body that runs the first of `versions` that suits the inputs.
+fn dispatch(
+    library: &Library,
+    function: &Function,
+    versions: &[Version],
+) -> (TokenStream, TokenStream) {
+    let (version @ Version { interface, derived }, others) = (&versions[0], &versions[1..]);
+    let Product::Code(code) = &derived.product else { unreachable!("it is compiled") };
+    let (site, give_up) = (Site { interface, library }, ours!(break 'even));
+    let (outputs, (bind, mut arguments)) =
+        (outputs::Outputs::new(site), inputs::bind(site, function, &derived.passing));
+    let (prepare, results) = outputs.prepare();
+    arguments.extend(results);
+    let call = call(site, code, &arguments, &outputs.spoil(), others.first().map(|_| &give_up));
+    let (native, finish) = (native(site, code, &arguments), outputs.finish());
+    let tests = version.widths().into_iter().map(|at| inputs::is_even(site, function, at));
+    let run = ours!(#bind #prepare #call #finish);
+    if others.is_empty() {
+        return (native, ours!(#(::dxir::__private::check_even(#tests);)* #run));
+    }
+    let (natives, otherwise) = dispatch(library, function, others);
+    let body = ours!('even: { #(if !#tests { #give_up })* return { #run }; } #otherwise);
+    (ours!(#native #natives), body)
 }
 
 /// What `grad!(@identity)` and its kin expand to.
@@ -139,11 +178,12 @@ fn identities(chain: &Chain, wants_source: bool) -> TokenStream {
     chain.modes.iter().filter(|_| !wants_source).filter_map(confirm).collect()
 }
 
-fn native(code: &Code, arguments: &[Argument]) -> TokenStream {
+fn native(site: Site, code: &Code, arguments: &[Argument]) -> TokenStream {
+    let module = site.module();
     let (Code { assembly, symbol, .. }, types) =
         (code, arguments.iter().map(|argument| &argument.ty));
     ours! {
-        mod __dxir_native {
+        mod #module {
             #[cfg(not(all(target_arch = "x86_64", target_os = "linux")))]
             ::core::compile_error!("DXIR makes code only for x86-64 Linux");
             ::core::arch::global_asm!(#assembly, options(att_syntax, raw));
@@ -157,9 +197,17 @@ fn native(code: &Code, arguments: &[Argument]) -> TokenStream {
 
 /// The call is sound because each pointer comes with the length of a live slice, the buffers are
 /// as long as their parameters and borrowed uniquely, and the code checks every index.
-fn call(site: Site, code: &Code, arguments: &[Argument], spoil: &TokenStream) -> TokenStream {
+/// `give_up` goes on to the next version, if there is one.
+fn call(
+    site: Site,
+    code: &Code,
+    arguments: &[Argument],
+    spoil: &TokenStream,
+    give_up: Option<&TokenStream>,
+) -> TokenStream {
+    let module = site.module();
     let values = arguments.iter().map(|argument| &argument.value);
-    let call = ours!(unsafe { __dxir_native::derivative(frame, #(#values),*) });
+    let call = ours!(unsafe { #module::derivative(frame, #(#values),*) });
     if !code.needs_frame {
         return ours! { let frame = ::core::ptr::null_mut(); #call; };
     }
@@ -167,7 +215,8 @@ fn call(site: Site, code: &Code, arguments: &[Argument], spoil: &TokenStream) ->
         let details = ours!(&failure.details[..#details]);
         // With the user's own span, the panic has the user's line.
         let panic = quote_spanned!(*span=> ::dxir::__private::fail(#message, #details));
-        ours!(#at => #panic,)
+        let action = give_up.filter(|_| message == UNEVEN).unwrap_or(&panic);
+        ours!(#at => #action,)
     });
     let mut run = ours!(::dxir::__private::Frame::run(|frame| #call));
     if !code.callbacks.is_empty() {
@@ -248,6 +297,11 @@ fn length(layout: &[Slot], path: &[Step], name: impl Fn(&[Step]) -> Ident) -> To
 }
 
 impl Site<'_> {
+    /// The module that holds the native function.
+    fn module(self) -> Ident {
+        local("__dxir_native", self.interface.is_second.into())
+    }
+
     /// The Rust type of a value. An array of open length is a `Vec` if `is_owned`, and else `_`.
     fn rust_type(self, ty: &Ty, is_owned: bool) -> TokenStream {
         let parts = crate::layout::parts(ty);

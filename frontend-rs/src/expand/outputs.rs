@@ -33,20 +33,27 @@ impl Part {
         layout::parts(&self.ty).into_iter().map(part).collect()
     }
 
-    /// The element at `position` of an array of `length`.
-    fn element(&self, position: &Ident, length: &TokenStream) -> Self {
-        let before = self.index.iter().map(|row| ours!(#row * #length +));
-        Self { index: Some(ours!((#(#before)* #position))), ..self.parts().remove(0) }
-    }
-
     fn last_step(&self) -> &[Step] {
         &self.path[self.path.len() - 1..]
     }
 }
 
+/// The elements of an array.
+struct Elements {
+    /// Statements that find where they are, for the other fields to use.
+    find: TokenStream,
+    length: TokenStream,
+    /// The variable for a position among them, and the element there.
+    position: Ident,
+    element: Part,
+    /// All of them, if they are scalars.
+    slice: Option<TokenStream>,
+}
+
 impl<'a> Outputs<'a> {
     pub fn new(site: Site<'a>) -> Self {
-        let (results, layout) = (site.interface.results(), layout::slots(&site.interface.outputs));
+        let interface = site.interface;
+        let (results, layout) = (interface.results(), interface.layout.slots(&interface.outputs));
         Self { site, results, layout }
     }
 
@@ -54,6 +61,7 @@ impl<'a> Outputs<'a> {
     pub fn prepare(&self) -> (TokenStream, Vec<Argument>) {
         let (mut statements, mut arguments) = (TokenStream::new(), Vec::new());
         for (param, gradient, buffer) in self.buffers() {
+            statements.extend(self.site.cursors(param));
             statements.extend(self.check(param, gradient.path.len(), &gradient, buffer));
         }
         for (at, (slot, home)) in self.results.iter().enumerate() {
@@ -104,11 +112,15 @@ impl<'a> Outputs<'a> {
     /// The end of the wrapper, after a call that passed its checks and so wrote every output.
     pub fn finish(&self) -> TokenStream {
         let interface = self.site.interface;
-        let written = self.results.iter().enumerate().map(|(at, (_, home))| {
+        let written = self.results.iter().enumerate().map(|(at, (slot, home))| {
             let (name, request) = (local("output", at), local("request", at));
             match home {
                 Home::Variable => ours!(let #name = unsafe { #name.assume_init() };),
-                Home::Vec | Home::Staging => ours!(unsafe { #request.finish() };),
+                Home::Staging if slot.is_lengths() => {
+
+ours!(unsafe { #request.finish() }; ::dxir::__private::lengths_to_ends(&mut #name);)
+}
+Home::Vec | Home::Staging => ours!(unsafe { #request.finish() };),
                 Home::Buffer => TokenStream::new(),
             }
         });
@@ -162,7 +174,7 @@ impl<'a> Outputs<'a> {
     /// Statements that panic unless a buffer has the lengths of its parameter. The path of `part`
     /// from `start` on is that within both.
     fn check(&self, param: usize, start: usize, part: &Part, place: TokenStream) -> TokenStream {
-        if !layout::slots(&part.ty).iter().any(Slot::is_length) {
+        if !layout::has_open_length(&part.ty) {
             return TokenStream::new();
         }
         let Some((_, fixed)) = part.ty.element() else {
@@ -188,8 +200,11 @@ impl<'a> Outputs<'a> {
 
     /// The variable that holds the slot at `path`.
     fn name(&self, path: &[Step]) -> Ident {
-        let position = self.results.iter().position(|(slot, _)| slot.path == path);
-        local("output", position.expect("a slot that is passed"))
+        local("output", self.position(path).expect("a slot that is passed"))
+    }
+
+    fn position(&self, path: &[Step]) -> Option<usize> {
+        self.results.iter().position(|(slot, _)| slot.path == path)
     }
 
     fn length(&self, array: &Part) -> TokenStream {
@@ -249,24 +264,51 @@ impl<'a> Outputs<'a> {
                 ours!(match #tag as ::core::primitive::usize { #(#arms)* _ => ::core::unreachable!() })
             }
             Ty::Array(..) | Ty::Vec(_) => {
-                match (self.ready(part), part.ty.element(), self.elements(part)) {
-                    (Some((name, _)), ..) => ours!(#name),
-                    (_, Some((_, Some(length))), (element, _)) => {
-                        ours!(::core::array::from_fn::<_, #length, _>(#element))
+                if let Some((name, _)) = self.ready(part) {
+                    return ours!(#name);
+                }
+                let elements = self.elements(part);
+                let (find, length, each) = (&elements.find, &elements.length, self.each(&elements));
+                match (part.ty.element(), &elements.slice) {
+                    (Some((_, Some(_))), _) => {
+                        ours!({ #find ::core::array::from_fn::<_, #length, _>(#each) })
                     }
-                    (.., (element, length)) => {
-                        ours!((0..#length).map(#element).collect::<::std::vec::Vec<_>>())
-                    }
+                    (_, Some(slice)) => ours!({ #find #slice.to_vec() }),
+                    _ => ours!({ #find (0..#length).map(#each).collect::<::std::vec::Vec<_>>() }),
                 }
             }
         }
     }
 
-    /// A closure that gives an array's element at a position, and the array's length.
-    fn elements(&self, array: &Part) -> (TokenStream, TokenStream) {
-        let (position, length) = (local("position", array.path.len()), self.length(array));
-        let element = self.build(&array.element(&position, &length));
-        (ours!(|#position: ::core::primitive::usize| #element), length)
+    fn elements(&self, array: &Part) -> Elements {
+        let [start, position] = ["start", "position"].map(|role| local(role, array.path.len()));
+        let lengths = [&array.path[..], &[Step::Lengths]].concat();
+        let (find, length) = match (&array.index, self.position(&lengths)) {
+            (Some(row), Some(at)) => {
+                let (ends, length) = (local("output", at), local("length", array.path.len()));
+                (
+                    ours!(let (#start, #length) = ::dxir::__private::row_span(&#ends, #row);),
+                    ours!(#length),
+                )
+            }
+            (Some(row), None) => {
+                let length = self.length(array);
+                (ours!(let #start = #row * #length;), length)
+            }
+            (None, _) => (ours!(let #start = 0;), self.length(array)),
+        };
+        let element = Part { index: Some(ours!((#start + #position))), ..array.parts().remove(0) };
+        let slice = matches!(element.ty, Ty::Prim(_)).then(|| {
+            let name = self.name(&element.path);
+            ours!(#name[#start..][..#length])
+        });
+        Elements { find, length, position, element, slice }
+    }
+
+    /// A closure that gives the element at a position.
+    fn each(&self, Elements { position, element, .. }: &Elements) -> TokenStream {
+        let element = self.build(element);
+        ours!(|#position: ::core::primitive::usize| #element)
     }
 
     fn matrix(&self, rows: &Part) -> TokenStream {
@@ -294,16 +336,24 @@ impl<'a> Outputs<'a> {
                 let value = self.build(part);
                 ours!(#place = #value;)
             }
+            (Ty::Array(..) | Ty::Vec(_), _) if spoils => {
+                let store = self.store(&part.parts()[0], ours!((*item)), spoils);
+                ours!(for item in #place.iter_mut() { #store })
+            }
             (Ty::Vec(_), _) if !is_buffer => {
-                let (element, length) = self.elements(part);
-                ours!(#place.clear(); #place.extend((0..#length).map(#element));)
+                let elements = self.elements(part);
+                let (find, length, each) = (&elements.find, &elements.length, self.each(&elements));
+                ours!(#find #place.clear(); #place.extend((0..#length).map(#each));)
             }
-            (Ty::Array(..) | Ty::Vec(_), _) => {
-                let position = local("position", part.path.len());
-                let element = part.element(&position, &self.length(part));
-                let store = self.store(&element, ours!((*item)), spoils);
-                ours!(for (#position, item) in #place.iter_mut().enumerate() { #store })
-            }
+            (Ty::Array(..) | Ty::Vec(_), _) => match self.elements(part) {
+                Elements { find, slice: Some(slice), .. } => {
+                    ours!(#find #place.copy_from_slice(&#slice);)
+                }
+                Elements { find, position, element, .. } => {
+                    let store = self.store(&element, ours!((*item)), spoils);
+                    ours!(#find for (#position, item) in #place.iter_mut().enumerate() { #store })
+                }
+            },
             _ => {
                 let field = |field: Part| {
                     self.store(

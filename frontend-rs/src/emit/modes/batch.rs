@@ -1,13 +1,17 @@
 //! `vmap!`. A batch of values has the slots of one value, each with a leading axis, but for the
-//! lengths: those follow the batch's own, and all items share them.
+//! lengths: those follow the batch's own, and all items share them. Items that need not are in
+//! [`ragged_batch`](Emitter::ragged_batch).
 
 use super::callee::{Callee, Tracer};
-use super::check_shape;
-use crate::layout::{Slot, slots};
+use crate::emit::Emitter;
+use crate::emit::boundary::Form::Slots;
+use crate::emit::value::{Array, Column, Num, Val};
+use crate::layout::{Layout, Slot, UNEVEN};
 use crate::model::{Prim, Ty};
 use crate::refusal::{Reason, Result};
 use crate::request::Mode;
 use dxir_dialects::{Builder, IntCmp, Kind, Scalar, Sign, Value};
+use proc_macro2::Span;
 
 impl Tracer {
     /// The slots of the results of `f` for each item of `batches`.
@@ -22,12 +26,7 @@ impl Tracer {
         let parts: Vec<_> = (layouts.iter().zip(batches))
             .map(|(layout, batch)| batch.split_at(data(layout).count()))
             .collect();
-        let count = parts[0].1[0];
-        for (param, (_, lengths)) in mode.params.iter().zip(&parts).skip(1) {
-            let (first, name) = (&mode.params[0].label, &param.label);
-            let message = format!("the batch of `{first}` has {{}} items, but `{name}` has {{}}");
-            b.assert(b.cmpi(IntCmp::Eq, count, lengths[0]), &message, &[count, lengths[0]]);
-        }
+        let count = common_count(b, mode, parts.iter().map(|part| part.1[0]).collect());
         let arrays: Vec<_> = parts.iter().flat_map(|part| part.0).copied().collect();
         let inputs: Vec<_> = layouts.iter().flat_map(|layout| data(layout)).collect();
         let width =
@@ -78,13 +77,9 @@ impl Tracer {
         let types: Vec<_> = inputs.iter().map(held).collect();
         let (item, captured) = self.function("item", &types, |t, items| {
             let (b, results) = (t.b, call(t.b, items));
-            let mut sizes = sizes.iter();
-            let model = |(slot, &own): (&Slot, &Value)| {
-                let size = is_open(&slot).then(|| sizes.next()).flatten();
-                size.filter(|_| slot.is_length()).copied().unwrap_or(own)
-            };
-            let model: Vec<_> = outputs.iter().zip(&results).map(model).collect();
-            check_shape(b, result, [&results, &model], ["result of an item", "batch's first"]);
+            for (&first, own) in sizes.iter().zip(measure(b, &results)) {
+                b.assert(b.cmpi(IntCmp::Eq, first, own), UNEVEN, &[first, own]);
+            }
             let stored = outputs.iter().zip(results).filter(|(slot, _)| !slot.is_length());
             Ok(stored.map(|(slot, value)| stored_as(b, slot, value)).collect())
         })?;
@@ -99,6 +94,72 @@ impl Tracer {
         let mut lengths = lengths.into_iter().map(|(_, length)| length);
         Ok(arrange(result, count, &mut results.into_iter(), &mut lengths))
     }
+}
+
+impl Emitter<'_> {
+    /// The function that calls `f` for each item of some batches, one after the other.
+    pub(super) fn ragged_batch(
+        &mut self,
+        t: Tracer,
+        mode: &Mode,
+        f: &Callee,
+        body: Span,
+    ) -> Result<Callee> {
+        let (signature, result) = (mode.signature(&f.signature, body)?, &f.signature.result);
+        let each = |e: &mut Self, args: &[Vec<Value>]| {
+            let batch = |(ty, slots): (_, &Vec<_>)| {
+                let batch = e.rebuild(Slots, ty, &mut slots.iter().copied());
+                e.array(&batch)
+            };
+            let batches =
+                signature.params.iter().zip(args).map(batch).collect::<Result<Vec<_>>>()?;
+            let count = common_count(e.b, mode, batches.iter().map(|it| e.ir(it.length)).collect());
+            let length = Num::Ir(count, Prim::Usize);
+            let room = Array { length, offset: None, column: e.zeros(result, length, false) };
+            let results = e.fill(room, |e, at, column| {
+                let mut items = vec![Vec::new(); batches.len()];
+                for ((batch, ty), slots) in batches.iter().zip(&f.signature.params).zip(&mut items)
+                {
+                    e.flatten(Slots, &e.load(&batch.column, at), ty, slots)?;
+                }
+                let slots = f.call(e.b, &items).into_values();
+                let value = e.rebuild(Slots, result, &mut slots.into_iter());
+                e.store(column, at, &value)
+            })?;
+            let mut slots = Vec::new();
+            e.flatten(Slots, &unzipped(result, results), &signature.result, &mut slots)?;
+            Ok(slots)
+        };
+        let new = t.callee(mode.kind.name(), signature.clone(), |t, args| {
+            self.within(t.b, |emitter| each(emitter, args))
+        });
+        new.map(|new| new.calling(f.callback))
+    }
+}
+
+/// The batches of a result. Each field of a tuple is a batch of its own.
+fn unzipped(result: &Ty, batch: Array) -> Val {
+    let (Ty::Tuple(fields), Column::Fields(columns)) = (result, &batch.column) else {
+        return Val::Array(batch);
+    };
+    let field =
+        |(ty, column): (_, &Column)| unzipped(ty, Array { column: column.clone(), ..batch });
+    Val::Tuple(fields.iter().zip(columns).map(field).collect())
+}
+
+/// How many items the batches have. It panics unless they agree.
+fn common_count(b: Builder, mode: &Mode, counts: Vec<Value>) -> Value {
+    for (param, &count) in mode.params.iter().zip(&counts).skip(1) {
+        let (first, name) = (&mode.params[0].label, &param.label);
+        let message = format!("the batch of `{first}` has {{}} items, but `{name}` has {{}}");
+        b.assert(b.cmpi(IntCmp::Eq, counts[0], count), &message, &[counts[0], count]);
+    }
+    counts[0]
+}
+
+/// Those of an item. If its function is ragged, it has no rows.
+fn slots(ty: &Ty) -> Vec<Slot> {
+    Layout::Even.slots(ty)
 }
 
 /// The slots that are no lengths.

@@ -1,7 +1,8 @@
 //! Functions in the IR, with their Rust types and what they capture.
 
+use crate::emit::Emitter;
 use crate::emit::value::{scalar, tensor};
-use crate::layout::{self, Slot, slots};
+use crate::layout::{Layout, Slot};
 use crate::model::Ty;
 use crate::refusal::Result;
 use crate::signature::{self, Signature};
@@ -15,6 +16,7 @@ use std::collections::HashMap;
 pub struct Tracer {
     pub b: Builder,
     module: Builder,
+    pub layout: Layout,
 }
 
 pub struct Callee {
@@ -25,6 +27,7 @@ pub struct Callee {
     /// A call of plain Rust in it. Those must not run more often than the user's code says.
     pub callback: Option<Span>,
     captured: Vec<Value>,
+    layout: Layout,
 }
 
 /// The results of a call.
@@ -55,11 +58,13 @@ impl Slot {
     }
 }
 
-impl Tracer {
-    pub fn new(module: Builder, b: Builder) -> Self {
-        Self { b, module }
+impl Emitter<'_> {
+    pub(in crate::emit) fn tracer(&self) -> Tracer {
+        Tracer { b: self.b, module: self.module, layout: self.layout }
     }
+}
 
+impl Tracer {
     pub fn at(self, b: Builder) -> Self {
         Self { b, ..self }
     }
@@ -106,20 +111,23 @@ impl Tracer {
         body: impl FnOnce(Self, &[Vec<Value>]) -> Result<Vec<Value>>,
     ) -> Result<Callee> {
         let params = &signature.params;
-        let types: Vec<_> =
-            params.iter().flat_map(layout::passed).map(|slot| slot.ty(self.b)).collect();
+        let types: Vec<_> = params
+            .iter()
+            .flat_map(|ty| self.layout.passed(ty))
+            .map(|slot| slot.ty(self.b))
+            .collect();
         let (func, captured) = self.function(name, &types, |t, args| {
             let mut args = args.iter().copied();
             body(t, &params.iter().map(|ty| t.complete(ty, &mut args)).collect::<Vec<_>>())
         })?;
-        Ok(Callee { func, signature, callback: None, captured })
+        Ok(Callee { func, signature, callback: None, captured, layout: self.layout })
     }
 
     /// All the slots of a value, from those that are passed. A length that an array implies is read
     /// from that array, which tells the passes that the two agree.
     pub fn complete(self, ty: &Ty, passed: &mut impl Iterator<Item = Value>) -> Vec<Value> {
         let (b, mut values) = (self.b, Vec::new());
-        for slot in slots(ty) {
+        for slot in self.layout.slots(ty) {
             values.push(match slot.implied {
                 Some((array, 1)) => b.length(values[array]),
                 Some((array, row)) => b.div(b.length(values[array]), b.index(row)),
@@ -128,11 +136,15 @@ impl Tracer {
         }
         values
     }
+
+    /// Those of a value's slots that are passed.
+    pub fn passed(self, ty: &Ty, values: &[Value]) -> Vec<Value> {
+        passed(self.layout, ty, values)
+    }
 }
 
-/// Those of a value's slots that are passed.
-pub fn passed(ty: &Ty, values: &[Value]) -> Vec<Value> {
-    let all = slots(ty).into_iter().zip(values);
+fn passed(layout: Layout, ty: &Ty, values: &[Value]) -> Vec<Value> {
+    let all = layout.slots(ty).into_iter().zip(values);
     all.filter(|(slot, _)| slot.implied.is_none()).map(|(_, &value)| value).collect()
 }
 
@@ -154,14 +166,15 @@ impl Callee {
 
     /// Where a parameter starts among the arguments of the function.
     pub(super) fn start(&self, param: usize) -> usize {
-        self.signature.params[..param].iter().flat_map(layout::passed).count()
+        self.signature.params[..param].iter().flat_map(|ty| self.layout.passed(ty)).count()
     }
 
     /// The positions among those arguments of the floats in the parameters `wrt`, in rising order.
     pub fn active(&self, wrt: &[usize]) -> Vec<usize> {
         let params = self.signature.params.iter().enumerate();
         let is_active = params.flat_map(|(at, ty)| {
-            layout::passed(ty)
+            self.layout
+                .passed(ty)
                 .into_iter()
                 .map(move |slot| slot.prim.is_float() && wrt.contains(&at))
         });
@@ -170,13 +183,16 @@ impl Callee {
 
     pub(super) fn operands(&self, args: &[Vec<Value>]) -> Vec<Value> {
         let params = self.signature.params.iter().zip(args);
-        params.flat_map(|(ty, arg)| passed(ty, arg)).chain(self.captured.clone()).collect()
+        params
+            .flat_map(|(ty, arg)| passed(self.layout, ty, arg))
+            .chain(self.captured.clone())
+            .collect()
     }
 
     pub fn results(&self, mut tag: Vec<Value>) -> Results {
         let can_fail = signature::success_step(&self.signature.result).is_some();
         let mut value = tag.split_off(can_fail.into());
-        let rest = value.split_off(slots(self.value_type()).len());
+        let rest = value.split_off(self.layout.slots(self.value_type()).len());
         Results { tag, value, rest }
     }
 

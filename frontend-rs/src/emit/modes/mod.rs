@@ -6,9 +6,10 @@ mod callee;
 mod jacobian;
 mod nested;
 
-pub use callee::{Callee, Tracer, passed};
+pub use callee::{Callee, Tracer};
 
-use crate::layout::{Slot, slots};
+use super::Emitter;
+use crate::layout::Slot;
 use crate::model::Ty;
 use crate::refusal::Result;
 use crate::request::{Chain, Direction, Macro, Mode};
@@ -16,12 +17,26 @@ use callee::Results;
 use dxir_dialects::{Builder, IntCmp, Value};
 use proc_macro2::Span;
 
-impl Tracer {
+impl Emitter<'_> {
     /// The function that the macros of `chain` make of `f`, whose result is at `body`.
-    pub fn chain(self, chain: &Chain, f: Callee, body: Span) -> Result<Callee> {
-        chain.modes.iter().try_fold(f, |f, mode| self.transform(mode, &f, body))
+    pub(super) fn chain(
+        &mut self,
+        t: Tracer,
+        chain: &Chain,
+        f: Callee,
+        body: Span,
+    ) -> Result<Callee> {
+        chain.modes.iter().try_fold(f, |f, mode| {
+            let mut types = f.signature.params.iter().chain([&f.signature.result]);
+            match mode.kind == Macro::Vmap && types.any(|ty| t.layout.is_ragged(ty)) {
+                true => self.ragged_batch(t, mode, &f, body),
+                false => t.transform(mode, &f, body),
+            }
+        })
     }
+}
 
+impl Tracer {
     fn transform(self, mode: &Mode, f: &Callee, body: Span) -> Result<Callee> {
         if !mode.coarsens {
             let module = f.func.0.parent().expect("a function is in a module");
@@ -84,7 +99,7 @@ impl Tracer {
         let gradients = results.split_off(results.len() - active.len());
         let gradient = |&at: &usize| {
             let first = active.partition_point(|&position| position < f.start(at));
-            derivative(b, &f.signature.params[at], &args[at], &gradients[first..])
+            self.derivative(&f.signature.params[at], &args[at], &gradients[first..])
         };
         (f.results(results), wrt.iter().flat_map(gradient).collect())
     }
@@ -100,14 +115,14 @@ impl Tracer {
         let (b, mut pairs) = (self.b, wrt.iter().zip(tangents).collect::<Vec<_>>());
         for &(&at, tangent) in &pairs {
             let ty = &f.signature.params[at];
-            check_shape(b, ty, [tangent, &args[at]], ["tangent", "parameter"]);
+            self.check_shape(ty, [tangent, &args[at]], ["tangent", "parameter"]);
         }
         pairs.sort_by_key(|pair| pair.0);
         let seeds: Vec<_> = pairs.into_iter().flat_map(|(_, tangent)| floats(tangent)).collect();
         let mut results = b.jvp(f.func, &f.operands(args), &f.active(wrt), &seeds);
         let tangents = results.split_off(f.func.signature().1.len());
         let results = f.results(results);
-        let tangent = derivative(b, f.value_type(), &results.value, &tangents);
+        let tangent = self.derivative(f.value_type(), &results.value, &tangents);
         (results, tangent)
     }
 
@@ -115,44 +130,55 @@ impl Tracer {
     fn fitting(self, f: &Callee, cotangent: &[Value]) -> Result<Callee> {
         self.callee("fitting", f.signature.clone(), |t, args| {
             let results = f.call(t.b, args);
-            check_shape(t.b, f.value_type(), [cotangent, &results.value], ["cotangent", "result"]);
+            t.check_shape(f.value_type(), [cotangent, &results.value], ["cotangent", "result"]);
             Ok(results.into_values())
         })
+    }
+
+    /// The derivative of the shape of `value` whose floats are the first of `floats`. Integers are 0.
+    fn derivative(self, ty: &Ty, value: &[Value], floats: &[Value]) -> Vec<Value> {
+        let (b, mut floats) = (self.b, floats.iter());
+        let part = |(slot, &value): (&Slot, &Value)| match value.ty() {
+            _ if slot.is_shape() => value,
+            ty if ty.holds_floats() => *floats.next().expect("one for each float"),
+            ty if ty.is_tensor() => b.splat(ty, b.zero(ty.element()), b.dynamic_length(value)),
+            ty => b.zero(ty),
+        };
+        self.layout.slots(ty).iter().zip(value).map(part).collect()
+    }
+
+    /// Panics unless two values of one type have the same lengths and variants.
+    fn check_shape(self, ty: &Ty, [found, wanted]: [&[Value]; 2], [what, owner]: [&str; 2]) {
+        let b = self.b;
+        let same = |b: Builder, pair: [Value; 2], message: &str| {
+            b.assert(b.cmpi(IntCmp::Eq, pair[0], pair[1]), message, &pair);
+        };
+        let lengths = format!("the {what} has length {{}} where its {owner} has length {{}}");
+        for (slot, (&found, &wanted)) in self.layout.slots(ty).iter().zip(found.iter().zip(wanted))
+        {
+            if slot.size().is_none() {
+                let unit = if slot.is_lengths() { "rows" } else { "numbers" };
+                let message = format!("the {what} has {{}} {unit}, but its {owner} has {{}}");
+                same(b, [found, wanted].map(|array| b.length(array)), &message);
+            }
+            if slot.is_lengths() {
+                b.repeat(b.length(wanted), &[], |b, at, _| {
+                    same(b, [found, wanted].map(|array| b.extract(array, at)), &lengths);
+                    Vec::new()
+                });
+            } else if slot.is_shape() && !slot.is_length() && !slot.is_array() {
+                let message = format!("the {what} is another variant than its {owner}");
+                b.assert(b.cmpi(IntCmp::Eq, found, wanted), &message, &[]);
+            } else if slot.is_length() && slot.implied.is_none() {
+                // Where there are no rows, their length means nothing.
+                let equals = |a, b_| b.cmpi(IntCmp::Eq, a, b_);
+                let is_empty = b.or(equals(found, b.index(0)), equals(wanted, b.index(0)));
+                b.assert(b.or(is_empty, equals(found, wanted)), &lengths, &[found, wanted]);
+            }
+        }
     }
 }
 
 fn floats(values: &[Value]) -> Vec<Value> {
     values.iter().copied().filter(|value| value.ty().holds_floats()).collect()
-}
-
-/// The derivative of the shape of `value` whose floats are the first of `floats`. Integers are 0.
-fn derivative(b: Builder, ty: &Ty, value: &[Value], floats: &[Value]) -> Vec<Value> {
-    let mut floats = floats.iter();
-    let part = |(slot, &value): (&Slot, &Value)| match value.ty() {
-        _ if slot.is_shape() => value,
-        ty if ty.holds_floats() => *floats.next().expect("one for each float"),
-        ty if ty.is_tensor() => b.splat(ty, b.zero(ty.element()), b.dynamic_length(value)),
-        ty => b.zero(ty),
-    };
-    slots(ty).iter().zip(value).map(part).collect()
-}
-
-/// Panics unless two values of one type have the same lengths and variants.
-fn check_shape(b: Builder, ty: &Ty, [found, wanted]: [&[Value]; 2], [what, owner]: [&str; 2]) {
-    for (slot, (&found, &wanted)) in slots(ty).iter().zip(found.iter().zip(wanted)) {
-        if slot.size().is_none() {
-            let sizes = [found, wanted].map(|array| b.length(array));
-            let message = format!("the {what} has {{}} numbers, but its {owner} has {{}}");
-            b.assert(b.cmpi(IntCmp::Eq, sizes[0], sizes[1]), &message, &sizes);
-        } else if slot.is_shape() && !slot.is_length() && !slot.is_array() {
-            let message = format!("the {what} is another variant than its {owner}");
-            b.assert(b.cmpi(IntCmp::Eq, found, wanted), &message, &[]);
-        } else if slot.is_length() && slot.implied.is_none() {
-            // Where there are no rows, their length means nothing.
-            let equals = |a, b_| b.cmpi(IntCmp::Eq, a, b_);
-            let is_empty = b.or(equals(found, b.index(0)), equals(wanted, b.index(0)));
-            let message = format!("the {what} has length {{}} where its {owner} has length {{}}");
-            b.assert(b.or(is_empty, equals(found, wanted)), &message, &[found, wanted]);
-        }
-    }
 }

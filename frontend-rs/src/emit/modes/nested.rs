@@ -1,7 +1,7 @@
 //! A macro inside a body.
 
-use super::{Callee, Tracer};
-use crate::emit::layout::rebuild;
+use super::Callee;
+use crate::emit::boundary::Form::Slots;
 use crate::emit::value::Val;
 use crate::emit::{Emitter, lint};
 use crate::model::{Derived, Ty};
@@ -24,26 +24,29 @@ impl Emitter<'_> {
         let (result, outer) = (self.types.signature(*routine).1, self.order);
         let signature = Signature { params: types.clone(), result: result.clone() };
         self.at(span);
-        let t = Tracer::new(self.module, self.b);
+        let t = self.tracer();
         self.order += chain.order();
         let f = t.callee("closure", signature, |t, args| {
-            let arg =
-                |(ty, slots): (_, &Vec<_>)| (rebuild(ty, &mut slots.iter().copied()), ty, false);
-            let args = types.iter().zip(args).map(arg).collect();
             let value = self.isolated(t.b, |emitter| {
+                let arg = |(ty, slots): (_, &Vec<_>)| {
+                    (emitter.rebuild(Slots, ty, &mut slots.iter().copied()), ty, false)
+                };
+                let args = types.iter().zip(args).map(arg).collect();
                 emitter.with_outputs(args, |emitter, args| emitter.call(&function, args))
             })?;
             let (ty, mut slots) = (Ty::Tuple(vec![result]), Vec::new());
-            self.within(t.b, |emitter| emitter.flatten(&value, &ty, &mut slots)).map(|()| slots)
+            self.within(t.b, |emitter| emitter.flatten(Slots, &value, &ty, &mut slots))
+                .map(|()| slots)
         })?;
         self.order = outer;
 
         let f = self.inspected(chain, f);
-        let f = t.chain(chain, f, self.function.routines[routine].body.span)?;
+        let f = self.chain(t, chain, f, self.function.routines[routine].body.span)?;
         let mut args = vec![Vec::new(); values.len()];
         for ((value, ty), slots) in values.iter().zip(&f.signature.params).zip(&mut args) {
-            self.flatten(value, ty, slots)?;
+            self.flatten(Slots, value, ty, slots)?;
         }
-        Ok(rebuild(&f.signature.result, &mut f.call(self.b, &args).into_values().into_iter()))
+        let results = f.call(self.b, &args).into_values();
+        Ok(self.rebuild(Slots, &f.signature.result, &mut results.into_iter()))
     }
 }

@@ -1,0 +1,73 @@
+//! Which [layouts](Layout) a call site is compiled for.
+//!
+//! Even rows are found by a multiplication, and share their bounds checks, so that layout comes
+//! first. The ragged one takes its place if the function itself may make rows of different lengths,
+//! and stands behind it if only the data of a call can tell.
+
+use crate::driver;
+use crate::expand::{Derived, Passing, Product};
+use crate::infer::Types;
+use crate::interface::{Input, Interface, Root};
+use crate::layout::{Layout, UNEVEN};
+use crate::model::Function;
+use crate::refusal::{Reason, Refusal, Result};
+use crate::request::Request;
+
+/// A call site, compiled for one layout.
+pub struct Version {
+    pub interface: Interface,
+    pub derived: Derived,
+}
+
+/// One or two versions, in the order in which a call tries them.
+pub fn derive(request: &Request, function: &Function, types: &Types) -> Result<Vec<Version>> {
+    let version = |layout, is_second| {
+        let mut interface =
+            Interface { is_second, ..Interface::new(request, function, types, layout)? };
+        let derived = driver::derive(request, function, types, &mut interface)?;
+        Ok(Version { interface, derived })
+    };
+    let even = match version(Layout::Even, false) {
+        Err(Refusal { reason: Reason::Ragged, .. }) => {
+            return Ok(vec![version(Layout::Ragged, false)?]);
+        }
+        even => even?,
+    };
+    if even.widths().is_empty() && !even.may_give_up() {
+        return Ok(vec![even]);
+    }
+    // To try it must not run plain Rust a second time.
+    let is_call = |root| matches!(root, Root::Capture(id) if function.captures[id].is_call);
+    let inputs = &even.interface.inputs;
+    let repeats = even.widths().into_iter().any(|at| is_call(inputs[at].root))
+        || even.may_give_up()
+            && (!types.callbacks.is_empty() || function.captures.iter().any(|it| it.is_call));
+    match version(Layout::Ragged, !repeats) {
+        Err(Refusal { reason: Reason::Ragged, .. }) => Ok(vec![even]),
+        ragged if repeats => Ok(vec![ragged?]),
+        ragged => Ok(vec![even, ragged?]),
+    }
+}
+
+impl Version {
+    /// The inputs that the code takes to be the length of every one of some rows.
+    pub fn widths(&self) -> Vec<usize> {
+        let inputs = || self.interface.inputs.iter().zip(&self.derived.passing);
+        let is_relied_on = |width: &Input| {
+            let rows = &width.slot.path[..width.slot.path.len() - 1];
+            inputs().any(|(input, &passing)| {
+                input.root == width.root
+                    && input.slot.path.starts_with(rows)
+                    && passing != Passing::Unread
+            })
+        };
+        let widths = inputs().enumerate().filter(|(_, (input, _))| input.slot.is_width());
+        widths.filter(|(_, (input, _))| is_relied_on(input)).map(|(at, _)| at).collect()
+    }
+
+    /// Whether the code may find that the items of a batch give rows of different lengths.
+    fn may_give_up(&self) -> bool {
+        let Product::Code(code) = &self.derived.product else { return false };
+        code.checks.iter().any(|check| check.message == UNEVEN)
+    }
+}
