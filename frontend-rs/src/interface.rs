@@ -43,6 +43,13 @@ pub enum Root {
     Capture(CaptureId),
 }
 
+impl Root {
+    /// Whether to read it runs plain Rust.
+    pub fn is_call(self, function: &Function) -> bool {
+        matches!(self, Self::Capture(id) if function.captures[id].is_call)
+    }
+}
+
 /// What an input tells of its source.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Reading {

@@ -68,6 +68,11 @@ impl Slot {
         self.is_length() && !self.axes().is_empty()
     }
 
+    /// For a length, the path to its array.
+    pub fn owner(&self) -> &[Step] {
+        self.path.split_last().map_or(&[], |(_, owner)| owner)
+    }
+
     /// Whether it is the lengths of ragged rows.
     pub fn is_lengths(&self) -> bool {
         self.path.last() == Some(&Step::Lengths)

@@ -7,7 +7,7 @@
 use crate::driver;
 use crate::expand::{Derived, Passing, Product};
 use crate::infer::Types;
-use crate::interface::{Input, Interface, Root};
+use crate::interface::{Input, Interface};
 use crate::layout::{Layout, UNEVEN};
 use crate::model::Function;
 use crate::refusal::{Reason, Refusal, Result};
@@ -33,15 +33,13 @@ pub fn derive(request: &Request, function: &Function, types: &Types) -> Result<V
         }
         even => even?,
     };
-    if even.widths().is_empty() && !even.may_give_up() {
+    let (widths, may_give_up) = (even.widths(), even.may_give_up());
+    if widths.is_empty() && !may_give_up {
         return Ok(vec![even]);
     }
     // To try it must not run plain Rust a second time.
-    let is_call = |root| matches!(root, Root::Capture(id) if function.captures[id].is_call);
-    let inputs = &even.interface.inputs;
-    let repeats = even.widths().into_iter().any(|at| is_call(inputs[at].root))
-        || even.may_give_up()
-            && (!types.callbacks.is_empty() || function.captures.iter().any(|it| it.is_call));
+    let calls = !types.callbacks.is_empty() || function.captures.iter().any(|it| it.is_call);
+    let repeats = may_give_up && calls || widths.iter().any(|it| it.root.is_call(function));
     match version(Layout::Ragged, !repeats) {
         Err(Refusal { reason: Reason::Ragged, .. }) => Ok(vec![even]),
         ragged if repeats => Ok(vec![ragged?]),
@@ -51,18 +49,15 @@ pub fn derive(request: &Request, function: &Function, types: &Types) -> Result<V
 
 impl Version {
     /// The inputs that the code takes to be the length of every one of some rows.
-    pub fn widths(&self) -> Vec<usize> {
-        let inputs = || self.interface.inputs.iter().zip(&self.derived.passing);
-        let is_relied_on = |width: &Input| {
-            let rows = &width.slot.path[..width.slot.path.len() - 1];
-            inputs().any(|(input, &passing)| {
-                input.root == width.root
-                    && input.slot.path.starts_with(rows)
-                    && passing != Passing::Unread
-            })
+    fn widths(&self) -> Vec<&Input> {
+        let inputs = self.interface.inputs.iter().zip(&self.derived.passing);
+        let read: Vec<_> =
+            inputs.filter(|pair| *pair.1 != Passing::Unread).map(|it| it.0).collect();
+        let is_relied_on = |width: &&Input| {
+            read.iter()
+                .any(|it| it.root == width.root && it.slot.path.starts_with(width.slot.owner()))
         };
-        let widths = inputs().enumerate().filter(|(_, (input, _))| input.slot.is_width());
-        widths.filter(|(_, (input, _))| is_relied_on(input)).map(|(at, _)| at).collect()
+        self.interface.inputs.iter().filter(|it| it.slot.is_width()).filter(is_relied_on).collect()
     }
 
     /// Whether the code may find that the items of a batch give rows of different lengths.

@@ -228,16 +228,6 @@ pub fn flatten<R: Row>(rows: Option<&[R]>, expected: Option<usize>) -> Option<&[
     R::flatten(rows?, expected)
 }
 
-/// Panics unless rows are equally long, in a function that has no code for others.
-#[inline]
-#[track_caller]
-pub fn check_even(is_even: bool) {
-    assert!(
-        is_even,
-        "the rows of an input must be equally long where a function gives an array of matrices"
-    );
-}
-
 /// A slice, once rustc agrees on the type of its elements.
 #[inline]
 pub fn elements<T, E: Element<T>>(slice: &[E]) -> &[T] {

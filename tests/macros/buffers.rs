@@ -71,6 +71,23 @@ fn a_warm_call_that_copies_allocates_nothing() {
 }
 
 #[test]
+fn a_warm_call_on_ragged_rows_allocates_nothing() {
+    let f = grad_into!(|rows: &[Vec<f64>]| {
+        let mut squares = Vec::new();
+        for row in rows {
+            squares.push(row.iter().map(|x| x * x).collect::<Vec<_>>());
+        }
+        squares.iter().flatten().sum::<f64>()
+    });
+    let rows = Vec::from_iter((0..100).map(|length| vec![3.0; length]));
+    let mut d_rows = rows.clone();
+    f(&rows, &mut d_rows);
+    let before = ALLOCATIONS.get();
+    assert_eq!(f(&rows, &mut d_rows), 9.0 * 4950.0);
+    assert_eq!((ALLOCATIONS.get(), d_rows[99][98]), (before, 6.0));
+}
+
+#[test]
 fn a_buffer_of_the_wrong_length_panics_untouched() {
     let (mut d_start, mut d_v) = (9.0, [9.0; 3]);
     let panic = outcome(|| product()(1.0, &[1.0; 2], 2, &mut d_start, &mut d_v)).unwrap_err();

@@ -14,7 +14,7 @@ struct Program {
 impl Program {
     fn add(&mut self, source: &str, call: &str, expected: impl std::fmt::Debug) {
         let module = format!("case{}", self.expected.lines().count());
-        writeln!(self.modules, "mod {module} {{\n{source}}}").unwrap();
+        writeln!(self.modules, "#[allow(dead_code)]\nmod {module} {{\n{source}}}").unwrap();
         writeln!(self.calls, "println!(\"{{:?}}\", {module}::{call});").unwrap();
         writeln!(self.expected, "{expected:?}").unwrap();
     }
@@ -86,5 +86,36 @@ fn each_macro_prints_what_it_computes() {
     case!(vjp!(|v: &[f64]| dxir::vmap!(|x: f64| x * v[0])(v))(&[1.5, -2.0], &[1.0, 0.5]));
     let tagged = |found: Option<Vec<f64>>| (found.is_some(), found.unwrap());
     case!(grad!(|v: &[f64]| Some(v.first()? * v.last()?))(&[1.5, -2.0]), tagged);
+    assert_eq!(program.run(), program.expected);
+}
+
+#[test]
+fn ragged_rows_are_their_lengths_and_their_numbers() {
+    let mut program = Program::default();
+    macro_rules! case {
+        ($name:ident!($function:expr), $call:expr, $expected:expr) => {
+            program.add(dxir::source!($name!($function)), $call, $expected)
+        };
+    }
+    macro_rules! cases {
+        ($either:expr, $ragged:expr) => {
+            case!(grad!($either), "grad(&[1.0, 2.0], 2, 1)", ([2.0, 1.0], 2, 1));
+            let call = "ragged::grad(&[2, 0, 1], &[1.0, 2.0, 3.0])";
+            case!(grad!($either), call, ([2, 0, 1], [3.0, 3.0, 3.0]));
+            // The rows of the result are [a, a], [1] and [b, c, b·c].
+            let (value, point) =
+                (([2, 1, 3], [2.0, 2.0, 1.0, 3.0, 4.0, 12.0]), "&[1, 0, 2], &[2.0, 3.0, 4.0]");
+            let tangent = (value.0, [1.0, 1.0, 0.0, 0.5, 1.0, 5.0]);
+            let call = format!("jvp({point}, &[1, 0, 2], &[1.0, 0.5, 1.0])");
+            case!(jvp!($ragged), &call, (value, tangent));
+            let call = format!("vjp({point}, &[2, 1, 3], &[1.0; 6])");
+            case!(vjp!($ragged), &call, (value, ([1, 0, 2], [2.0, 5.0, 4.0])));
+        };
+    }
+    cases!(|m: &[Vec<f64>]| m[0].iter().sum::<f64>() * m[m.len() - 1][0], |m: &[Vec<f64>]| {
+        let mut rows = m.to_vec();
+        rows.iter_mut().for_each(|row| row.push(row.iter().product()));
+        rows
+    });
     assert_eq!(program.run(), program.expected);
 }

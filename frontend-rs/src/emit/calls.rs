@@ -202,6 +202,7 @@ impl Emitter<'_> {
             Native::Len => args[0].length().into(),
             Native::IsEmpty => self.compare(Comparison::Eq, args[0].length(), Num::usize(0)).into(),
             Native::ToVec => Val::Array(self.vector(&args[0])?),
+            Native::Detach => self.detached(&args[1]),
             Native::Push | Native::Truncate => {
                 let place = self.followed(super::places::Located::Value(args[0].clone()))?;
                 match method {

@@ -7,6 +7,7 @@
 
 use super::Emitter;
 use super::value::{Array, Column, Num, Val};
+use crate::layout::Layout;
 use crate::model::{Comparison, Prim, Ty};
 use crate::refusal::Result;
 use dxir_dialects::{Arithmetic, Sign, Value};
@@ -116,15 +117,23 @@ impl Emitter<'_> {
         Array { length, offset: Some(start), column: rows.inner.clone() }
     }
 
+    /// `value` with a copy of each row in it. To read a mere view after a write to any of the other
+    /// rows would take a copy of them all.
+    pub(super) fn detached(&mut self, value: &Val) -> Val {
+        match value {
+            Val::Array(view @ Array { offset: Some(_), .. }) if self.layout == Layout::Ragged => {
+                Val::Array(self.copy(view, |size| size.as_usize()))
+            }
+            Val::Tuple(parts) => Val::Tuple(parts.iter().map(|part| self.detached(part)).collect()),
+            other => other.clone(),
+        }
+    }
+
     /// The rows after the one at a position is replaced.
     pub(super) fn with_row(&mut self, rows: &Ragged, at: Num, row: &Val) -> Result<Column> {
-        // To read another of these rows during the write would take a copy of them all.
-        let row = match row {
-            Val::Array(row) if row.column.tensors() == rows.inner.tensors() => {
-                &Val::Array(self.copy(row, |_| None))
-            }
-            other => other,
-        };
+        let is_one_of_them =
+            matches!(row, Val::Array(it) if it.column.tensors() == rows.inner.tensors());
+        let row = if is_one_of_them { &self.detached(row) } else { row };
         let (rows, start) = self.resized(rows, at, row.length(), false);
         Ok(rows.with(self.store_all(&rows.inner, start, row)?))
     }

@@ -19,20 +19,40 @@ pub enum Passing {
     Unread,
 }
 
-/// The statements that define `input0` and the rest, and the arguments that pass them.
-pub fn bind(site: Site, function: &Function, passing: &[Passing]) -> (TokenStream, Vec<Argument>) {
+/// The statements that define `input0` and the rest, and the arguments that pass them. They run
+/// `uneven`, which does not return, if they find rows that the layout cannot hold.
+pub fn bind(
+    site: Site,
+    function: &Function,
+    passing: &[Passing],
+    uneven: &TokenStream,
+) -> (TokenStream, Vec<Argument>) {
     let inputs = &site.interface.inputs;
     let roots = (0..site.interface.wrapper.params.len())
         .map(Root::Param)
         .chain((0..function.captures.len()).map(Root::Capture));
     let mut by_root: IndexMap<_, Vec<_>> = roots.map(|root| (root, Vec::new())).collect();
     inputs.iter().enumerate().for_each(|(at, input)| by_root[&input.root].push(at));
-    let statements = by_root.into_iter().map(|(root, positions)| {
-        let (source, span) = source(function, root);
+    // No plain Rust runs until the rows are known to be even.
+    by_root.sort_by_cached_key(|&root, _| root.is_call(function));
+    let statements = by_root.into_iter().map(|(root, mut positions)| {
+        let (source, span) = match root {
+            Root::Param(at) => (local("param", at).into_token_stream(), Span::call_site()),
+            Root::Capture(id) => (function.captures[id].tokens.clone(), function.captures[id].span),
+        };
+        // Arrays are checked against the lengths.
+        positions.sort_by_key(|&at| inputs[at].slot.is_array());
+        let reader = |at: usize| Reader { site, at, input: &inputs[at], span, uneven };
         let names: Vec<_> = positions.iter().map(|&at| local("input", at)).collect();
-        let values = positions
-            .iter()
-            .map(|&at| Reader { site, at, input: &inputs[at], span }.read(passing[at]));
+        let values = positions.iter().map(|&at| reader(at).read(passing[at]));
+        // Rows that are read have been checked on the way.
+        let read = || positions.iter().filter(|&&at| passing[at] != Passing::Unread);
+        let is_unchecked = |&&at: &&usize| {
+            let is_in_rows =
+                |slot: &Slot| slot.is_array() && slot.path.starts_with(inputs[at].slot.owner());
+            inputs[at].slot.is_width() && !read().any(|&other| is_in_rows(&inputs[other].slot))
+        };
+        let checks = read().filter(is_unchecked).map(|&at| reader(at).check_width());
         let copies = positions
             .iter()
             .filter(|&&at| passing[at] == Passing::Flat && may_be_copied(&inputs[at].slot));
@@ -41,7 +61,7 @@ pub fn bind(site: Site, function: &Function, passing: &[Passing]) -> (TokenStrea
             #(let mut #copies;)*
             #[allow(clippy::unused_unit)]
             let (#(#names,)*) = match &(#source) {
-                source => { #(let #names = #values;)* (#(#names,)*) }
+                source => { #(let #names = #values;)* #(#checks)* (#(#names,)*) }
             };
         }
     });
@@ -54,28 +74,6 @@ pub fn bind(site: Site, function: &Function, passing: &[Passing]) -> (TokenStrea
             .flat_map(|(at, input)| arguments(at, input, passing[at]))
             .collect(),
     )
-}
-
-/// Whether all the rows are as long as the input `at`, which is the length of the first.
-pub fn is_even(site: Site, function: &Function, at: usize) -> TokenStream {
-    let input = &site.interface.inputs[at];
-    let (root, span) = source(function, input.root);
-    let (reader, source) = (Reader { site, at, input, span }, ours!(at span => (*source)));
-    let first = reader.scalar(source.clone(), &input.slot.path);
-    let all = |items, test| ours!(#items.iter().all(|item| #test));
-    let test = reader.visit(source, 0, &all, &|items, length| all(items, ours!(#length == first)));
-    ours!({
-        use ::dxir::__private::Indexed as _;
-        match &(#root) { source => { let first = #first; #test } }
-    })
-}
-
-/// The expression for a root, and where errors in reading it are reported.
-fn source(function: &Function, root: Root) -> (TokenStream, Span) {
-    match root {
-        Root::Param(at) => (local("param", at).into_token_stream(), Span::call_site()),
-        Root::Capture(id) => (function.captures[id].tokens.clone(), function.captures[id].span),
-    }
 }
 
 fn may_be_copied(slot: &Slot) -> bool {
@@ -97,21 +95,22 @@ fn arguments(at: usize, input: &Input, passing: Passing) -> Vec<Argument> {
 }
 
 impl Site<'_> {
-    /// The position of the input for the slot at `path` of a parameter, if there is one.
-    fn input(self, param: usize, path: &[Step]) -> Option<usize> {
-        let is_it = |input: &Input| input.root == Root::Param(param) && input.slot.path == path;
+    /// The position of the input for the slot at `path` of a root, if there is one.
+    fn input(self, root: Root, path: &[Step]) -> Option<usize> {
+        let is_it = |input: &Input| input.root == root && input.slot.path == path;
         self.interface.inputs.iter().position(is_it)
     }
 
     /// The length of the array at `path` in a parameter. For ragged rows it is that of the next one,
     /// from one of the [`cursors`](Self::cursors).
     pub(super) fn input_length(self, param: usize, path: &[Step]) -> TokenStream {
-        if let Some(at) = self.input(param, &[path, &[Step::Lengths]].concat()) {
+        let root = Root::Param(param);
+        if let Some(at) = self.input(root, &[path, &[Step::Lengths]].concat()) {
             let cursor = local("cursor", at);
             return ours!(#cursor.next().map_or(0, |length| *length));
         }
         let slots = self.interface.layout.slots(&self.interface.wrapper.params[param]);
-        let name = |path: &[Step]| local("input", self.input(param, path).expect("it is passed"));
+        let name = |path: &[Step]| local("input", self.input(root, path).expect("it is passed"));
         super::length(&slots, path, name)
     }
 
@@ -126,8 +125,6 @@ impl Site<'_> {
     }
 }
 
-type Visitor<'a> = &'a dyn Fn(TokenStream, TokenStream) -> TokenStream;
-
 /// Reads one input, given `source`, a reference to its root.
 #[derive(Clone, Copy)]
 struct Reader<'a> {
@@ -136,6 +133,7 @@ struct Reader<'a> {
     input: &'a Input,
     /// Where errors are reported.
     span: Span,
+    uneven: &'a TokenStream,
 }
 
 impl Reader<'_> {
@@ -161,7 +159,6 @@ impl Reader<'_> {
         let gather = self.visit(
             source,
             0,
-            &|items, inner| ours!(for item in #items { #inner }),
             &|items, scalar| ours!(#copy.extend(#items.iter().map(|item| #scalar));),
         );
         let copied =
@@ -229,11 +226,25 @@ impl Reader<'_> {
         }
     }
 
-    /// Code that visits all the scalars that the path leads to from `place`, which its first `done`
-    /// steps have reached. Given a slice, `last` goes over the innermost array with the scalar of
-    /// each `item`, and `each` over any other with the code for it.
-    fn visit(&self, place: TokenStream, done: usize, each: Visitor, last: Visitor) -> TokenStream {
-        let path = &self.input.slot.path;
+    /// Statements that check all the rows against the input, which is the length of the first.
+    fn check_width(&self) -> TokenStream {
+        let (width, uneven) = (local("input", self.at), self.uneven);
+        self.visit(
+            ours!(at self.span => (*source)),
+            0,
+            &|items, length| ours!(if #items.iter().any(|item| #length != #width) { #uneven }),
+        )
+    }
+
+    /// Statements that visit all the scalars that the path leads to from `place`, which its first
+    /// `done` steps have reached. `last` gets each innermost array, and the scalar of an `item` of it.
+    fn visit(
+        &self,
+        place: TokenStream,
+        done: usize,
+        last: &dyn Fn(TokenStream, TokenStream) -> TokenStream,
+    ) -> TokenStream {
+        let (path, uneven) = (&self.input.slot.path, self.uneven);
         let next = |from: usize| {
             (from..path.len()).find_map(|at| match path[at] {
                 Step::Each(length) => Some((at, length)),
@@ -243,10 +254,19 @@ impl Reader<'_> {
         let Some((axis, length)) = next(done) else { unreachable!("an array is left") };
         let items = self.slice(&self.site.project(place, &path[done..axis]), length);
         let item = ours!(at self.span => (*item));
-        match next(axis + 1) {
-            Some(_) => each(items, self.visit(item, axis + 1, each, last)),
-            None => last(items, self.scalar(item, &path[axis + 1..])),
-        }
+        let visit = match next(axis + 1) {
+            Some(_) => {
+                let inner = self.visit(item, axis + 1, last);
+                ours!(for item in items { #inner })
+            }
+            None => last(ours!(items), self.scalar(item, &path[axis + 1..])),
+        };
+        let width = self.site.input(self.input.root, &[&path[..axis], &[Step::Length]].concat());
+        let check = width.filter(|_| done > 0).map(|at| {
+            let width = local("input", at);
+            ours!(if items.len() != #width { #uneven })
+        });
+        ours!({ let items = #items; #check #visit })
     }
 
     fn slice(&self, place: &TokenStream, length: Option<usize>) -> TokenStream {

@@ -111,7 +111,8 @@ pub fn derivative(
     }
     };
     let result = if let Product::Source(_) = derived.product {
-        let ((bind, _), text) = (inputs::bind(site, function, &derived.passing), source(versions));
+        let ((bind, _), text) =
+            (inputs::bind(site, function, &derived.passing, &uneven()), source(versions));
         ours! { let _ = |#params| { #checked #bind }; #text }
     } else {
         let (natives, body) = dispatch(&request.library, function, versions);
@@ -143,23 +144,28 @@ fn dispatch(
     function: &Function,
     versions: &[Version],
 ) -> (TokenStream, TokenStream) {
-    let (version @ Version { interface, derived }, others) = (&versions[0], &versions[1..]);
+    let (Version { interface, derived }, others) = (&versions[0], &versions[1..]);
     let Product::Code(code) = &derived.product else { unreachable!("it is compiled") };
-    let (site, give_up) = (Site { interface, library }, ours!(break 'even));
+    let site = Site { interface, library };
+    let uneven = if others.is_empty() { uneven() } else { ours!(break 'even) };
     let (outputs, (bind, mut arguments)) =
-        (outputs::Outputs::new(site), inputs::bind(site, function, &derived.passing));
+        (outputs::Outputs::new(site), inputs::bind(site, function, &derived.passing, &uneven));
     let (prepare, results) = outputs.prepare();
     arguments.extend(results);
-    let call = call(site, code, &arguments, &outputs.spoil(), others.first().map(|_| &give_up));
+    let call = call(site, code, &arguments, &outputs.spoil(), others.first().map(|_| &uneven));
     let (native, finish) = (native(site, code, &arguments), outputs.finish());
-    let tests = version.widths().into_iter().map(|at| inputs::is_even(site, function, at));
     let run = ours!(#bind #prepare #call #finish);
     if others.is_empty() {
-        return (native, ours!(#(::dxir::__private::check_even(#tests);)* #run));
+        return (native, run);
     }
     let (natives, otherwise) = dispatch(library, function, others);
-    let body = ours!('even: { #(if !#tests { #give_up })* return { #run }; } #otherwise);
-    (ours!(#native #natives), body)
+    (ours!(#native #natives), ours!('even: { return { #run }; } #otherwise))
+}
+
+/// The panic of a site that meets ragged rows, and could not be compiled for them.
+fn uneven() -> TokenStream {
+    let message = "the rows of an input must be equally long where there is an array of matrices";
+    ours!(::dxir::__private::fail(#message, &[]))
 }
 
 /// What `grad!(@identity)` and its kin expand to.

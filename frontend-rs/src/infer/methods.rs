@@ -190,6 +190,9 @@ impl<'a> Inference<'a> {
 
     fn native(&mut self, method: Native, args: &[Var], span: Span) -> Result<Var> {
         use Native::*;
+        if method == Detach {
+            return Ok(args[1]);
+        }
         if let MapArray | FromFn = method {
             // `from_fn` leaves the length to the use of its result.
             let (item, length) = match *self.table.node(args[0]) {
@@ -209,7 +212,7 @@ impl<'a> Inference<'a> {
             IsEmpty => return Ok(bool),
             ToVec | Collect => return Ok(self.table.array(item, Some(Length::Vec))),
             Push => return self.coerce(item, last, span).map(|()| self.unit()),
-            Truncate | MapArray | FromFn => return Ok(self.unit()),
+            Truncate | Detach | MapArray | FromFn => return Ok(self.unit()),
             IntoIter | Rev | Skip | Take | StepBy => item,
             Windows | Chunks | ChunksExact => self.table.array(item, Some(Length::Slice)),
             Map => self.call(last, &[item], span)?,

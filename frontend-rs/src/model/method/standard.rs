@@ -26,6 +26,8 @@ pub enum Native {
     Len,
     IsEmpty,
     ToVec,
+    /// Its argument, which is moved or cloned out of what may be written next.
+    Detach,
     MapArray,
     FromFn,
     Push,
@@ -62,6 +64,7 @@ const NATIVE: &[(Receiver, &str, Native, usize)] = &[
     (R::Array, "len", Len, 0),
     (R::Array, "is_empty", IsEmpty, 0),
     (R::Array, "to_vec", ToVec, 0),
+    (R::Any, "__detached", Detach, 1),
     (R::Array, "map", MapArray, 1),
     (R::Any, "__from_fn", FromFn, 1),
     (R::Array, "iter", IntoIter, 0),
@@ -89,14 +92,14 @@ const NATIVE: &[(Receiver, &str, Native, usize)] = &[
 ];
 
 const ANY: &[(&str, &str)] = &[
-    ("clone", "|a| a"),
+    ("clone", "|a| ().__detached(a)"),
     ("then", "|a: bool, f| if a { Some(f()) } else { None }"),
     ("then_some", "|a, x| a.then(|| x)"),
     ("checked_sub", "|a: usize, b| (a >= b).then(|| a - b)"),
     ("__within", "|a, b, x| a <= x && x < b"),
     ("__within_inclusive", "|a, b, x| a <= x && x <= b"),
-    ("__swap", "|_, a, b| { let t = *a; *a = *b; *b = t; }"),
-    ("__replace", "|_, a, b| { let t = *a; *a = b; t }"),
+    ("__swap", "|_, a, b| { let t = ().__detached(*a); *a = *b; *b = t; }"),
+    ("__replace", "|_, a, b| { let t = ().__detached(*a); *a = b; t }"),
 ];
 
 const ARRAY: &[(&str, &str)] = &[
@@ -114,7 +117,7 @@ const ARRAY: &[(&str, &str)] = &[
 const ARRAY_MUT: &[(&str, &str)] = &[
     ("as_mut_slice", "|v| &mut v[..]"),
     ("fill", "|v, x| for place in v { *place = x; }"),
-    ("swap", "|v, i, j| { let (a, b) = (v[i], v[j]); v[i] = b; v[j] = a; }"),
+    ("swap", "|v, i, j| { let (a, b) = ().__detached((v[i], v[j])); v[i] = b; v[j] = a; }"),
     ("reverse", "|v| for i in 0..v.len() / 2 { v.swap(i, v.len() - 1 - i); }"),
     (
         "copy_from_slice clone_from_slice",
@@ -128,7 +131,7 @@ const ARRAY_MUT: &[(&str, &str)] = &[
         "split_at_mut",
         r#"|v, i| { assert!(i <= v.len(), "mid > len"); (&mut v[..i], &mut v[i..]) }"#,
     ),
-    ("pop", "|v| { let x = v.last(); v.truncate(v.len().saturating_sub(1)); x }"),
+    ("pop", "|v| { let x = ().__detached(v.last()); v.truncate(v.len().saturating_sub(1)); x }"),
     ("clear", "|v| v.truncate(0)"),
     ("extend extend_from_slice", "|v, w| for x in w { v.push(*x); }"),
     ("resize", "|v, n, x| { for _ in v.len()..n { v.push(x); } v.truncate(n); }"),
