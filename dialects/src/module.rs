@@ -62,7 +62,7 @@ impl Module {
     /// Verifies the module, then runs registered passes and pipelines, named as in
     /// `--pass-pipeline`.
     pub fn run(&self, passes: &str) -> Result {
-        let runner = Runner::new(self.op, passes)?;
+        let runner = Runner::with_verifier(self.op, passes, true)?;
         if ffi!(mlirOperationVerify(self.op.0)) && runner.run().is_ok() {
             Ok(())
         } else {

@@ -132,8 +132,15 @@ pub struct Runner {
 
 impl Runner {
     /// Prepares `passes`, named as in `--pass-pipeline`, to run on `op`.
+    ///
+    /// This is for use inside a pass, after which the IR is verified, so these passes skip that.
     pub fn new(op: Op, passes: &str) -> Result<Self> {
+        Self::with_verifier(op, passes, false)
+    }
+
+    pub(crate) fn with_verifier(op: Op, passes: &str, verifies: bool) -> Result<Self> {
         let manager = ffi!(mlirPassManagerCreate(op.loc().context()));
+        ffi!(mlirPassManagerEnableVerifier(manager, verifies));
         let runner = Self { manager, op };
         let (passes, list) = (text::lend(passes), ffi!(mlirPassManagerGetAsOpPassManager(manager)));
         let mut parsed = false;

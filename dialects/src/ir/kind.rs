@@ -19,13 +19,14 @@ macro_rules! kinds {
                 }
             }
 
+            #[allow(non_upper_case_globals, reason = "named as the variants")]
             pub(crate) fn named(name: &[u8]) -> Self {
-                static KINDS: std::sync::LazyLock<Vec<(&[u8], Kind)>> = std::sync::LazyLock::new(|| {
-                    let mut kinds = vec![$(($name.as_bytes(), Kind::$kind)),*];
-                    kinds.sort_by_key(|entry| entry.0);
-                    kinds
-                });
-                KINDS.binary_search_by_key(&name, |entry| entry.0).map_or(Self::Other, |at| KINDS[at].1)
+                // Users' builds run this unoptimised, where a match on bytes is the fastest search.
+                $(const $kind: &[u8] = $name.as_bytes();)*
+                match name {
+                    $($kind => Self::$kind,)*
+                    _ => Self::Other,
+                }
             }
         }
     };
