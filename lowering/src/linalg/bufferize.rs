@@ -33,7 +33,7 @@ pub(super) fn bufferize(module: Op) -> Result {
         }
     }
     if has_tensors {
-        runs::shorten(module);
+        Func::all(module).into_iter().for_each(runs::shorten);
         module.find(Kind::While).into_iter().map(Loop).for_each(disguise);
         Runner::new(module, BUFFERIZE)?.run()?;
         module.find(Kind::StopUnless).into_iter().for_each(restore);
