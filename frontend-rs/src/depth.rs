@@ -2,12 +2,15 @@
 //! anything parses it, and the stages run on a stack that holds that depth.
 
 use crate::refusal::{Reason, Result};
-use proc_macro2::{TokenStream, TokenTree};
+use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
 /// The most levels of brackets.
 pub const BRACKETS: usize = 128;
 /// The most tokens in a statement and in those that it is nested in. A bracketed group is one.
 pub const TOKENS: usize = 10_000;
+
+/// Words that cannot continue an expression after a block.
+const STARTS: [&str; 5] = ["if", "for", "while", "loop", "match"];
 
 /// Stack for MLIR and LLVM, and for one level of the tree in an unoptimised build. Only the pages
 /// that are touched cost memory.
@@ -31,7 +34,16 @@ fn depth(tokens: TokenStream, brackets: usize) -> Result<usize> {
     let (mut deepest, mut run, mut inner) = (0, 0, 0);
     // After `<` or `|`, a comma may be inside a list that has no brackets.
     let mut commas_separate = true;
+    let mut follows_block = false;
     for token in tokens {
+        // A statement that ends in a block needs no `;`.
+        if follows_block
+            && matches!(&token, TokenTree::Ident(word) if STARTS.iter().any(|start| word == start))
+        {
+            (run, inner) = (0, 0);
+        }
+        follows_block =
+            matches!(&token, TokenTree::Group(group) if group.delimiter() == Delimiter::Brace);
         run += 1;
         match &token {
             TokenTree::Group(group) if brackets == BRACKETS => {
