@@ -30,6 +30,7 @@
 //! | `DXIR_DUMP_DIR=dir` | writes each derivative to `dir` as Rust, and its IR before and after |
 //! | `DXIR_DEBUG=1` | makes a result that is not finite panic, at the line where the trouble began |
 //! | `DXIR_STRICT=0` | makes a refusal a warning, and a panic at the first call |
+//! | `DXIR_BUILD_CPU=avx2` | compiles array code for one CPU level alone, for a quicker build |
 
 mod builtins;
 mod check;

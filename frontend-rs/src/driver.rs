@@ -58,6 +58,12 @@ pub fn derive(
     let asked: Vec<_> = asked.map(|(_, position)| position).collect();
     func.0.set_attr(native::UNSIZED, module.builder().i64s_attr(&asked));
 
+    if let Some(name) = std::env::var_os("DXIR_BUILD_CPU").filter(|name| !name.is_empty()) {
+        let level = name.to_str().and_then(native::Level::named);
+        let level = level.ok_or_else(|| Reason::BuildCpu(name).at(Span::call_site()))?;
+        func.0.set_attr(native::ONLY_LEVEL, module.builder().string_attr(level.name()));
+    }
+
     let native::Native { assembly, symbol, sites, needs_frame } =
         native::compile(&module).map_err(failed)?;
     let check = |site: native::Site| Check {

@@ -193,6 +193,8 @@ pub enum Reason {
     NoHygiene,
     #[error("cannot write `{path}`: {error}\nhelp: set DXIR_DUMP_DIR to a writable directory")]
     Dump { path: String, error: std::io::Error },
+    #[error("DXIR_BUILD_CPU is {0:?}\nhelp: use baseline, avx2 or avx512")]
+    BuildCpu(std::ffi::OsString),
     #[error("DXIR failed to compile this: {0}\nhelp: this is a bug in DXIR; please report it")]
     Internal(String),
 }

@@ -40,6 +40,7 @@ impl Project {
                 Path::new(env!("CARGO_TARGET_TMPDIR")).join("../tests/trybuild"),
             )
             .env("CARGO_INCREMENTAL", "0")
+            .env_remove("DXIR_BUILD_CPU")
             .env_remove("DXIR_DEBUG")
             .env_remove("DXIR_DUMP_DIR")
             .env_remove("DXIR_STRICT")
@@ -81,6 +82,20 @@ fn main() {
     }
     let blocked = project.run(&[("DXIR_DUMP_DIR", "Cargo.toml")]);
     assert!(blocked.stderr.contains("set DXIR_DUMP_DIR to a writable directory"), "{blocked:?}");
+}
+
+#[test]
+fn code_for_one_level_refuses_a_lower_one() {
+    let main = "fn main() {
+    print!(\"{} \", dxir::grad!(|x: f64| x * x)(1.0));
+    print!(\"{:?}\", dxir::grad!(|v: &[f64]| v.iter().map(|x| x * x).sum::<f64>())(&[1.0, 2.0]));
+}";
+    let project = Project::new("one_level", main);
+    let run = |level| project.run(&[("DXIR_BUILD_CPU", level), ("DXIR_CPU", "baseline")]);
+    assert_eq!(run("baseline").stdout, "2 [2.0, 4.0]");
+    let higher = run("avx2");
+    assert!(higher.stdout == "2 " && higher.stderr.contains("DXIR_BUILD_CPU=avx2"), "{higher:?}");
+    assert!(run("sse").stderr.contains("use baseline, avx2 or avx512"));
 }
 
 #[test]

@@ -241,7 +241,8 @@ fn call(
 /// Makes cargo rebuild the crate when one of our variables changes.
 fn environment() -> TokenStream {
     ours! {
-        const _: [::core::option::Option<&::core::primitive::str>; 3] = [
+        const _: [::core::option::Option<&::core::primitive::str>; 4] = [
+            ::core::option_env!("DXIR_BUILD_CPU"),
             ::core::option_env!("DXIR_DEBUG"),
             ::core::option_env!("DXIR_DUMP_DIR"),
             ::core::option_env!("DXIR_STRICT"),

@@ -12,9 +12,25 @@ const LEVEL: &str = "dxir.level";
 /// The attribute of a dispatcher, which names the function for each level.
 pub(super) const VERSIONS: &str = "dxir.versions";
 
+/// The attribute of a function that is to have a version for the level of this name alone.
+pub const ONLY_LEVEL: &str = "dxir.only_level";
+
+fn named_by(func: Func, attribute: &str) -> Option<Level> {
+    Level::named(&func.0.attr(attribute)?.string()?)
+}
+
 /// The level that `func` is for.
 pub(super) fn level(func: Func) -> Level {
-    func.0.attr(LEVEL).and_then(|name| Level::named(&name.string()?)).unwrap_or(Level::Baseline)
+    named_by(func, LEVEL).unwrap_or(Level::Baseline)
+}
+
+pub(crate) fn only_level(func: Func) -> Option<Level> {
+    named_by(func, ONLY_LEVEL)
+}
+
+/// Whether `func` is array code for one level.
+pub(super) fn is_version(func: Func) -> bool {
+    func.0.attr(LEVEL).is_some()
 }
 
 /// The width of a vector register.
@@ -34,27 +50,33 @@ fn llvm_attributes(level: Level) -> &'static [[&'static str; 2]] {
     }
 }
 
+pub(super) fn set_level(func: Func, level: Level) {
+    let b = Builder::before(func.0);
+    let pair = |pair: &[&str; 2]| b.array_attr(&pair.map(|word| b.string_attr(word)));
+    // A version that is inlined would make the dispatcher save its registers.
+    let attributes = llvm_attributes(level).iter().map(pair).chain([b.string_attr("noinline")]);
+    func.0.set_attr("passthrough", b.array_attr(&attributes.collect::<Vec<_>>()));
+    func.0.set_attr(LEVEL, b.string_attr(level.name()));
+}
+
 pub(super) fn multiversion(module: Op) -> Result {
-    for func in Func::all(module)
-        .into_iter()
-        .filter(|func| func.0.holds(Kind::Generic) && func.0.attr(LEVEL).is_none())
-    {
+    for func in Func::all(module) {
+        if !func.0.holds(Kind::Generic) || is_version(func) {
+            continue;
+        }
         let b = Builder::before(func.0);
-        let versions = Level::ALL.map(|level| {
-            let (version, name) = (
-                b.copy(func.0, &mut Mapping::default()),
-                format!("{}.{}", func.name(), level.name()),
-            );
-            let pair = |pair: &[&str; 2]| b.array_attr(&pair.map(|word| b.string_attr(word)));
-            // A version that is inlined would make the dispatcher save its registers.
-            let attributes =
-                llvm_attributes(level).iter().map(pair).chain([b.string_attr("noinline")]);
-            version.set_attr("passthrough", b.array_attr(&attributes.collect::<Vec<_>>()));
+        let version = |level: Level| {
+            let version = b.copy(func.0, &mut Mapping::default());
+            let name = format!("{}.{}", func.name(), level.name());
             version.set_attr("sym_name", b.string_attr(&name));
             version.set_attr("sym_visibility", b.string_attr("private"));
-            version.set_attr(LEVEL, b.string_attr(level.name()));
+            set_level(Func(version), level);
             b.symbol_attr(&name)
-        });
+        };
+        let versions = match only_level(func) {
+            Some(only) => vec![version(only)],
+            None => Level::ALL.map(version).into(),
+        };
         func.block().terminator().set_operands(&[]);
         func.block().body().into_iter().rev().for_each(Op::erase);
         func.0.set_attr(VERSIONS, b.array_attr(&versions));

@@ -3,15 +3,18 @@
 mod abi;
 mod levels;
 mod libm;
+mod outline;
 mod placement;
 mod primitives;
 mod vectorize;
 
 pub(crate) use abi::SITE;
+pub use levels::ONLY_LEVEL;
+pub(crate) use levels::only_level;
 
 use dxir_dialects::{Pass, Pipeline};
 
-pub(crate) static PASSES: [Pass; 6] = [
+pub(crate) static PASSES: [Pass; 7] = [
     Pass {
         name: "dxir-lower-primitives",
         summary: "Spell out tests for overflow",
@@ -26,6 +29,11 @@ pub(crate) static PASSES: [Pass; 6] = [
         name: "dxir-vectorize",
         summary: "Turn each linalg.generic over one axis into loops on vectors",
         run: vectorize::vectorize,
+    },
+    Pass {
+        name: "dxir-outline-elementary",
+        summary: "Call one copy of each elementary function where a loop holds very many",
+        run: outline::outline,
     },
     Pass {
         name: "dxir-place-buffers",
@@ -47,9 +55,9 @@ pub(crate) static PASSES: [Pass; 6] = [
 pub(crate) const PIPELINE: Pipeline = Pipeline {
     name: "dxir-to-llvm",
     summary: "Lower functions without derivative requests to the llvm dialect, for x86-64",
-    passes: "dxir-pin-rounding,dxir-expand-stable,\
-             dxir-to-linalg,dxir-lower-primitives,dxir-multiversion,\
-             dxir-vectorize,dxir-expand-elementary,convert-linalg-to-loops,cse,dxir-place-buffers,\
-             dxir-call-libm,expand-strided-metadata,dxir-lower-abi,lower-affine,\
-             convert-vector-to-llvm,convert-to-llvm,reconcile-unrealized-casts",
+    passes: "dxir-pin-rounding,dxir-expand-stable,dxir-to-linalg,dxir-lower-primitives,\
+             dxir-multiversion,dxir-vectorize,dxir-outline-elementary,dxir-expand-elementary,\
+             convert-linalg-to-loops,cse,dxir-place-buffers,dxir-call-libm,\
+             expand-strided-metadata,dxir-lower-abi,lower-affine,convert-vector-to-llvm,\
+             convert-to-llvm,reconcile-unrealized-casts",
 };

@@ -2,13 +2,15 @@
 
 use dxir_dialects::{Module, Result};
 use inkwell::attributes::{Attribute, AttributeLoc};
+use inkwell::basic_block::BasicBlock;
+use inkwell::builder::BuilderError;
 use inkwell::module::Linkage;
 use inkwell::passes::PassBuilderOptions;
 use inkwell::targets::{
     CodeModel, FileType, InitializationConfig, RelocMode, Target, TargetTriple,
 };
-use inkwell::values::BasicValue;
-use inkwell::{GlobalVisibility, OptimizationLevel, context::Context};
+use inkwell::values::{BasicValue, InstructionOpcode};
+use inkwell::{AtomicOrdering, GlobalVisibility, OptimizationLevel, context::Context};
 
 /// What the public function is called in [`Object::assembly`].
 pub(super) const ENTRY: &str = "dxir_entry_symbol";
@@ -72,6 +74,9 @@ pub(super) fn compile(source: &Module) -> Result<Object> {
         .run_passes("default<O2>", &machine, PassBuilderOptions::create())
         .map_err(|error| failed(&error))?;
     entry.remove_enum_attribute(AttributeLoc::Function, scalar_only);
+    for block in module.get_functions().flat_map(|function| function.get_basic_blocks()) {
+        fence_stores(&context, block).map_err(|error| failed(&error))?;
+    }
 
     let needs_frame = entry.get_first_param().is_some_and(|frame| frame.get_first_use().is_some());
     let text = machine
@@ -79,4 +84,17 @@ pub(super) fn compile(source: &Module) -> Result<Object> {
         .map_err(|error| failed(&error))?;
     let assembly = String::from_utf8_lossy(text.as_slice()).trim_end_matches('\0').to_owned();
     Ok(Object { assembly, needs_frame })
+}
+
+/// Divides a long block by fences, which take no instruction. Instruction selection works out which
+/// stores may pass each other, in a time that is cubic in the number between two fences.
+fn fence_stores(context: &Context, block: BasicBlock) -> std::result::Result<(), BuilderError> {
+    const MAX_STORES: usize = 64;
+    let builder = context.create_builder();
+    let stores = block.get_instructions().filter(|at| at.get_opcode() == InstructionOpcode::Store);
+    for store in stores.step_by(MAX_STORES).skip(1) {
+        builder.position_before(&store);
+        builder.build_fence(AtomicOrdering::SequentiallyConsistent, true, "")?;
+    }
+    Ok(())
 }

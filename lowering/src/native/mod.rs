@@ -2,7 +2,9 @@
 
 mod codegen;
 
+pub use crate::cpu::ONLY_LEVEL;
 pub use crate::linalg::UNSIZED;
+pub use dxir_runtime::Level;
 
 use crate::cpu;
 use dxir_dialects::{Attr, Builder, Func, Kind, Module, Op, Position, Result, Scalar};
@@ -51,12 +53,22 @@ pub fn compile(module: &Module) -> Result<Native> {
     let entry = entry.ok_or_else(|| module.op().error("the module has no public function"))?;
     // The user's name might be that of a function of the C library.
     entry.0.set_attr("sym_name", module.builder().string_attr(codegen::ENTRY));
-    let sites = number_checks(module.op());
+    let mut sites = number_checks(module.op());
+    let has_checks = !sites.is_empty();
+    if let Some(level) = cpu::only_level(entry) {
+        let b = module.builder();
+        entry.0.set_attr(cpu::SITE, b.int_attr(b.ty(Scalar::I32), sites.len() as i64));
+        let message = format!(
+            "this code was built with DXIR_BUILD_CPU={}, which the processor or DXIR_CPU rules out",
+            level.name()
+        );
+        sites.push(Site { message, details: 0, position: None });
+    }
     module.run(cpu::PIPELINE.name)?;
 
     let object = codegen::compile(module)?;
     let symbol = format!("dxir_{:032x}", xxh3_128(object.assembly.as_bytes()));
-    let needs_frame = object.needs_frame || !sites.is_empty();
+    let needs_frame = object.needs_frame || has_checks;
     Ok(Native { assembly: embeddable(&object.assembly, &symbol), symbol, sites, needs_frame })
 }
 

@@ -5,16 +5,22 @@ mod frame;
 mod pointers;
 mod tapes;
 
-use super::levels::VERSIONS;
+use super::levels::{VERSIONS, only_level};
+use super::outline::OUTLINED;
 use dxir_dialects::{Attr, Builder, Func, IntCmp, Kind, Op, Result, Runner, Scalar, Sign, Value};
 use frame::Frame;
 pub(super) use pointers::size_of;
 
-/// The attribute that numbers a `dxir.assert`, from 0.
+/// The attribute that numbers a `dxir.assert`, from 0. On a function with code for only one level, it
+/// numbers the check of that level.
 pub(crate) const SITE: &str = "dxir.site";
 
+/// Each loop and branch moves the rest of its block, and a log for rolling back would hold every move.
+const TO_JUMPS: &str = "convert-scf-to-cf{allow-pattern-rollback=false}";
+
 pub(super) fn lower(module: Op) -> Result {
-    let funcs = Func::all(module);
+    let mut funcs = Func::all(module);
+    funcs.retain(|func| func.0.attr(OUTLINED).is_none());
     for &func in &funcs {
         let frame = change_signature(func)?;
         lower_scratch(func, frame);
@@ -24,9 +30,10 @@ pub(super) fn lower(module: Op) -> Result {
         dispatch(func, frame);
     }
     // A failed check returns from the middle of a loop, which takes plain jumps.
-    Runner::new(module, "convert-scf-to-cf")?.run()?;
+    Runner::new(module, TO_JUMPS)?.run()?;
     for func in funcs {
-        func.0.find(Kind::Assert).into_iter().rev().for_each(|check| lower_check(func, check));
+        let frame = Frame(func.block().arg(0));
+        func.0.find(Kind::Assert).into_iter().rev().for_each(|check| lower_check(frame, check));
     }
     Ok(())
 }
@@ -133,12 +140,17 @@ fn dispatch(func: Func, frame: Frame) {
     };
     let end = func.block().terminator();
     let b = Builder::before(end);
-    end.set_operands(&call(b, frame.level(b), &versions, &func.block().args()));
+    let level = frame.level(b);
+    if let Some((only, site)) = only_level(func).zip(func.0.attr(SITE)) {
+        let is_enough = b.cmpi(IntCmp::Uge, level, status(b, only as i64));
+        b.assert(is_enough, "", &[]).set_attr(SITE, site);
+    }
+    end.set_operands(&call(b, level, &versions, &func.block().args()));
     func.0.remove_attr(VERSIONS);
 }
 
 /// Splits the check's block, and on failure leaves the details in the frame and returns its site.
-fn lower_check(func: Func, check: Op) {
+fn lower_check(frame: Frame, check: Op) {
     let b = Builder::before(check);
     let [failed, passed] =
         [(); 2].map(|()| Builder::at_end(check.block().add_block_after(), b.loc()));
@@ -146,11 +158,7 @@ fn lower_check(func: Func, check: Op) {
         passed.adopt(op);
     }
     for (position, &detail) in check.operands()[1..].iter().enumerate() {
-        Frame(func.block().arg(0)).report(
-            failed,
-            position,
-            failed.cast(detail, Sign::Unsigned, Scalar::I64),
-        );
+        frame.report(failed, position, failed.cast(detail, Sign::Unsigned, Scalar::I64));
     }
     failed.return_(&[status(failed, 1 + check.attr(SITE).and_then(Attr::int).unwrap_or(0))]);
     b.op(Kind::CondBr, &[check.operand(0)])

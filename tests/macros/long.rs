@@ -1,0 +1,59 @@
+//! Long straight code, which the compiler lowers in ways of its own to keep its time in bounds.
+
+/// Checks a closure of `v` in which some statements stand once for each of 35 values of `c`.
+macro_rules! check_repeated {
+    (|$v:ident, $c:ident| { $($before:tt)* } $repeated:tt { $($after:tt)* }) => {
+        check_repeated!(@ $v $c { $($before)* } $repeated { $($after)* }
+            0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31 32 33 34)
+    };
+    (@ $v:ident $c:ident { $($before:tt)* } $repeated:tt { $($after:tt)* } $($value:literal)*) => {
+        check_slice!(
+            |$v: &[f64]| { $($before)* $({ let $c: usize = $value; $repeated })* $($after)* },
+            [0.3, -0.7, 1.1, 0.5],
+            [-1.2, 0.4, -0.9, 0.8, 0.1, -0.2, 0.6, 1.3, -0.5, 0.7, 0.2],
+        )
+    };
+}
+
+#[test]
+fn updates_of_one_array_go_through_branches_and_loops() {
+    check_repeated!(|v, c| { let mut a = [v[0]; 5]; } {
+        let at = (v.len() + c) % 5;
+        if v[c % 4] > a[c % 5] { a[at] += 0.3 * v[1]; } else { a[4 - at] *= v[2].sin(); }
+        if c % 16 == 1 {
+            for i in 0..v.len() {
+                if a[at] > 0.9 { break; }
+                a[i % 5] -= 0.2 * a[at] * v[i];
+            }
+        }
+    } { a[0] * a[1] + a[v.len() % 5] });
+}
+
+#[test]
+fn an_array_that_is_still_needed_keeps_its_elements() {
+    check_repeated!(|v, c| { let mut old = [v[0]; 5]; old[v.len() % 5] = v[1]; let mut a = old; } {
+        a[(v.len() + c) % 5] = a[c % 5].sin() * v[c % 4] + old[(v.len() + 2 * c) % 5];
+    } { a[0] * old[1] + a[v.len() % 5] * old[4] });
+}
+
+#[test]
+fn a_loop_holds_very_many_elementary_functions() {
+    macro_rules! layers {
+        ($($bias:literal)*) => {
+            check_slice!(
+                |v: &[f64]| {
+                    let mut sum = 0.0;
+                    for i in 0..v.len() {
+                        let mut t = v[i];
+                        $(t = (t + $bias).tanh() + 0.1 * (t * v[i]).sin() + 0.1 * (-t * t).exp();)*
+                        sum += t;
+                    }
+                    sum
+                },
+                [0.3],
+                [-1.2, 0.4, -0.9, 0.8, 0.1, -0.2, 0.6, 1.3, -0.5, 0.7, 0.2],
+            )
+        };
+    }
+    layers!(0.1 -0.2 0.0 -0.1 0.2 -0.3 -0.4 0.1 -0.2 0.0 -0.1 0.2 -0.3 -0.1 0.1 -0.2 0.0 -0.1 0.2 -0.3);
+}
