@@ -2,6 +2,12 @@
 
 use crate::program::{Bound, Generator};
 
+/// Puts each text in the place of its capital letter.
+pub fn fill(template: &str, parts: &[(char, String)]) -> String {
+    let text = |letter| parts.iter().find(|part| part.0 == letter).map(|part| part.1.clone());
+    template.chars().map(|letter| text(letter).unwrap_or(letter.into())).collect()
+}
+
 impl Generator {
     /// The innermost counter, usually.
     pub fn counter(&mut self) -> Option<(String, Bound)> {
@@ -62,7 +68,8 @@ impl Generator {
             return self.leaf();
         }
         let (a, b) = (self.float(depth - 1), self.float(depth - 1));
-        match self.below(20) {
+        match self.below(24) {
+            20..=23 => self.identity(),
             0..=2 => format!("({a} + {b})"),
             3 | 4 => format!("({a} - {b})"),
             5..=8 => format!("({a} * {b})"),
@@ -83,6 +90,44 @@ impl Generator {
                 .pick(&self.scope.functions.clone())
                 .map_or(a.clone(), |function| format!("{function}({a}, {b})")),
         }
+    }
+
+    /// A formula that has a shorter or a stabler equal.
+    fn identity(&mut self) -> String {
+        const FORMULAS: [&str; 27] = [
+            "A * C / C",
+            "A * B + A * C",
+            "A * B - B * C",
+            "A / C + B / C",
+            "(A * C) / (C * D)",
+            "A / C * (C * B)",
+            "A / C / D + B / (D * C)",
+            "A + B - A",
+            "A / (I / C)",
+            "C.sqrt().powi(2) * A",
+            "C.sqrt() * A * C.sqrt()",
+            "(A * A + B * B).sqrt().powi(2)",
+            "A / C.sqrt() + C.sqrt()",
+            "C.powf(A.sin()) / C",
+            "(C * D).ln() - D.ln()",
+            "A.exp().ln() + C.ln().exp()",
+            "A.sin().exp() * B.sin().exp() / C",
+            "(A.exp() + B.exp()).ln()",
+            "(A.exp() + B.exp() + C).ln()",
+            "A.max(B) + (-(A - B).abs()).exp().ln_1p()",
+            "(I + A.exp()).ln()",
+            "A.exp().ln_1p() - A",
+            "A.max(«0.0_f64») + (-A.abs()).exp().ln_1p()",
+            "I / (I + (-A).exp())",
+            "A.exp() / (A.exp() + I)",
+            "B / (I + (-A).exp())",
+            "A.exp() / (A.exp() + B.exp())",
+        ];
+        let formula = self.one_of(&FORMULAS);
+        let [a, b, c, d] = [(); 4].map(|()| self.leaf());
+        let (c, d) = (format!("(«1.25_f64» + {c}.powi(2))"), format!("(«2.5_f64» + {d}.sin())"));
+        let parts = [('A', a), ('B', b), ('C', c), ('D', d), ('I', "«1.0_f64»".into())];
+        format!("({})", fill(formula, &parts))
     }
 
     /// A chain of iterators.

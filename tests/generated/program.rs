@@ -1,13 +1,20 @@
 //! A seeded generator of valid closures.
 //!
 //! The text is generic over the float type: `Φ` is the type, and `«e»` is the plain `f64` `e` as a
-//! `Φ`. Every index is in bounds for the inputs that `oracle.rs` makes.
+//! `Φ`. Every index is in bounds for the inputs that `harness.rs` makes.
 
 use proptest::prelude::Rng;
 use proptest::test_runner::{RngAlgorithm, TestRng};
+use std::fmt;
 
-/// The parameters of every program. It may also read the captures `data`, `order`, `n` and `m`.
+/// The parameters of every program. It may also read the captures `data`, `order`, `n`, `m` and
+/// `steps`.
 pub const PARAMETERS: &str = "x: Φ, y: Φ, v: &[Φ], p: [Φ; 3]";
+
+/// The most statements after a program's first compound one, and the most compound ones in all. Small
+/// programs find more for their cost, and large ones find what only crowded code shows.
+const SIZES: [(usize, usize); 10] =
+    [(1, 1), (1, 1), (1, 1), (1, 1), (2, 1), (2, 1), (1, 2), (2, 2), (2, 3), (5, 6)];
 
 /// A number that an index is known to be below.
 #[derive(Clone, Copy, PartialEq)]
@@ -17,18 +24,28 @@ pub enum Bound {
     M,
 }
 
+impl fmt::Display for Bound {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Fixed(count) => write!(formatter, "{count}_usize"),
+            Self::N => formatter.write_str("n"),
+            Self::M => formatter.write_str("m"),
+        }
+    }
+}
+
 #[derive(Clone)]
 pub struct Array {
     pub name: String,
     pub length: usize,
-    mutable: bool,
+    pub mutable: bool,
 }
 
 /// What is in scope.
 #[derive(Clone, Default)]
 pub struct Scope {
     pub floats: Vec<String>,
-    variables: Vec<String>,
+    pub variables: Vec<String>,
     pub arrays: Vec<Array>,
     pub counters: Vec<(String, Bound)>,
     /// Closures of two floats.
@@ -41,6 +58,8 @@ pub struct Scope {
 pub struct Generator {
     random: TestRng,
     names: usize,
+    /// How many more statements may hold others.
+    compounds: usize,
     pub scope: Scope,
 }
 
@@ -54,11 +73,21 @@ impl Generator {
             arrays: vec![Array { name: "p".into(), length: 3, mutable: false }],
             ..Scope::default()
         };
-        let mut this =
-            Self { random: TestRng::from_seed(RngAlgorithm::ChaCha, &key), names: 0, scope };
+        let mut this = Self {
+            random: TestRng::from_seed(RngAlgorithm::ChaCha, &key),
+            names: 0,
+            compounds: 0,
+            scope,
+        };
+        let (most, compounds) = SIZES[this.below(SIZES.len())];
+        this.compounds = compounds;
         let start = this.variable();
-        let body = this.statements(5);
-        let terms = [this.scope.variables.clone(), vec![this.float(2)]].concat().join(" + ");
+        let body = this.compound() + &this.statements(most);
+        let mut terms = this.scope.variables.clone();
+        for Array { name, length, .. } in this.scope.arrays.split_off(1) {
+            terms.push(format!("{name}[{}]", this.index(length)));
+        }
+        let terms = terms.join(" + ") + " * " + &this.leaf();
         let result = if this.chance(0.3) {
             format!("(«1.5_f64» + ({terms}).powi(2)).ln()")
         } else {
@@ -76,7 +105,11 @@ impl Generator {
     }
 
     pub fn pick<T: Clone>(&mut self, from: &[T]) -> Option<T> {
-        (!from.is_empty()).then(|| from[self.below(from.len())].clone())
+        (!from.is_empty()).then(|| self.one_of(from))
+    }
+
+    pub fn one_of<T: Clone>(&mut self, from: &[T]) -> T {
+        from[self.below(from.len())].clone()
     }
 
     pub fn name(&mut self, stem: &str) -> String {
@@ -97,14 +130,10 @@ impl Generator {
     }
 
     fn statement(&mut self) -> String {
-        let may_nest = self.scope.depth < 3;
-        match self.below(22) {
-            14 if may_nest => self.while_loop(),
-            15 | 16 => self.exit(),
-            17 => self.function(),
-            18 if may_nest => self.vector(),
-            19 if may_nest => self.choice(),
-            20 | 21 if may_nest => self.pipeline(),
+        if self.compounds > 0 && self.scope.depth < 3 && self.chance(0.5) {
+            return self.compound();
+        }
+        match self.below(12) {
             0 => {
                 let (name, value) = (self.name("t"), self.float(2));
                 self.scope.floats.push(name.clone());
@@ -112,19 +141,36 @@ impl Generator {
             }
             1 => self.variable(),
             2 => self.array(),
-            3 | 4 if may_nest => {
-                let (condition, yes) = (self.condition(), self.scoped(|this| this.statements(2)));
-                let no = if self.chance(0.5) {
-                    self.scoped(|this| this.statements(2))
-                } else {
-                    String::new()
-                };
-                format!("if {condition} {{\n{yes}}} else {{\n{no}}}\n")
-            }
-            5..=8 if may_nest && (self.scope.depth == 0 || self.chance(0.5)) => self.looped(),
-            9 | 10 => self.write().unwrap_or_else(|| self.assignment()),
+            3 | 4 => self.exit(),
+            5 => self.function(),
+            6..=8 => self.write().unwrap_or_else(|| self.assignment()),
             _ => self.assignment(),
         }
+    }
+
+    /// A loop or a branch, with what it needs before and after.
+    fn compound(&mut self) -> String {
+        self.compounds -= 1;
+        match self.below(20) {
+            0..=2 => self.looped(),
+            3 => self.array() + &self.looped(),
+            4 => self.while_loop(),
+            5 => self.vector(),
+            6 => self.choice(),
+            7 => self.pipeline(),
+            8 | 9 => self.branch(),
+            10 | 11 => self.filled_array(),
+            12 => self.small_loops(),
+            13 if self.scope.counters.len() < 2 => self.descent(),
+            _ => self.recurrence(),
+        }
+    }
+
+    fn branch(&mut self) -> String {
+        let (condition, yes) = (self.condition(), self.scoped(|this| this.statements(2)));
+        let no =
+            if self.chance(0.5) { self.scoped(|this| this.statements(2)) } else { String::new() };
+        format!("if {condition} {{\n{yes}}} else {{\n{no}}}\n")
     }
 
     fn variable(&mut self) -> String {
@@ -157,17 +203,12 @@ impl Generator {
         let bound =
             [Bound::N, Bound::N, Bound::M, Bound::Fixed(3), Bound::Fixed(11), Bound::Fixed(16)]
                 [self.below(6)];
-        let end = match bound {
-            Bound::Fixed(count) => count.to_string(),
-            Bound::N => "n".into(),
-            Bound::M => "m".into(),
-        };
         let outer = self.scope.counters.last().cloned();
         let (range, bound) = match (self.below(8), outer) {
-            (0, _) => (format!("1..{end}"), bound),
-            (1, _) => (format!("(0..{end}).rev()"), bound),
+            (0, _) => (format!("1..{bound}"), bound),
+            (1, _) => (format!("(0..{bound}).rev()"), bound),
             (2, Some((counter, bound))) => (format!("0..{counter}"), bound),
-            _ => (format!("0..{end}"), bound),
+            _ => (format!("0..{bound}"), bound),
         };
         let counter = self.name("i");
         let body = self.scoped(|this| {
@@ -178,7 +219,7 @@ impl Generator {
                 let variables = this.scope.variables.clone();
                 this.scope.floats.retain(|name| !variables.contains(name));
             }
-            this.statements(3)
+            this.statements(2) + &this.write().unwrap_or_else(|| this.assignment())
         });
         format!("'{counter}: for {counter} in {range} {{\n{body}}}\n")
     }
@@ -188,7 +229,7 @@ impl Generator {
         let body = self.scoped(|this| {
             this.scope.counters.push((counter.clone(), Bound::M));
             this.scope.labels.push(counter.clone());
-            this.statements(3)
+            this.statements(2) + &this.assignment()
         });
         format!(
             "let mut {counter}: usize = 0;\n'{counter}: while {counter} < m && ({counter} < 2 || {condition}) {{\n{counter} += 1;\n{body}}}\n"
@@ -317,7 +358,7 @@ impl Generator {
         let mutable: Vec<_> =
             self.scope.arrays.iter().filter(|array| array.mutable).cloned().collect();
         let Array { name, length, .. } = self.pick(&mutable)?;
-        let (index, value) = (self.index(length), self.float(2));
+        let (index, value) = (self.index(length), self.float(1));
         Some(match self.below(5) {
             0 => format!("{name} = {};\n", self.array_value(length)),
             1 | 2 => format!("{name}[{index}] += «0.1_f64» * {value};\n"),

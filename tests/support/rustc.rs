@@ -1,25 +1,26 @@
 //! Compiles a program that uses `dxir`, without the cost of starting cargo on a new project.
 
 use std::path::{Path, PathBuf};
-use std::{env, fs, process::Command};
+use std::{env, fs, process::Command, sync::LazyLock};
 
-/// Compiles `source`, which is left under the target folder, and gives the binary.
-pub fn build(name: &str, source: &str) -> PathBuf {
-    let deps = env::current_exe().unwrap().with_file_name("");
+/// The command that makes `binary` from the `.rs` file beside it.
+pub fn command(binary: &Path) -> Command {
+    static LIBRARY: LazyLock<PathBuf> = LazyLock::new(newest_library);
+    let mut command = Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()));
+    command.args(["--edition=2024", &format!("--extern=dxir={}", LIBRARY.display()), "-L"]);
+    command.args([&LIBRARY.with_file_name(""), &binary.with_extension("rs")]).arg("-o").arg(binary);
+    command
+}
+
+/// The last build of `dxir` before this test's own.
+fn newest_library() -> PathBuf {
+    let test = env::current_exe().unwrap();
+    let (deps, built) =
+        (test.with_file_name(""), |path: &PathBuf| path.metadata().unwrap().modified().unwrap());
     let is_dxir = |path: &PathBuf| {
         let name = path.file_name().unwrap().to_string_lossy();
         name.starts_with("libdxir-") && name.ends_with(".rlib")
     };
     let libraries = fs::read_dir(&deps).unwrap().map(|entry| entry.unwrap().path()).filter(is_dxir);
-    let newest = libraries.max_by_key(|path| path.metadata().unwrap().modified().unwrap()).unwrap();
-
-    let binary = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
-    fs::write(binary.with_extension("rs"), source).unwrap();
-    let status = Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()))
-        .args(["--edition=2024", &format!("--extern=dxir={}", newest.display()), "-L"])
-        .args([&deps, &binary.with_extension("rs"), Path::new("-o"), &binary])
-        .status()
-        .unwrap();
-    assert!(status.success(), "{}.rs does not compile", binary.display());
-    binary
+    libraries.filter(|path| built(path) <= built(&test)).max_by_key(built).unwrap()
 }
