@@ -25,7 +25,7 @@ pub const NO_COARSENING: &str = "dxir.no_coarsening";
 /// The pass that finds the first value that is not finite. It follows [`DERIVE`].
 pub const CHECK_FINITE: &str = "dxir-check-finite";
 
-static PASSES: [Pass; 14] = [
+static PASSES: [Pass; 16] = [
     Pass {
         name: "dxir-inline",
         summary: "Replace each call by its callee's body, and recursion by a loop",
@@ -80,6 +80,16 @@ static PASSES: [Pass; 14] = [
         run: |module| each_function(module, checkpoint::checkpoint),
     },
     Pass {
+        name: "dxir-peel",
+        summary: "Take the first and last passes out of a loop that tests for them",
+        run: |module| each_function(module, loops::peel),
+    },
+    Pass {
+        name: "dxir-version-narrow",
+        summary: "Give a nest over rows of unknown width a version for narrow rows",
+        run: |module| each_function(module, loops::version_narrow),
+    },
+    Pass {
         name: "dxir-jam",
         summary: "Run several passes of an outer loop through one copy of its inner loops",
         run: |module| each_function(module, loops::jam),
@@ -115,7 +125,7 @@ const PIPELINES: [Pipeline; 2] = [
     Pipeline {
         name: CHECKPOINT,
         summary: "Bound the memory of derived loops, and block them",
-        passes: "dxir-checkpoint,dxir-jam",
+        passes: "dxir-checkpoint,dxir-peel,dxir-version-narrow,dxir-jam",
     },
 ];
 

@@ -66,6 +66,29 @@ func.func @stencil(%a: tensor<?xf64>, %d: tensor<?xf64>, %n: index) -> tensor<?x
   return %out : tensor<?xf64>
 }
 
+// Pairs are read by whole vectors, and their additions are interleaved.
+// CHECK-LABEL: @pairs.avx2
+// CHECK-NOT: {{vector.gather|memref.store}}
+// CHECK: vector.shuffle
+// CHECK-NOT: {{vector.gather|memref.store}}
+// CHECK-COUNT-2: vector.store
+// CHECK-NEXT: scf.yield
+func.func @pairs(%a: tensor<?xf64>, %d: tensor<?xf64>, %n: index) -> tensor<?xf64> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %out = scf.for unsigned %k = %c0 to %n step %c1 iter_args(%t = %d) -> tensor<?xf64> {
+    %first = arith.muli %k, %c2 : index
+    %second = arith.addi %first, %c1 : index
+    %v = tensor.extract %a[%first] : tensor<?xf64>
+    %e = math.exp %v : f64
+    %u = dxir.accumulate %v into %t[%first] : tensor<?xf64>
+    %w = dxir.accumulate %e into %u[%second] : tensor<?xf64>
+    scf.yield %w : tensor<?xf64>
+  }
+  return %out : tensor<?xf64>
+}
+
 // CHECK-NOT: @scalar_code_has_one_version.
 // CHECK-LABEL: @scalar_code_has_one_version(
 // CHECK-NOT: vector

@@ -18,6 +18,7 @@ mod control;
 mod floats;
 mod hygiene;
 mod integers;
+mod lanes;
 mod long;
 mod optimisations;
 mod panics;

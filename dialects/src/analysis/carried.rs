@@ -179,3 +179,15 @@ pub fn stride(index: Value, known: &dyn Fn(Value) -> Option<i64>) -> Option<i64>
     }
     within(&mut 64, index, known)
 }
+
+/// An integer as a value plus a constant, in wrapping arithmetic. A constant has no such value.
+pub fn split_offset(mut value: Value) -> (Option<Value>, i64) {
+    let mut offset = 0_i64;
+    while let Some(op) = value.def().filter(|op| matches!(op.kind(), Kind::AddI | Kind::SubI))
+        && let Some(term) = op.operand(1).as_int()
+    {
+        let term = if op.kind() == Kind::SubI { term.wrapping_neg() } else { term };
+        (value, offset) = (op.operand(0), offset.wrapping_add(term));
+    }
+    value.as_int().map_or((Some(value), offset), |constant| (None, offset.wrapping_add(constant)))
+}

@@ -4,5 +4,7 @@ mod carried;
 mod effects;
 mod slice;
 
-pub use carried::{Access, Mode, accesses, are_independent, is_order_free, reduction, stride};
+pub use carried::{
+    Access, Mode, accesses, are_independent, is_order_free, reduction, split_offset, stride,
+};
 pub use slice::{recompute, slice};

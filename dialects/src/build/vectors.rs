@@ -34,8 +34,8 @@ impl Builder {
             .value(value.ty().element())
     }
 
-    /// Some consecutive lanes of two vectors that are set end to end.
-    pub fn shuffle(self, first: Value, second: Value, lanes: std::ops::Range<usize>) -> Value {
+    /// Some lanes of two vectors that are set end to end.
+    pub fn shuffle(self, first: Value, second: Value, lanes: impl Iterator<Item = usize>) -> Value {
         let lanes: Vec<_> = lanes.map(|lane| lane as i64).collect();
         let shuffle = self.op(Kind::Shuffle, &[first, second]).attr("mask", self.i64s_attr(&lanes));
         shuffle.value(first.ty().element().vector(lanes.len()))

@@ -53,6 +53,12 @@ impl Loop {
         self.0.operand(usize::from(!self.may_stop()))
     }
 
+    /// A constant that the count is, or is clamped to.
+    pub fn most_passes(self) -> Option<usize> {
+        let bound = self.count().def_of(Kind::MinUi).map_or(self.count(), |min| min.operand(1));
+        bound.as_int().map(|bound| bound as usize)
+    }
+
     /// The body.
     pub fn block(self) -> Block {
         self.0.blocks()[0]

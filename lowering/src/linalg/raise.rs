@@ -11,14 +11,14 @@
 //! condition, behind a check, strided or indirect) stay in the body, where `memref.atomic_rmw`
 //! marks an addition that may be reordered.
 
-use super::varying::fits_lanes;
+use super::varying::{fits_lanes, is_short_stride};
 use dxir_dialects::analysis::{Access, Mode, are_independent, recompute, reduction};
 use dxir_dialects::{Block, Builder, Func, Kind, Loop, Mapping, Op, Scalar, Value};
 use indexmap::IndexMap;
 use std::collections::HashSet;
 
 /// A loop of fewer passes than this is left for LLVM to unroll.
-const MIN_PASSES: i64 = 8;
+const MIN_PASSES: usize = 8;
 
 /// The accesses of a loop to each buffer from outside it.
 type Accesses = IndexMap<Value, Vec<Access>>;
@@ -51,21 +51,22 @@ pub(super) fn raise_loops(func: Func) {
 
 /// Whether there is arithmetic enough to pay for moving scattered elements in and out of lanes.
 fn pays(looped: Loop, accesses: &Accesses) -> bool {
-    let scattered = accesses
-        .values()
-        .flatten()
-        .filter(|access| !matches!(looped.stride(access.index), Some(0 | 1)))
-        .count();
+    let moves = |access: &Access| match looped.stride(access.index) {
+        Some(0 | 1) => 0,
+        Some(stride) if is_short_stride(stride) && access.mode != Mode::Write => 2,
+        _ => 5,
+    };
     let work = |op: Op| match op.kind() {
         _ if op.is_elementary() || op.kind().is_loop() => 25,
         Kind::DivF | Kind::Sqrt => 4,
         kind => usize::from(kind.is_elementwise() && op.value().ty().holds_floats()),
     };
-    looped.0.walk().into_iter().skip(1).map(work).sum::<usize>() >= 5 * scattered
+    looped.0.walk().into_iter().skip(1).map(work).sum::<usize>()
+        >= accesses.values().flatten().map(moves).sum()
 }
 
 fn is_short(looped: Loop) -> bool {
-    looped.count().as_int().is_some_and(|count| (0..MIN_PASSES).contains(&count))
+    looped.most_passes().is_some_and(|count| count < MIN_PASSES)
 }
 
 /// The loop's accesses, if its passes are independent and can run side by side.
@@ -179,8 +180,7 @@ fn windows(looped: Loop, buffers: &Accesses) -> (Vec<Window>, Vec<Window>) {
 fn raise(looped: Loop, buffers: &Accesses) -> Option<Op> {
     let (mut ins, outs) = windows(looped, buffers);
     if ins.is_empty() && outs.is_empty() {
-        // A generic takes its range from an operand. A batch of rows has none but one that it ignores.
-        looped.0.attr(Loop::BATCH)?;
+        // A generic takes its range from an operand. A loop over rows has none but one that it ignores.
         ins.push(Window { buffer: *buffers.first()?.0, accesses: Vec::new() });
     }
     let (b, body) = (Builder::before(looped.0), looped.block());

@@ -76,6 +76,11 @@ impl Varying {
     }
 }
 
+/// Whether elements this far apart are best moved by whole vectors and shuffles.
+pub(crate) fn is_short_stride(stride: i64) -> bool {
+    (1..=4).contains(&stride.unsigned_abs())
+}
+
 /// The buffer or the tape that `op` changes.
 pub(crate) fn written(op: Op) -> Option<Value> {
     match op.kind() {

@@ -27,8 +27,7 @@ pub(crate) fn jam(func: Func) -> Result {
 
 /// Whether the inner loops will fuse, and then share a read.
 fn is_worthwhile(outer: Loop) -> bool {
-    let is_long =
-        |looped: Loop| looped.count().as_int().is_none_or(|count| count >= 4 * PASSES as i64);
+    let is_long = |looped: Loop| looped.most_passes().is_none_or(|count| count >= 4 * PASSES);
     let inner: Vec<_> =
         Loop::innermost_first(outer.0).into_iter().filter(|&inner| inner != outer).collect();
     let fuses = |inner: &Loop| {

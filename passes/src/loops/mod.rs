@@ -4,7 +4,11 @@ mod fuse;
 mod hoist;
 mod jam;
 mod monotone;
+mod narrow;
+mod peel;
 
 pub(crate) use fuse::fuse;
 pub(crate) use hoist::hoist;
 pub(crate) use jam::jam;
+pub(crate) use narrow::version_narrow;
+pub(crate) use peel::peel;

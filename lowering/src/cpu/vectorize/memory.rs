@@ -4,16 +4,35 @@
 //! holds the elements of all lanes interleaved, so that one index reads one vector.
 
 use super::lanes::{Lanes, Mask};
-use crate::linalg::varying::Varying;
+use super::reductions;
+use crate::linalg::varying::{Varying, is_short_stride};
 use dxir_dialects::analysis::{slice, stride};
 use dxir_dialects::{Builder, Kind, Mapping, Op, Scalar, Value};
 
 /// Whether `index` grows by one from each lane to the next.
 pub(super) fn is_consecutive(varying: &Varying, index: Value) -> bool {
+    short_stride(varying, index) == Some(1)
+}
+
+/// How much `index` grows from each lane to the next, if by a small constant.
+pub(super) fn short_stride(varying: &Varying, index: Value) -> Option<i64> {
     let known = |value: Value| {
         if varying.has(value) { value.def_of(Kind::LinalgIndex).map(|_| 1) } else { Some(0) }
     };
-    stride(index, &known) == Some(1)
+    stride(index, &known).filter(|&stride| is_short_stride(stride))
+}
+
+/// Whether `index` is made of the counter and of what all lanes share, by sums and products that
+/// nest no deeper than `depth`.
+fn follows_counter(varying: &Varying, index: Value, depth: usize) -> bool {
+    !varying.has(index)
+        || index.def().is_some_and(|op| match op.kind() {
+            Kind::LinalgIndex => true,
+            Kind::AddI | Kind::SubI | Kind::MulI if depth > 0 => {
+                op.operands().into_iter().all(|term| follows_counter(varying, term, depth - 1))
+            }
+            _ => false,
+        })
 }
 
 /// Where the lanes' elements are in a buffer.
@@ -38,7 +57,13 @@ impl Lanes<'_> {
                 let ty = ty.element().buffer(&[ty.length().map(|length| length * self.width)]);
                 return Some(b.allocate(Kind::Alloc, ty, length));
             }
-            Kind::Load => return Some(self.load(b, operands[0], place(0), mask)),
+            Kind::Load => {
+                let (buffer, index) = (operands[0], operands[1]);
+                let regular = (mask.is_none() && !self.varying.has(buffer)).then(|| {
+                    self.load_strided(b, buffer, index).or_else(|| self.load_each(b, buffer, index))
+                });
+                return regular.flatten().or_else(|| Some(self.load(b, buffer, place(0), mask)));
+            }
             Kind::Store => self.store(b, self.vector(b, operands[0]), operands[1], place(1), mask),
             Kind::AtomicRmw => self.add(b, operands[0], operands[1], place(1), mask),
             // A fill or a copy, into a private buffer.
@@ -74,13 +99,17 @@ impl Lanes<'_> {
         }
     }
 
-    /// Computes a consecutive index as a scalar.
+    /// Computes an index that follows from the counter, as a scalar, for the first lane.
     pub(super) fn in_first_lane(&self, b: Builder, index: Value) -> Value {
+        self.in_pass(b, index, self.start)
+    }
+
+    fn in_pass(&self, b: Builder, index: Value, pass: Value) -> Value {
         let is_built = |value: Value| self.values.has(value) && !self.varying.has(value);
         let mut first = Mapping::default();
         for op in slice(&[index], |value| value.is_inside(self.generic) && !is_built(value)) {
             if op.kind() == Kind::LinalgIndex {
-                first.set(op.value(), self.start);
+                first.set(op.value(), pass);
                 continue;
             }
             op.operands()
@@ -110,6 +139,41 @@ impl Lanes<'_> {
         }
     }
 
+    /// Reads a shared buffer at a short stride, for all lanes. Only what lies between the first
+    /// lane's element and the last one's is touched.
+    fn load_strided(&self, b: Builder, buffer: Value, index: Value) -> Option<Value> {
+        let stride = short_stride(self.varying, index)?;
+        let (width, step) = (self.width, stride.unsigned_abs() as usize);
+        let (ty, last) = (buffer.ty().element().vector(width), (width - 1) * step);
+        let lowest =
+            b.sub(self.in_first_lane(b, index), b.index(if stride < 0 { last } else { 0 }));
+        let offset = |lane: usize| if stride < 0 { last - lane * step } else { lane * step };
+        let starts = (0..=last).step_by(width).map(|start| start.min(last + 1 - width));
+        Some(starts.fold(b.zero(ty), |done, start| {
+            let at = b.add(lowest, b.index(start));
+            let source = |lane| match offset(lane).checked_sub(start) {
+                Some(within) if within < width => width + within,
+                _ => lane,
+            };
+            b.shuffle(
+                done,
+                b.load_lanes(ty, self.values.get(buffer), at, None),
+                (0..width).map(source),
+            )
+        }))
+    }
+
+    /// Reads each lane's element by itself, if its index follows from the counter. Scalar code has
+    /// such an index at hand, and is then quicker than a gather.
+    fn load_each(&self, b: Builder, buffer: Value, index: Value) -> Option<Value> {
+        follows_counter(self.varying, index, 4).then_some(())?;
+        let load = |lane| {
+            let index = self.in_pass(b, index, b.add(self.start, b.index(lane)));
+            b.load(self.values.get(buffer), &[index])
+        };
+        Some(b.gather_lanes(&(0..self.width).map(load).collect::<Vec<_>>()))
+    }
+
     fn store(&self, b: Builder, vector: Value, buffer: Value, place: Place, mask: Mask) {
         let memory = self.values.get(buffer);
         match (place, mask) {
@@ -136,8 +200,18 @@ impl Lanes<'_> {
             let sum = self.accumulate(b, Kind::AddF, self.load(b, buffer, place, mask), addend);
             return self.store(b, sum, buffer, place, mask);
         };
+        let memory = self.values.get(buffer);
+        // Under a mask, no lane may have checked the one index.
+        if !indices.ty().is_vector() && mask.is_none() {
+            let total = reductions::narrow(b, Kind::AddF, self.vector(b, addend), 1);
+            return b.store(
+                b.add(b.load(memory, &[indices]), b.lane(total, 0)),
+                memory,
+                &[indices],
+            );
+        }
         // Two lanes may add to one element.
-        let (memory, addend) = (self.values.get(buffer), self.values.get(addend));
+        let addend = self.values.get(addend);
         self.in_turn(b, mask, |b, lane| {
             let index = [b.lane(indices, lane)];
             b.store(b.add(b.load(memory, &index), b.lane(addend, lane)), memory, &index);

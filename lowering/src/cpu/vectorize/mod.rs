@@ -91,6 +91,8 @@ impl Generic {
         let work: usize = ops.iter().map(|&op| self.cost(op)).sum();
         let registers = match (work, self.cells.len()) {
             (..=16, ..=2) => 4,
+            // With twice the registers, more of the long chains of elementary functions can overlap.
+            (25..=150, ..=7) if level == Level::Avx512 => 4,
             (..=100, ..=5) => 2,
             _ => 1,
         };
@@ -249,15 +251,9 @@ impl Generic {
         sums
     }
 
-    /// Combines the halves of each partial result until it has `lanes` lanes.
+    /// Narrows each partial result to `lanes` lanes.
     fn narrow(&self, b: Builder, sums: &[Value], lanes: usize) -> Vec<Value> {
-        let narrow = |(&(_, kind), &(mut sum)): (&(Value, Kind), &Value)| {
-            while sum.ty().length() > Some(lanes) {
-                let [low, high] = b.halves(sum);
-                sum = reductions::step(b, kind, low, high);
-            }
-            sum
-        };
-        self.cells.iter().zip(sums).map(narrow).collect()
+        let kinds = self.cells.iter().map(|cell| cell.1);
+        kinds.zip(sums).map(|(kind, &sum)| reductions::narrow(b, kind, sum, lanes)).collect()
     }
 }

@@ -28,6 +28,15 @@ pub(super) fn step(b: Builder, kind: Kind, partial: Value, more: Value) -> Value
     }
 }
 
+/// Combines the halves of a partial result until it has `lanes` lanes.
+pub(super) fn narrow(b: Builder, kind: Kind, mut partial: Value, lanes: usize) -> Value {
+    while partial.ty().length() > Some(lanes) {
+        let [low, high] = b.halves(partial);
+        partial = step(b, kind, low, high);
+    }
+    partial
+}
+
 /// Combines the value from before the loop with the result of all its elements.
 pub(super) fn finish(b: Builder, kind: Kind, init: Value, total: Value) -> Value {
     let combined = b.apply(kind, &[init, total]);

@@ -1,0 +1,58 @@
+//! Gives a nest over rows of unknown width a second version, for rows of a few elements.
+//!
+//! ```text
+//! for i { for j in 0..d { .. }  costly work }
+//! if d <= 7 { for i { for j in 0..min(d, 7) { .. }  costly work } } else { the nest }
+//! ```
+//!
+//! Such a row cannot fill a vector. The `min` says so, and the lanes then go across rows, which
+//! puts the work between the inner loops on vectors too.
+
+use dxir_dialects::analysis::is_order_free;
+use dxir_dialects::{Builder, Func, IntCmp, Kind, Loop, Mapping, Op, Result, Value};
+
+/// The most elements in a narrow row.
+const NARROW: usize = 7;
+
+/// A larger nest gains too little to be compiled twice.
+const MAX_OPS: usize = 200;
+
+pub(crate) fn version_narrow(func: Func) -> Result {
+    for outer in Loop::innermost_first(func.0) {
+        let Some(width) = unknown_width(outer) else { continue };
+        let b = Builder::before(outer.0);
+        let version = |b: Builder, count: Value| {
+            let copy = b.copy(outer.0, &mut Mapping::default());
+            inner_loops(Loop(copy)).iter().for_each(|inner| inner.0.set_operand(1, count));
+            copy.results()
+        };
+        outer.0.replace_with(&b.if_else(
+            b.cmpi(IntCmp::Ule, width, b.index(NARROW)),
+            |b| version(b, b.apply(Kind::MinUi, &[width, b.index(NARROW)])),
+            |b| version(b, width),
+        ));
+    }
+    Ok(())
+}
+
+fn inner_loops(outer: Loop) -> Vec<Loop> {
+    outer.0.walk().into_iter().skip(1).filter_map(Loop::of).collect()
+}
+
+/// The one count of all inner loops, if the nest is worth a second version.
+fn unknown_width(outer: Loop) -> Option<Value> {
+    let inner = inner_loops(outer);
+    let width = inner.first()?.count();
+    let is_row =
+        |inner: &Loop| !inner.may_stop() && !inner.0.holds_loop() && inner.count() == width;
+    let is_costly = |op: Op| op.is_elementary() || op.kind() == Kind::Sqrt;
+    (inner.iter().all(is_row)
+        && inner[0].most_passes().is_none()
+        && !width.is_inside(outer.0)
+        && outer.most_passes().is_none_or(|count| count > 2 * NARROW)
+        && outer.0.attr(Loop::BATCH).is_none()
+        && outer.block().body().into_iter().any(is_costly)
+        && outer.0.walk().len() <= MAX_OPS
+        && is_order_free(outer))
+    .then_some(width)
+}

@@ -1,0 +1,125 @@
+//! Loops whose ends, strides or rows need care to run on vectors, at every length around a few
+//! registers.
+
+use crate::support::{agree, outcome};
+use dxir::grad;
+
+fn numbers(count: usize, seed: f64) -> Vec<f64> {
+    (0..count).map(|at| (1.7 * at as f64 + seed).sin()).collect()
+}
+
+/// Checks a closure of one slice at each of these lengths.
+macro_rules! check {
+    ($lengths:expr, $closure:expr) => {{
+        let (compiled, plain) = both!($closure);
+        for point in $lengths.map(|length| numbers(length, 0.3)) {
+            agree(compiled(&point), plain, &point);
+        }
+    }};
+}
+
+#[test]
+fn tests_for_the_first_and_last_passes() {
+    check!(0..80, |x: &[f64]| {
+        let (n, mut sum) = (x.len(), 0.0);
+        for i in 0..n {
+            let left = if i >= 2 { x[i - 2] } else { 0.5 };
+            let right = if n > i + 3 { x[i + 3] } else { x[0] };
+            let weight = if i == n - 1 || 1 == i { 3.0 } else { 1.0 };
+            sum += weight * left * x[i] * right;
+        }
+        sum
+    });
+}
+
+#[test]
+fn each_comparison_changes_at_its_own_pass() {
+    macro_rules! each {
+        ($i:ident, $n:ident: $($test:expr),*) => {$(
+            check!(0..12, |x: &[f64]| {
+                let ($n, mut sum) = (x.len(), 0.0);
+                for $i in 0..$n {
+                    sum += if $test { x[$i] } else { 0.0 };
+                }
+                sum
+            });
+        )*};
+    }
+    each!(i, n: i <= 2, 3 > i + 1, i + 2 <= n, n <= i + 2, i.wrapping_sub(2) < n, i + 3 != n);
+}
+
+#[test]
+fn a_count_that_wrapped_keeps_its_checks() {
+    let slope = grad!(|x: &[f64]| {
+        let mut sum = 0.0;
+        for i in 0..x.len().wrapping_sub(1) {
+            sum += if i < x.len() { x[i] } else { x[i + 1] };
+        }
+        sum
+    });
+    assert_eq!(slope(&[1.0, 2.0, 3.0]), [1.0, 1.0, 0.0]);
+    assert!(outcome(|| slope(&[])).unwrap_err().message.starts_with("index out of bounds"));
+}
+
+#[test]
+fn rows_of_three_with_a_gap_and_a_neighbour() {
+    check!(0..130, |x: &[f64]| {
+        let mut sum = 0.0;
+        for i in 0..x.len().saturating_sub(2) / 3 {
+            sum += (x[3 * i] * x[3 * i + 2] + x[3 * i + 4]).sin();
+        }
+        sum
+    });
+}
+
+#[test]
+fn rows_whose_last_elements_are_missing() {
+    check!(0..150, |x: &[f64]| {
+        let mut sum = 0.0;
+        for i in 0..(x.len() + 2) / 4 {
+            sum += (x[4 * i] * x[4 * i + 1]).exp();
+        }
+        sum
+    });
+}
+
+#[test]
+fn strides_that_are_long_or_go_down() {
+    let data = &numbers(600, 1.0);
+    check!(0..80, |x: &[f64]| {
+        let (n, mut sum) = (x.len(), 0.0);
+        for i in 0..n {
+            sum += (x[n - 1 - i] * data[7 * i] + x[i] * data[599 - 3 * i]).exp();
+        }
+        sum
+    });
+}
+
+#[test]
+fn rows_of_any_width() {
+    for rows in [0, 1, 7, 8, 9, 37] {
+        let data = &numbers(rows * 12, 1.0);
+        check!(0..12, |w: &[f64]| {
+            let mut sum = 0.0;
+            for i in 0..rows {
+                let mut z = 0.0;
+                for j in 0..w.len() {
+                    z += w[j] * data[i * w.len() + j];
+                }
+                sum += f64::exp(z);
+            }
+            sum
+        });
+    }
+}
+
+#[test]
+fn a_tape_outgrows_its_first_room() {
+    check!(28..70, |x: &[f64]| {
+        let mut state: f64 = 0.1;
+        for x in x {
+            state = if *x > -0.9 { (state + x).tanh() } else { state * state };
+        }
+        state
+    });
+}
