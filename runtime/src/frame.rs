@@ -115,7 +115,9 @@ extern "C-unwind" fn grow(
     extra: usize,
     size: usize,
 ) -> Room {
-    let capacity = length.saturating_add(extra.max(length)).max(64);
+    // Scratch memory comes in powers of two, so a stack that outgrows one at least doubles.
+    let capacity =
+        length.saturating_add(extra).max(64).checked_next_power_of_two().unwrap_or(usize::MAX);
     let start = allocate(frame, capacity.saturating_mul(size));
     if length > 0 {
         // SAFETY: compiled code passes a stack of `length` elements, and the new block is larger.

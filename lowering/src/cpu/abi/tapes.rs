@@ -1,5 +1,5 @@
-//! Lowers a tape to a stack of values: on the machine's stack if it is known to stay small, and
-//! else in scratch memory. A tape that a loop makes anew in each pass keeps its memory.
+//! Lowers a tape to a stack of values: on the machine's stack while it is small, and then in
+//! scratch memory. A tape that a loop makes anew in each pass keeps its memory.
 
 use super::frame::Frame;
 use super::pointers::{self, element_at, load, pointer_type, stack, store};
@@ -7,6 +7,9 @@ use dxir_dialects::{Builder, Func, IntCmp, Kind, Loop, Op, Scalar, Sign, Type, V
 
 /// The most bytes that all the tapes of a function take on the machine's stack.
 const MAX_STACK: usize = 16 << 10;
+
+/// The bytes that a tape of unknown length starts with there, so that a short loop asks for no memory.
+const FIRST_ROOM: usize = 256;
 
 pub(super) fn lower(func: Func, frame: Frame) {
     let mut stack_left = MAX_STACK;
@@ -21,24 +24,20 @@ pub(super) fn lower(func: Func, frame: Frame) {
         let bound = pushes.map(|&push| most_runs(push, op)).fold(0, usize::saturating_add);
         let bytes = bound.saturating_mul(pointers::size_of(stored));
         let is_fixed = bytes <= stack_left;
-        stack_left -= if is_fixed { bytes } else { 0 };
+        let room = if is_fixed { bytes } else { FIRST_ROOM.min(stack_left) };
+        stack_left -= room;
 
-        let tape = Tape::new(entry, stored, is_fixed.then_some(bound));
+        let tape = Tape::new(entry, stored, room / pointers::size_of(stored));
         Tape::set(Builder::before(op), tape.length, Builder::before(op).index(0));
-        let is_pushed_once = users.iter().filter(|user| user.kind() == Kind::Push).count() == 1;
-        for user in users {
+        let ahead: Vec<_> =
+            users.iter().map(|&user| sole_use_of_a_loop(user, &users, op)).collect();
+        for (user, ahead) in users.into_iter().zip(ahead) {
             let b = Builder::before(user);
             if user.kind() == Kind::Pop {
                 user.replace_with(&[b.cast(tape.pop(b), Sign::Unsigned, element)]);
                 continue;
             }
-            // The loop around a push makes room for all its passes at once.
-            match user
-                .parent()
-                .and_then(Loop::of)
-                .filter(|_| is_pushed_once && user.block() != op.block())
-                .filter(|looped| looped.is_counted())
-            {
+            match ahead {
                 _ if is_fixed => {}
                 Some(looped) => tape.reserve(Builder::before(looped.0), frame, looped.count()),
                 None => tape.reserve(b, frame, b.index(1)),
@@ -55,6 +54,13 @@ pub(super) fn lower(func: Func, frame: Frame) {
         }
         op.erase();
     }
+}
+
+/// The loop around `push`, if it can make room for all its passes at once.
+fn sole_use_of_a_loop(push: Op, users: &[Op], tape: Op) -> Option<Loop> {
+    let looped = Loop::of(push.parent()?).filter(|looped| looped.is_counted())?;
+    let is_alone = users.iter().all(|&user| user == push || !looped.0.contains(user));
+    (is_alone && !looped.may_stop() && !looped.0.contains(tape)).then_some(looped)
 }
 
 /// The most times that `push` can run for one run of `tape`.
@@ -79,12 +85,11 @@ struct Tape {
 }
 
 impl Tape {
-    fn new(entry: Builder, element: Type, fixed: Option<usize>) -> Self {
+    fn new(entry: Builder, element: Type, room: usize) -> Self {
         let [length, capacity] = [(); 2].map(|()| stack(entry, entry.ty(Scalar::I64), 1));
         let start = stack(entry, pointer_type(entry), 1);
-        let null = || entry.op(Kind::LlvmZero, &[]).value(start.ty());
-        store(entry, fixed.map_or_else(null, |count| stack(entry, element, count)), start);
-        Self::set(entry, capacity, entry.index(0));
+        store(entry, stack(entry, element, room), start);
+        Self::set(entry, capacity, entry.index(room));
         Self { element, start, length, capacity }
     }
 
