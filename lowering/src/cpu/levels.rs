@@ -3,7 +3,7 @@
 //! `@f` becomes `@f.baseline`, `@f.avx2` and `@f.avx512`, and a dispatcher that the frame steers.
 //! Scalar code gains nothing from that, and stays one function for the baseline.
 
-use dxir_dialects::{Builder, Func, Kind, Mapping, Op, Result};
+use dxir_dialects::{Builder, Func, Kind, Mapping, Op, Result, Type};
 use dxir_runtime::Level;
 
 /// The attribute that names a function's level.
@@ -59,9 +59,21 @@ pub(super) fn set_level(func: Func, level: Level) {
     func.0.set_attr(LEVEL, b.string_attr(level.name()));
 }
 
+/// Whether `func` has vector loops, or else takes a slice and calls in a loop a function of which
+/// the C library's is much slower than the inline one.
+fn is_array_code(func: Func) -> bool {
+    let is_slice = |ty: Type| ty.rank() == Some(1) && ty.length().is_none();
+    let is_slow = |op: Op| {
+        matches!(op.kind(), Kind::Tanh | Kind::ExpM1)
+            && op.ancestors().any(|op| op.kind().is_loop())
+    };
+    func.0.holds(Kind::Generic)
+        || func.signature().0.into_iter().any(is_slice) && func.0.walk().into_iter().any(is_slow)
+}
+
 pub(super) fn multiversion(module: Op) -> Result {
     for func in Func::all(module) {
-        if !func.0.holds(Kind::Generic) || is_version(func) {
+        if !is_array_code(func) || is_version(func) {
             continue;
         }
         let b = Builder::before(func.0);

@@ -33,7 +33,7 @@ pub fn tanh(x: Float) -> Float {
     let (k, q) = split(size + size, x.format.bias);
     let scale = (k << x.format.mantissa).float();
     let e = q.mul_add(scale, scale - 1.0);
-    (e / (e + 2.0)).flip(x.bits())
+    (e / (e + 2.0)).copysign(x)
 }
 
 /// Writes eˣ as 2ᵏ·(1 + q), and gives k + `offset` in the low bits, and q.

@@ -98,6 +98,10 @@ impl Float {
         self.with(self.b.apply(Kind::Abs, &[self.value]))
     }
 
+    pub fn copysign(self, sign: Self) -> Self {
+        self.with(self.b.apply(Kind::CopySign, &[self.value, sign.value]))
+    }
+
     /// Negates the lanes where the top bit of `sign` is set.
     pub fn flip(self, sign: Bits) -> Self {
         (self.bits() ^ (sign & (1 << self.format.sign_position()))).float()
