@@ -50,4 +50,18 @@ fn long_loops_keep_checkpoints_and_not_every_pass() {
     close(with_an_array(2.0), -100.0 * (1.0 - 2.0 / n as f64).powi(n as i32 - 1), 1e-9);
 
     assert!(peak() < 50.0, "the process held {} MB", peak());
+
+    // An array that grows is saved a few times, not once for each 8 MB of tape. With y = k·√(i + 1)
+    // in pass i, the sum of squares is k²·n(n + 1)/2.
+    let n: usize = 4_000_000;
+    let growing = grad!(|k: f64| {
+        let (mut path, mut y) = (Vec::new(), k);
+        while path.len() < n {
+            path.push(y);
+            y = y.hypot(k);
+        }
+        path.iter().map(|y| y * y).sum::<f64>()
+    });
+    close(growing(2.0), 2.0 * (n * (n + 1)) as f64, 1e-9);
+    assert!(peak() < 600.0, "the process held {} MB", peak());
 }

@@ -1,7 +1,8 @@
 //! Bounds the tapes of a long loop, at the price of running most of its passes twice.
 //!
 //! The passes are cut into chunks whose tapes fit a budget. The first chunk is taped as before, so a
-//! short loop pays nothing. Of each later one, only the state that it starts from is saved.
+//! short loop pays nothing. Of each later one, only the state that it starts from is saved. A chunk
+//! is as long as that state makes worthwhile, so where an array keeps growing, the chunks do too.
 //!
 //! ```text
 //! forward:  the first chunk, taped;  for each later chunk { save the state; its passes }
@@ -12,7 +13,7 @@
 //! ```
 
 use crate::simplify::simplify;
-use dxir_dialects::{Builder, Func, IntCmp, Kind, Loop, Mapping, Op, Result, Value};
+use dxir_dialects::{Builder, Func, IntCmp, Kind, Loop, Mapping, Op, Result, Scalar, Value};
 
 /// The bytes that one chunk may save.
 const BUDGET: usize = 8 << 20;
@@ -85,8 +86,9 @@ fn may_be_long(forward: Loop) -> bool {
     pushes(forward).into_iter().map(most).fold(0, usize::saturating_add) > BUDGET
 }
 
-/// The passes in a chunk. An inner loop whose count is not known ahead is taken to run once.
-fn chunk_length(b: Builder, forward: Loop) -> Value {
+/// The passes in the chunk that starts at pass `first`, from `state`. An inner loop whose count is
+/// not known ahead is taken to run once.
+fn chunk_length(b: Builder, forward: Loop, first: Value, state: &[Value]) -> Value {
     let at_least = |value: Value, least: usize| b.apply(Kind::MaxUi, &[value, b.index(least)]);
     let per_push = |push: Op| {
         let known = inner_counts(push, forward)
@@ -95,11 +97,12 @@ fn chunk_length(b: Builder, forward: Loop) -> Value {
     };
     let per_pass =
         pushes(forward).into_iter().map(per_push).fold(b.index(0), |sum, bytes| b.add(sum, bytes));
-    let arrays = forward.inits().into_iter().filter(|init| init.ty().is_tensor());
+    let arrays = state.iter().copied().filter(|part| part.ty().is_tensor());
     let state = arrays.fold(b.index(0), |sum, array| {
         b.add(sum, b.mul(b.length(array), b.index(STATE_RATIO * size_of(array))))
     });
-    at_least(b.div(at_least(state, BUDGET), at_least(per_pass, 1)), 1)
+    let most = at_least(b.div(at_least(state, BUDGET), at_least(per_pass, 1)), 1);
+    b.apply(Kind::MinUi, &[most, b.sub(forward.count(), first)])
 }
 
 /// Builds `count` passes of `looped` from pass `first` on. With `may_stop` false, all of them run.
@@ -120,47 +123,48 @@ fn passes(
 }
 
 fn cut_into_chunks(forward: Loop, back: Loop) {
-    let b = Builder::before(forward.0);
-    let (length, may_stop) = (chunk_length(b, forward), forward.may_stop());
-    let chunks_of = |b: Builder, count: Value| {
-        b.div(b.sub(b.apply(Kind::MaxUi, &[count, b.index(1)]), b.index(1)), length)
-    };
-    let span = |b: Builder, chunk: Value, count: Value| {
-        let first = b.mul(chunk, length);
-        [first, b.apply(Kind::MinUi, &[length, b.sub(count, first)])]
-    };
+    let (b, may_stop) = (Builder::before(forward.0), forward.may_stop());
     let states: Vec<_> = forward.inits().iter().map(|init| b.tapes_for(init.ty())).collect();
+    let firsts = b.tape(b.ty(Scalar::Index));
+    // Gives the chunk's loop, and whether another follows, its first pass, and its state.
+    let chunk = |b: Builder, first: Value, state: &[Value]| {
+        let length = chunk_length(b, forward, first, state);
+        let looped = passes(b, forward, [first, length], state, may_stop);
+        let (next, state) = (b.add(first, length), looped.0.results());
+        let has_more = b.cmpi(IntCmp::Ult, next, forward.count());
+        let goes_on = if may_stop { b.and(has_more, state[0]) } else { has_more };
+        (looped, [vec![goes_on, next], state].concat())
+    };
 
-    let head = passes(b, forward, span(b, b.index(0), forward.count()), &forward.inits(), may_stop)
-        .0
-        .results();
+    let (_, mut head) = chunk(b, b.index(0), &forward.inits());
+    head.push(b.index(0));
     let body = b.loop_body();
-    let state: Vec<_> =
-        head.iter().map(|value| body.block().add_arg(value.ty(), b.loc())).collect();
+    let args: Vec<_> = head.iter().map(|value| body.block().add_arg(value.ty(), b.loc())).collect();
+    let (first, state) = (args[1], &args[2..args.len() - 1]);
+    body.push(first, firsts);
     state.iter().zip(&states).for_each(|(&value, &tapes)| body.save(value, tapes));
-    let chunk = body.add(body.block().arg(0), body.index(1));
-    let untaped = passes(body, forward, span(body, chunk, forward.count()), &state, may_stop);
+    let (untaped, mut next) = chunk(body, first, state);
     pushes(untaped).into_iter().for_each(Op::erase);
-    let ends = b
-        .loop_like(forward, chunks_of(b, forward.count()), &head, body.yield_(&untaped.0.results()))
-        .0
-        .results();
+    next.push(body.add(body.block().arg(0), body.index(1)));
+    let mut ends = b.while_(forward.count(), &head, body.yield_(&next)).0.results();
+    let later_chunks = ends.pop().expect("their count");
 
     let (b, total) = (Builder::before(back.0), back.count());
-    let later_chunks = chunks_of(b, total);
-    let results = b.repeat(b.add(later_chunks, b.index(1)), &back.inits(), |b, done, carried| {
-        let chunk = b.sub(later_chunks, done);
-        let [first, count] = span(b, chunk, total);
-        let again = b.detached();
-        let state: Vec<_> = head
-            .iter()
-            .zip(&states)
-            .map(|(value, &tapes)| again.restore(value.ty(), tapes))
-            .collect();
-        passes(again, forward, [first, count], &state, false);
-        b.branch(b.cmpi(IntCmp::Ne, chunk, b.index(0)), &[again.yield_(&[])]);
-        passes(b, back, [b.sub(total, b.add(first, count)), count], carried, false).0.results()
+    let inits = [vec![total], back.inits()].concat();
+    let results = b.repeat(b.add(later_chunks, b.index(1)), &inits, |b, done, carried| {
+        let end = carried[0];
+        let again = |b: Builder| {
+            let first = b.pop(firsts);
+            let restore = |(init, &tapes): (&Value, _)| b.restore(init.ty(), tapes);
+            let state: Vec<_> = forward.inits().iter().zip(&states).map(restore).collect();
+            passes(b, forward, [first, b.sub(end, first)], &state, false);
+            vec![first]
+        };
+        let is_later = b.cmpi(IntCmp::Ne, done, later_chunks);
+        let first = b.if_else(is_later, again, |b| vec![b.index(0)])[0];
+        let span = [b.sub(total, end), b.sub(end, first)];
+        [vec![first], passes(b, back, span, &carried[1..], false).0.results()].concat()
     });
-    back.0.replace_with(&results);
-    forward.0.replace_with(&ends);
+    back.0.replace_with(&results[1..]);
+    forward.0.replace_with(&ends[2..]);
 }

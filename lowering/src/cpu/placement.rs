@@ -25,7 +25,23 @@ pub(super) fn place(module: Op) -> Result {
             Runner::new(module, passes)?.run()?;
         }
     }
+    Func::all(module).into_iter().for_each(place_tables);
     Ok(())
+}
+
+/// The helper that tells which buffers to free takes small tables, which upstream allocates anew
+/// each time.
+fn place_tables(func: Func) {
+    for free in func.0.find(Kind::Dealloc) {
+        let (table, ty) = (free.operand(0), free.operand(0).ty());
+        let is_small = ty.length().is_some_and(|length| length <= MAX_STACK_BUFFER / 8);
+        let is_local = |alloc: &Op| alloc.block() == free.block() && alloc.block() != func.block();
+        if let Some(alloc) = table.def_of(Kind::Alloc).filter(is_local).filter(|_| is_small) {
+            free.erase();
+            let entry = Builder::at_start(func.block(), alloc.loc());
+            alloc.replace_with(&[entry.allocate(Kind::Alloca, ty, None)]);
+        }
+    }
 }
 
 /// One allocation serves all passes, for a buffer of fixed size that no pass hands to the next.

@@ -1,13 +1,31 @@
 //! Gives results and carried arrays a buffer of their own to be written to.
 
-use dxir_dialects::{Attr, Builder, Func, Kind, Loop, Scalar};
+use dxir_dialects::{Attr, Builder, Func, Kind, Loop, Op, Scalar};
 
 /// The attribute of a function that lists the results whose length its caller does not know.
 pub const UNSIZED: &str = "dxir.unsized";
 
 pub(super) fn plan(func: Func) {
+    func.0.find(Kind::Copy).into_iter().for_each(fill_directly);
     Loop::innermost_first(func.0).into_iter().for_each(carry_in_place);
     pass_results_as_buffers(func);
+}
+
+/// Where a buffer is filled only to be copied, fills the copy. Upstream makes such a buffer for an
+/// array that grows, since the new one and the old one leave the same branch.
+fn fill_directly(copy: Op) {
+    let Some(alloc) = copy.operand(0).def_of(Kind::Alloc) else { return };
+    let others: Vec<_> = alloc.value().uses().into_iter().filter(|at| at.op != copy).collect();
+    if let [only] = others[..]
+        && only.op.kind() == Kind::Fill
+        && alloc.block() == copy.block()
+        && copy.block().ops().iter().take_while(|&&op| op != copy).any(|&op| op == only.op)
+    {
+        only.op.set_operand(only.operand, copy.operand(1));
+        only.op.move_before(copy);
+        copy.erase();
+        alloc.erase();
+    }
 }
 
 /// Keeps each array of fixed size that a loop replaces in one buffer, which each pass copies into.
