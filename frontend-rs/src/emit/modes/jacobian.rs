@@ -12,7 +12,7 @@ use super::callee::{Callee, Results, Tracer};
 use super::floats;
 use crate::refusal::{Reason, Result};
 use crate::request::{Direction, Macro, Mode};
-use dxir_dialects::{Arithmetic, Builder, IntCmp, Scalar, Sign, Value};
+use dxir_dialects::{Arithmetic, Builder, IntCmp, Loop, Sign, Type, Value};
 
 /// A function of one array, at a point.
 struct Flat<'a> {
@@ -44,8 +44,6 @@ impl Tracer {
         let (columns, is_hessian) = (b.length(x), mode.kind == Macro::Hessian);
         let rows = if is_hessian { columns } else { total(b, &floats(&primal.value)) };
         let flat = Flat { g: &g, x, rows };
-        let forward =
-            |t: Self| t.columns(&flat).map(|matrix| transposed(t.b, matrix, columns, rows));
 
         let known = match (columns.as_int(), rows.as_int()) {
             (Some(columns), Some(rows)) => Some(columns <= rows),
@@ -54,13 +52,12 @@ impl Tracer {
             _ => None,
         };
         let entries = match direction.map(|direction| direction == Direction::Forward).or(known) {
-            // It is its own transpose.
-            _ if is_hessian => self.columns(&flat)?,
-            Some(true) => forward(self)?,
+            Some(true) => self.columns(&flat)?,
             Some(false) => self.rows(&flat)?,
             None => {
                 let [tall, wide] = [(); 2].map(|()| self.at(b.detached()));
-                let arms = [tall.b.yield_(&[forward(tall)?]), wide.b.yield_(&[wide.rows(&flat)?])];
+                let arms =
+                    [tall.b.yield_(&[tall.columns(&flat)?]), wide.b.yield_(&[wide.rows(&flat)?])];
                 b.branch(b.cmpi(IntCmp::Ule, columns, rows), &arms).0.value()
             }
         };
@@ -69,41 +66,66 @@ impl Tracer {
 
     fn columns(self, &Flat { g, x, rows }: &Flat) -> Result<Value> {
         let float = x.ty().element();
-        self.for_each_index("column", self.b.length(x), rows, |t, j| {
-            let (along, captured) = t.function("along", &[float], |t, step| {
-                let (b, entry, one) = (t.b, t.b.extract(x, j), t.b.float(float, 1.0));
-                // The entry keeps its own slope, for a derivative that is taken further out.
-                let moved = b.custom(entry, &[entry, step[0]], &[one, one]);
-                Ok(vec![g(b, b.insert(moved, x, j))])
-            })?;
-            let args = [vec![t.b.zero(float)], captured].concat();
-            Ok(t.b.jvp(along, &args, &[0], &[t.b.float(float, 1.0)])[1])
-        })
+        let columns = self.b.length(x);
+        self.matrix(
+            float,
+            [columns, rows],
+            |b, j, i| position(b, i, columns, j),
+            |t, j| {
+                let (along, captured) = t.function("along", &[float], |t, step| {
+                    let (b, entry, one) = (t.b, t.b.extract(x, j), t.b.float(float, 1.0));
+                    // The entry keeps its own slope, for a derivative that is taken further out.
+                    let moved = b.custom(entry, &[entry, step[0]], &[one, one]);
+                    Ok(vec![g(b, b.insert(moved, x, j))])
+                })?;
+                let args = [vec![t.b.zero(float)], captured].concat();
+                Ok(t.b.jvp(along, &args, &[0], &[t.b.float(float, 1.0)])[1])
+            },
+        )
     }
 
     fn rows(self, &Flat { g, x, rows }: &Flat) -> Result<Value> {
-        self.for_each_index("row", rows, self.b.length(x), |t, i| {
-            let (entry, captured) =
-                t.function("entry", &[x.ty()], |t, x| Ok(vec![t.b.extract(g(t.b, x[0]), i)]))?;
-            let one = t.b.float(x.ty().element(), 1.0);
-            Ok(t.b.vjp(entry, &[vec![x], captured].concat(), &[0], &[one])[1])
-        })
+        let columns = self.b.length(x);
+        self.matrix(
+            x.ty().element(),
+            [rows, columns],
+            |b, i, j| position(b, i, columns, j),
+            |t, i| {
+                let (entry, captured) =
+                    t.function("entry", &[x.ty()], |t, x| Ok(vec![t.b.extract(g(t.b, x[0]), i)]))?;
+                let one = t.b.float(x.ty().element(), 1.0);
+                Ok(t.b.vjp(entry, &[vec![x], captured].concat(), &[0], &[one])[1])
+            },
+        )
     }
 
-    /// The arrays of length `width` that `each` makes of the indices below `count`, end to end.
-    fn for_each_index(
+    /// A batch of `count` lines of a matrix, each of `width` entries. `line` makes one of its number,
+    /// and `place` says where an entry of it goes.
+    fn matrix(
         self,
-        name: &str,
-        count: Value,
-        width: Value,
-        each: impl FnOnce(Self, Value) -> Result<Value>,
+        float: Type,
+        [count, width]: [Value; 2],
+        place: impl Fn(Builder, Value, Value) -> Value,
+        line: impl FnOnce(Self, Value) -> Result<Value>,
     ) -> Result<Value> {
-        let (b, index) = (self.b, self.b.ty(Scalar::Index));
-        let (func, captured) = self.function(name, &[index], |t, at| Ok(vec![each(t, at[0])?]))?;
-        let indices = b.generate(index.batched(), count, |_, at| at);
-        let widths = Vec::from_iter(func.signature().1[0].length().is_none().then_some(width));
-        Ok(b.vmap(func, &[vec![indices], captured].concat(), &[0], count, &widths)[0])
+        let (b, body) = (self.b, self.b.loop_body());
+        let blank = b.empty(
+            float.tensor(&[None]),
+            Some(b.checked(Arithmetic::Mul, Sign::Unsigned, count, width)),
+        );
+        let (number, matrix) = (body.block().arg(0), body.block().add_arg(blank.ty(), b.loc()));
+        let line = line(self.at(body), number)?;
+        let filled = body.repeat(width, &[matrix], |b, at, matrix| {
+            vec![b.insert(b.extract(line, at), matrix[0], place(b, number, at))]
+        });
+        let batch = b.counted(count, &[blank], body.yield_(&filled)).0;
+        batch.set_attr(Loop::BATCH, b.unit_attr());
+        Ok(batch.value())
     }
+}
+
+fn position(b: Builder, row: Value, columns: Value, column: Value) -> Value {
+    add(b, b.exact(Arithmetic::Mul, Sign::Unsigned, row, columns), column)
 }
 
 fn add(b: Builder, lhs: Value, rhs: Value) -> Value {
@@ -163,18 +185,4 @@ fn split(b: Builder, whole: Value, model: &[Value]) -> Vec<Value> {
         }
     };
     model.iter().map(part).collect()
-}
-
-/// The transpose of a matrix of `rows` by `columns`.
-fn transposed(b: Builder, matrix: Value, rows: Value, columns: Value) -> Value {
-    let position = |b: Builder, row, width, column| {
-        add(b, b.exact(Arithmetic::Mul, Sign::Unsigned, row, width), column)
-    };
-    let blank = b.empty(matrix.ty(), Some(b.length(matrix)));
-    b.repeat(columns, &[blank], |b, column, new| {
-        b.repeat(rows, new, |b, row, new| {
-            let entry = b.extract(matrix, position(b, row, columns, column));
-            vec![b.insert(entry, new[0], position(b, column, rows, row))]
-        })
-    })[0]
 }
