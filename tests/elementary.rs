@@ -3,7 +3,7 @@
 //! The gradient by `w` of Σ w[i]·f(x[i]) is f(x[i]). `--nocapture` shows the largest errors.
 
 use dashu_float::{FBig, round::mode::HalfEven};
-use dxir::grad;
+use dxir::{grad, vmap};
 use proptest::prelude::Rng;
 use proptest::test_runner::{RngAlgorithm, TestRng};
 use std::f64::consts::{FRAC_PI_2, LN_2, SQRT_2};
@@ -219,3 +219,38 @@ bounds! {
     sin: 2.5, 2.5;
     cos: 2.5, 2.5;
 }
+
+/// Arguments whose range is known take shorter formulas, which must give the same bits.
+macro_rules! known_ranges {
+    ($name:ident, $float:ident, $precision:ident) => {
+        #[test]
+        fn $name() {
+            let xs: Vec<$float> = $precision.inputs().into_iter().map(|x| x as _).collect();
+            let map =
+                |f: fn($float) -> $float, xs: &[$float]| Vec::from_iter(xs.iter().map(|&x| f(x)));
+            let exp = vmap!(|x: $float| x.exp());
+            let small = exp(&map(|x| -x.abs(), &xs));
+            let sums = map(|t| 1.0 + t, &small);
+            // Softplus is ln(1 + t), and what rounding took from that sum over the sum.
+            let softplus =
+                vmap!(|x: $float| x.ln())(&sums).into_iter().zip(small.iter().zip(&sums));
+            let softplus = softplus.map(|(ln, (t, sum))| (t - (sum - 1.0)) * sum.recip() + ln);
+            let pairs = [
+                (vmap!(|x: $float| (-x.abs()).exp())(&xs), small.clone()),
+                (vmap!(|x: $float| (x * x * -0.5).exp())(&xs), exp(&map(|x| x * x * -0.5, &xs))),
+                (vmap!(|x: $float| x.exp().ln_1p())(&map(|x| -x.abs(), &xs)), softplus.collect()),
+            ];
+            for (short, general) in pairs {
+                for ((x, short), general) in xs.iter().zip(short).zip(general) {
+                    assert!(
+                        identical(short as _, general as _),
+                        "{short:e}, not {general:e}, at {x:e}"
+                    );
+                }
+            }
+        }
+    };
+}
+
+known_ranges!(known_ranges_in_single, f32, SINGLE);
+known_ranges!(known_ranges_in_double, f64, DOUBLE);

@@ -77,3 +77,17 @@ func.func @untouched(%a: f64, %b: vector<4xf64>, %c: vector<4xf16>, %d: vector<2
   %3 = math.sin %d : vector<2x2xf32>
   return %0, %1, %2, %3 : f64, vector<4xf64>, vector<4xf16>, vector<2x2xf32>
 }
+
+// 1 + exp(-|x|) needs neither the clamp from above nor the logarithm's rare branch.
+// CHECK-LABEL: @known_range
+// CHECK-NOT: {{scf.if|cmpf ogt}}
+// CHECK: return
+func.func @known_range(%x: vector<4xf32>) -> vector<4xf32> {
+  %one = arith.constant dense<1.0> : vector<4xf32>
+  %size = math.absf %x : vector<4xf32>
+  %negative = arith.negf %size : vector<4xf32>
+  %small = math.exp %negative : vector<4xf32>
+  %sum = arith.addf %small, %one : vector<4xf32>
+  %y = math.log %sum : vector<4xf32>
+  return %y : vector<4xf32>
+}

@@ -1,6 +1,7 @@
 //! eˣ, eˣ − 1 and tanh x.
 
 use super::format::power;
+use super::known;
 use super::lanes::{Bits, Float};
 
 /// From here on tanh x rounds to 1, and e⁻²ˣ − 1 to −1, in both precisions.
@@ -8,6 +9,12 @@ const SATURATED: f64 = 20.0;
 
 pub fn exp(x: Float) -> Float {
     let format = x.format;
+    if known::is_at_most_zero(x.value) {
+        // Nothing overflows, so one of the two factors below can be a constant.
+        let (k, q) = split(x.at_least(format.exp_underflow), format.bias + 2 * format.mantissa);
+        let scale = (k << format.mantissa).float();
+        return q.mul_add(scale, scale) * power(-2 * format.mantissa);
+    }
     let clamped = x.at_least(format.exp_underflow).at_most(format.exp_overflow);
     let (k, q) = split(clamped, 2 * format.bias);
     // 2ᵏ itself may be denormal or overflow, so it comes as two factors with half of k each.

@@ -1,16 +1,22 @@
 //! ln x and ln(1 + x).
 
 use super::format::power;
+use super::known;
 use super::lanes::{Bits, Float, Mask};
 use dxir_dialects::FloatCmp;
 use std::f64::consts::FRAC_1_SQRT_2;
 
 pub fn ln(x: Float) -> Float {
     let format = x.format;
+    if known::is_between_one_and_two(x.value) {
+        let is_high = x.compare(FloatCmp::Oge, 2.0 * FRAC_1_SQRT_2);
+        let minus_k = is_high.select(x.splat(-1.0), x.splat(0.0));
+        return combine(minus_k, is_high.select(x * 0.5, x) - 1.0);
+    }
     let normal = x.compare(FloatCmp::Oge, power(1 - format.bias)) & x.lt(f64::INFINITY);
     let [x, origin] = rescale(x, normal, 0.0, format.mantissa);
     let (exponent, fraction) = split(x);
-    combine(origin, exponent, fraction - 1.0)
+    combine(minus_k(origin, exponent), fraction - 1.0)
 }
 
 pub fn ln_1p(x: Float) -> Float {
@@ -22,7 +28,7 @@ pub fn ln_1p(x: Float) -> Float {
     // 1 + x has lost low bits of x, so f = (1 + x)·2⁻ᵏ − 1 comes from x itself. Multiplying by a
     // power of two is exact, and subtracting keeps the sign of zero.
     let scale = ((exponent.splat(2 * format.bias) - exponent) << format.mantissa).float();
-    combine(origin, exponent, x * scale - (x.splat(1.0) - scale))
+    combine(minus_k(origin, exponent), x * scale - (x.splat(1.0) - scale))
 }
 
 /// The float whose low bits, once set to an exponent field, add that field to its value.
@@ -53,13 +59,16 @@ fn split(x: Float) -> (Bits, Float) {
     (moved >> mantissa, ((moved & ((1 << mantissa) - 1)) + least).float())
 }
 
+fn minus_k(origin: Float, exponent: Bits) -> Float {
+    origin - (exponent | origin.splat(carrier(origin)).bits()).float()
+}
+
 /// k·ln 2 + ln(1 + f).
 ///
 /// With s = f / (2 + f), ln(1 + f) = 2 atanh s = 2s + s³·P(s²). As 2s = f − s·f, that is f less a
 /// small correction, which hides most of the rounding of s.
-fn combine(origin: Float, exponent: Bits, f: Float) -> Float {
+fn combine(minus_k: Float, f: Float) -> Float {
     let [high, low] = f.format.ln_2;
-    let minus_k = origin - (exponent | f.splat(carrier(f)).bits()).float();
     let s = f / (f + 2.0);
     let square = s * s;
     let negated: Vec<_> = f.format.ln.iter().map(|coefficient| -coefficient).collect();

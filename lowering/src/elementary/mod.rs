@@ -5,6 +5,7 @@
 
 mod exponential;
 mod format;
+mod known;
 mod lanes;
 mod logarithm;
 mod trigonometric;
@@ -25,7 +26,8 @@ fn run(module: Op) -> Result {
     for Func(func) in Func::all(module) {
         let level = func.attr("dxir.level").and_then(|level| level.string());
         let fma = level.as_ref().is_some_and(|level| level != "baseline");
-        for op in func.walk() {
+        // Backwards, so that an op still sees those that made its argument.
+        for op in func.walk().into_iter().rev() {
             if op.kind().is_math()
                 && (level.is_some() || op.operand(0).ty().is_vector())
                 && let Some(value) = expand(Builder::before(op), op.kind(), op.operand(0), fma)
