@@ -30,5 +30,6 @@ def Dxir_Differentiable : AnyTypeOf<[F32, F64, Dxir_FloatArray]>;
 include "Requests.td"
 include "Control.td"
 include "Primitives.td"
+include "Recurrences.td"
 include "Tangents.td"
 include "Tapes.td"

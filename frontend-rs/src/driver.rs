@@ -35,9 +35,15 @@ pub fn derive(
         Reason::Internal(error.to_string()).at(span_at(position))
     };
 
+    let is_debugging = std::env::var_os("DXIR_DEBUG").is_some_and(|debug| debug == "1");
+    if is_debugging {
+        // The debug mode names the pass of a loop, so there must be one.
+        module.op().set_attr(dxir_passes::NO_COARSENING, module.builder().unit_attr());
+    }
     let dump = Dump::of(request, interface.is_second);
     dump.write("before.mlir", || Ok(module.text_with_locations()))?;
     module.run(dxir_passes::DERIVE).map_err(failed)?;
+    dump.write("loops.txt", || Ok(dxir_passes::describe_loops(module.op())))?;
     // The printer's comments name the values of the IR as the printer leaves it.
     let print = || rust::print(func, &signature(request, interface)).map_err(failed);
     let source = request.wants_source.then(print).transpose()?;
@@ -48,7 +54,7 @@ pub fn derive(
         return Ok(Derived { product: Product::Source(source), passing, warnings });
     }
 
-    if std::env::var_os("DXIR_DEBUG").is_some_and(|debug| debug == "1") {
+    if is_debugging {
         module.run(dxir_passes::CHECK_FINITE).map_err(failed)?;
     }
     module.run(dxir_passes::CHECKPOINT).map_err(failed)?;

@@ -2,12 +2,15 @@
 
 mod algebra;
 mod checkpoint;
+mod coarsen;
 mod derive;
 mod finite;
 mod inline;
 mod loops;
 mod recursion;
 mod simplify;
+
+pub use coarsen::describe_loops;
 
 use dxir_dialects::{Func, Kind, Op, Pass, Pipeline, Result};
 use std::sync::Once;
@@ -25,7 +28,7 @@ pub const NO_COARSENING: &str = "dxir.no_coarsening";
 /// The pass that finds the first value that is not finite. It follows [`DERIVE`].
 pub const CHECK_FINITE: &str = "dxir-check-finite";
 
-static PASSES: [Pass; 16] = [
+static PASSES: &[Pass] = &[
     Pass {
         name: "dxir-inline",
         summary: "Replace each call by its callee's body, and recursion by a loop",
@@ -53,6 +56,16 @@ static PASSES: [Pass; 16] = [
         name: "dxir-hoist",
         summary: "Move invariant code and monotone checks out of loops",
         run: |module| each_function(module, loops::hoist),
+    },
+    Pass {
+        name: "dxir-coarsen",
+        summary: "Replace loops by closed forms, and unroll small ones",
+        run: |module| each_function(module, coarsen::coarsen),
+    },
+    Pass {
+        name: "dxir-expand-wide",
+        summary: "Spell out arithmetic on pairs of floats, once no inexact rewrite is left to run",
+        run: |module| each_function(module, coarsen::expand_wide),
     },
     Pass {
         name: "dxir-fuse",
@@ -118,9 +131,9 @@ const PIPELINES: [Pipeline; 2] = [
     Pipeline {
         name: DERIVE,
         summary: "Optimise, answer every derivative request, and optimise again",
-        passes: "dxir-inline,symbol-dce,dxir-fold,dxir-stabilize,dxir-hoist,dxir-simplify,\
-             dxir-forward,dxir-reverse,dxir-batch,symbol-dce,dxir-drop-rules,dxir-fuse,\
-             dxir-simplify",
+        passes: "dxir-inline,symbol-dce,dxir-fold,dxir-stabilize,dxir-hoist,dxir-fold,dxir-coarsen,\
+             dxir-simplify,dxir-forward,dxir-reverse,dxir-batch,symbol-dce,dxir-drop-rules,\
+             dxir-fuse,dxir-simplify,dxir-expand-wide",
     },
     Pipeline {
         name: CHECKPOINT,

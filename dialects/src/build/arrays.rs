@@ -63,6 +63,14 @@ impl Builder {
         self.op(Kind::Extract, &[array, index]).value(array.ty().element())
     }
 
+    /// `array[index]`, or zero past the end, and whether it is there.
+    pub fn extract_if_there(self, array: Value, index: Value) -> (Value, Value) {
+        let plain = self.with_loc(self.loc().unnamed());
+        let is_there = plain.cmpi(IntCmp::Ult, index, plain.length(array));
+        let read = |b: Builder| vec![b.extract(array, index)];
+        (self.if_else(is_there, read, |b| vec![b.zero(array.ty().element())])[0], is_there)
+    }
+
     /// The array after `array[index] = element`, unchecked.
     pub fn insert(self, element: Value, array: Value, index: Value) -> Value {
         self.op(Kind::Insert, &[element, array, index]).value(array.ty())

@@ -35,7 +35,7 @@ macro_rules! kinds {
 kinds! {
     Vjp = "dxir.vjp", Jvp = "dxir.jvp", Vmap = "dxir.vmap", Custom = "dxir.custom",
     While = "dxir.while", Continue = "dxir.continue", Callback = "dxir.callback",
-    StopUnless = "dxir.stop_unless", Output = "dxir.output",
+    StopUnless = "dxir.stop_unless", Output = "dxir.output", WideFma = "dxir.wide_fma",
     Assert = "dxir.assert", Fits = "dxir.fits", ToInt = "dxir.to_int", Hypot = "dxir.hypot",
     Sigmoid = "dxir.sigmoid", Softplus = "dxir.softplus",
     Accumulate = "dxir.accumulate", Tape = "dxir.tape", Push = "dxir.push", Pop = "dxir.pop",
@@ -64,7 +64,7 @@ kinds! {
     RoundEven = "math.roundeven", Sqrt = "math.sqrt", Cbrt = "math.cbrt",
     Exp = "math.exp", Exp2 = "math.exp2", ExpM1 = "math.expm1",
     Ln = "math.log", Log2 = "math.log2", Log10 = "math.log10", Ln1p = "math.log1p",
-    PowF = "math.powf", PowI = "math.fpowi",
+    PowF = "math.powf", PowI = "math.fpowi", LeadingZeros = "math.ctlz",
     Sin = "math.sin", Cos = "math.cos", Tan = "math.tan",
     Asin = "math.asin", Acos = "math.acos", Atan = "math.atan", Atan2 = "math.atan2",
     Sinh = "math.sinh", Cosh = "math.cosh", Tanh = "math.tanh",
@@ -126,18 +126,28 @@ impl Kind {
     /// Whether the op is a function that takes tens of instructions, not one or two.
     pub fn is_elementary(self) -> bool {
         use Kind::*;
-        matches!(self, Hypot | Sigmoid | Softplus | RemF)
+        matches!(self, Hypot | Sigmoid | Softplus | RemF | WideFma)
             || self.is_math()
                 && !matches!(
                     self,
-                    Abs | CopySign | Fma | Floor | Ceil | Trunc | Round | RoundEven | Sqrt
+                    Abs | CopySign
+                        | LeadingZeros
+                        | Fma
+                        | Floor
+                        | Ceil
+                        | Trunc
+                        | Round
+                        | RoundEven
+                        | Sqrt
                 )
     }
 
     /// Whether the op computes a scalar from scalars alone, and so applies lane by lane to vectors.
     pub fn is_elementwise(self) -> bool {
-        matches!(self, Self::Fits | Self::ToInt | Self::Hypot | Self::Sigmoid | Self::Softplus)
-            || self.is_math()
+        matches!(
+            self,
+            Self::WideFma | Self::Fits | Self::ToInt | Self::Hypot | Self::Sigmoid | Self::Softplus
+        ) || self.is_math()
             || self.name().starts_with("arith.")
     }
 

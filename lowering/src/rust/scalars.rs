@@ -114,6 +114,7 @@ impl Printer<'_> {
                 let argument = self.number(first, prim, false);
                 (Expr::atom(format!("{}({argument})", super::helpers::name(op)?)), prim)
             }
+            LeadingZeros => (self.call("leading_zeros", &operands, prim), Prim::U32),
             NegF => (self.number(first, prim, true).prefix("-"), prim),
             Xor if operands[1].as_int() == Some(-1) => {
                 (self.number(first, prim, true).prefix("!"), prim)

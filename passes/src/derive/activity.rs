@@ -27,6 +27,7 @@ fn flows(op: Op) -> Vec<(Value, Value)> {
     match op.kind() {
         Kind::Func | Kind::Return | Kind::Yield | Kind::Continue | Kind::Callback => Vec::new(),
         Kind::Floor | Kind::Ceil | Kind::Trunc | Kind::Round | Kind::RoundEven => Vec::new(),
+        Kind::WideFma => [0, 2, 4].map(|at| (op.operand(at), op.value())).to_vec(),
         Kind::CopySign => vec![(op.operand(0), op.value())],
         Kind::Custom => {
             (1..=op.operand_count() / 2).map(|at| (op.operand(at), op.value())).collect()

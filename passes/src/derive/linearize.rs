@@ -208,7 +208,7 @@ impl Linearizer {
     fn by_rule(&self, b: Builder, op: Op, operands: &[Value]) -> Result<Option<Value>> {
         let tangents: Vec<_> =
             op.operands().iter().map(|operand| self.tangents.get(operand).copied()).collect();
-        let is_scalar = op.result_count() == 1 && op.value().ty().scalar().is_some();
+        let is_scalar = op.result_count() > 0 && op.value().ty().scalar().is_some();
         is_scalar
             .then(|| rules::tangent(b, op, operands, self.primals.get(op.value()), &tangents))
             .flatten()

@@ -14,10 +14,11 @@ mod rules;
 mod split;
 mod sweep;
 mod transpose;
+mod whole;
 
 pub(crate) use masks::lower_tangents;
 
-use crate::{inline, loops};
+use crate::{coarsen, inline, loops};
 use dxir_dialects::{Builder, Func, Kind, Mapping, Op, Request, Result, Value};
 use linearize::Linearizer;
 
@@ -42,6 +43,9 @@ fn answer_all(func: Func, kinds: &[Kind], callers: &[Func]) -> Result {
 
         if op.kind() != Kind::Vmap {
             extremum::expose(primal.0);
+        }
+        if op.attr(coarsen::COARSE).is_some() {
+            whole::carry_slopes(primal.0, &Request(op).wrt())?;
         }
         op.replace_with(&match op.kind() {
             Kind::Jvp => forward(Request(op), primal.0)?,

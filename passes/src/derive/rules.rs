@@ -29,6 +29,7 @@ pub(super) fn tangent(
         NegF => -dx,
         MulF => dx * y + dy * x,
         Fma => dx * y + dy * x + dz,
+        WideFma => dx * Num(b, operands[2]) + dz * x + Tangent(b, tangents[4]),
         // A quotient that is only returned need not be computed for its gradient.
         DivF if op.value().uses().iter().all(|at| at.op.kind() == Return) => (dx - dy / y * x) / y,
         DivF => (dx - dy * r) / y,

@@ -23,7 +23,7 @@ pub(crate) fn hoist(func: Func) -> Result {
     Ok(())
 }
 
-fn hoist_invariants(looped: Loop) {
+pub(crate) fn hoist_invariants(looped: Loop) {
     for op in looped.0.walk().into_iter().skip(1) {
         if op.operands().iter().any(|operand| operand.is_inside(looped.0)) {
             continue;
@@ -32,15 +32,8 @@ fn hoist_invariants(looped: Loop) {
         } else if op.kind() == Kind::Extract && op.operand(0).ty().length() != Some(0) {
             // A hoisted read also makes its cotangent a scalar sum. It guards itself, for the loop
             // may never have reached it.
-            let (b, array, index) =
-                (Builder::before(looped.0).with_loc(op.loc()), op.operand(0), op.operand(1));
-            let plain = b.with_loc(b.loc().unnamed());
-            let in_bounds = plain.cmpi(IntCmp::Ult, index, plain.length(array));
-            op.replace_with(&b.if_else(
-                in_bounds,
-                |b| vec![b.extract(array, index)],
-                |b| vec![b.zero(array.ty().element())],
-            ));
+            let b = Builder::before(looped.0).with_loc(op.loc());
+            op.replace_with(&[b.extract_if_there(op.operand(0), op.operand(1)).0]);
         }
     }
 }

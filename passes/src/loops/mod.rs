@@ -8,7 +8,7 @@ mod narrow;
 mod peel;
 
 pub(crate) use fuse::fuse;
-pub(crate) use hoist::hoist;
+pub(crate) use hoist::{hoist, hoist_invariants};
 pub(crate) use jam::jam;
 pub(crate) use narrow::version_narrow;
 pub(crate) use peel::peel;

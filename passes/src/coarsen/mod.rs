@@ -1,0 +1,105 @@
+//! Replaces loops by closed forms, so that what is differentiated is a formula.
+//!
+//! After Shen et al., "Coarsening Optimization for Differentiable Programming" (OOPSLA 2021). A closed
+//! form is no less accurate than its loop. Where only the numbers can tell, it is guarded, and the
+//! loop runs if the guard fails.
+
+mod affine;
+mod assume;
+mod branches;
+mod close;
+mod constant;
+mod counters;
+mod exits;
+mod guards;
+mod matrix;
+mod report;
+mod scalarize;
+mod squaring;
+mod sums;
+mod system;
+mod unroll;
+mod wide;
+
+pub(crate) use report::Notes;
+pub use report::describe_loops;
+pub(crate) use wide::expand as expand_wide;
+
+use crate::NO_COARSENING;
+use crate::loops::{hoist, hoist_invariants};
+use crate::simplify::simplify;
+use dxir_dialects::{Builder, Func, Kind, Loop, Result};
+
+/// The attribute of a `dxir.vjp` whose loops may be differentiated as a whole.
+pub(crate) const COARSE: &str = "coarse";
+
+/// Unrolling makes indices constant, which frees arrays, which may show a count. Few rounds do.
+const MAX_ROUNDS: usize = 3;
+
+pub(crate) fn coarsen(func: Func) -> Result {
+    let mut notes = Notes::new(func);
+    if func.0.parent().is_some_and(|module| module.attr(NO_COARSENING).is_some()) {
+        Loop::innermost_first(func.0).into_iter().for_each(|it| notes.add(it, "coarsening is off"));
+        return Ok(());
+    }
+    for request in func.0.find(Kind::Vjp) {
+        request.set_attr(COARSE, Builder::before(request).unit_attr());
+    }
+    for _ in 0..MAX_ROUNDS {
+        if !bring_into_shape(func, &mut notes) {
+            break;
+        }
+        tidy(func)?;
+    }
+    let mut changed = false;
+    for looped in Loop::innermost_first(func.0) {
+        changed |= close_loop(looped, &mut notes);
+    }
+    if changed {
+        tidy(func)?;
+    }
+    if branches::sink(func) { simplify(func) } else { Ok(()) }
+}
+
+fn tidy(func: Func) -> Result {
+    simplify(func)?;
+    if !func.0.holds_loop() {
+        return Ok(());
+    }
+    hoist(func)?;
+    simplify(func)
+}
+
+/// Makes counted loops on scalars of as much as it can, and says whether anything changed.
+fn bring_into_shape(func: Func, notes: &mut Notes) -> bool {
+    if !func.0.holds_loop() {
+        return false;
+    }
+    let mut changed = scalarize::small_arrays(func);
+    for looped in Loop::innermost_first(func.0) {
+        if looped.may_stop() {
+            changed |= exits::count_ahead(looped, notes);
+        } else if unroll::pays(looped) && !close::is_formula(looped) {
+            notes.add(looped, "unrolled");
+            unroll::unroll(looped);
+            changed = true;
+        }
+    }
+    changed
+}
+
+/// Closes what can be closed of one loop, and says whether anything was.
+fn close_loop(looped: Loop, notes: &mut Notes) -> bool {
+    hoist_invariants(looped);
+    if looped.may_stop() {
+        return exits::close(looped, notes);
+    }
+    if sums::pull_out(looped, notes) {
+        return true;
+    }
+    let loops = branches::unswitch(looped, notes);
+    let is_split = loops.len() > 1;
+    loops.into_iter().fold(is_split, |changed, looped| {
+        changed | close::recurrences(looped, notes) | counters::close(looped, notes)
+    })
+}
