@@ -27,16 +27,24 @@ fn long_loops_keep_checkpoints_and_not_every_pass() {
     close(linear(2.0), -0.135_335_283_236_613, 1e-8);
 
     // y' = -k·sin y has tan(y/2) = tan(½)·exp(-kt), so at t = 1 the slope of y by k is -sin y.
-    let n: usize = 20_000_000;
-    let unknown_length = grad!(|k: f64| {
-        let (mut y, mut time): (f64, f64) = (1.0, 0.0);
-        while time < 1.0 {
-            y -= k * y.sin() / n as f64;
-            time += 1.0 / n as f64;
-        }
-        y
-    });
-    close(unknown_length(2.0), -(2.0 * (0.5_f64.tan() * (-2_f64).exp()).atan()).sin(), 1e-6);
+    let exact = -(2.0 * (0.5_f64.tan() * (-2_f64).exp()).atan()).sin();
+    let bent = grad!(|k: f64| (0..n).fold(1.0, |y: f64, _| y - k * y.sin() / n as f64));
+    close(bent(2.0), exact, 1e-7);
+
+    // Without coarsening, such a loop has a return sweep.
+    let n: usize = 10_000_000;
+    let unknown_length = grad!(
+        |k: f64| {
+            let (mut y, mut time): (f64, f64) = (1.0, 0.0);
+            while time < 1.0 {
+                y -= k * y.sin() / n as f64;
+                time += 1.0 / n as f64;
+            }
+            y
+        },
+        coarsen = false
+    );
+    close(unknown_length(2.0), exact, 1e-6);
 
     // Each of the array's elements decays by (1 - k/n)ⁿ.
     let n: usize = 100_000;

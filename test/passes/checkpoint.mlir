@@ -1,5 +1,7 @@
 // RUN: dxir-opt %s --dxir-derive --dxir-checkpoint | FileCheck %s
 
+// Without coarsening, so that the loop has a return sweep.
+module attributes {dxir.no_coarsening} {
 func.func private @f(%x: f64, %n: index) -> f64 {
   %true = arith.constant true
   %go, %y = dxir.while %n (%true, %x) : i1, f64 {
@@ -37,4 +39,5 @@ func.func @short(%x: f64, %n: index) -> f64 {
   %few = arith.constant 1000 : index
   %y, %d = dxir.vjp @f(%x, %few) wrt [0] seeds(%one : f64) : (f64, index) -> (f64, f64)
   return %d : f64
+}
 }

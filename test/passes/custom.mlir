@@ -2,6 +2,8 @@
 // RUN: dxir-opt %s --dxir-derive --dxir-to-llvm | mlir-translate --mlir-to-llvmir -o %t
 // RUN: dxir-opt %s --dxir-derive --dxir-print-rust | FileCheck %s --check-prefix=RUST
 
+// Without coarsening, so that the loop has a return sweep.
+module attributes {dxir.no_coarsening} {
 func.func private @f(%x: f64, %n: index) -> f64 {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
@@ -24,4 +26,5 @@ func.func @foreign_rule(%x: f64, %n: index) -> f64 {
   %one = arith.constant 1.0 : f64
   %y, %d = dxir.vjp @f(%x, %n) wrt [0] seeds(%one : f64) : (f64, index) -> (f64, f64)
   return %d : f64
+}
 }

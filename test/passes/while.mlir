@@ -1,6 +1,8 @@
 // RUN: dxir-opt %s --dxir-derive | dxir-opt | FileCheck %s
 // RUN: dxir-opt %s --dxir-derive --dxir-to-llvm | mlir-translate --mlir-to-llvmir -o %t
 
+// Without coarsening, so that the loop has a return sweep.
+module attributes {dxir.no_coarsening} {
 func.func private @f(%x: f64, %n: index) -> f64 {
   %true = arith.constant true
   %go, %y = dxir.while %n (%true, %x) : i1, f64 {
@@ -22,4 +24,5 @@ func.func @counts_its_passes(%x: f64, %n: index) -> f64 {
   %one = arith.constant 1.0 : f64
   %y, %d = dxir.vjp @f(%x, %n) wrt [0] seeds(%one : f64) : (f64, index) -> (f64, f64)
   return %d : f64
+}
 }

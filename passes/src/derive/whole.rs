@@ -14,8 +14,8 @@ use super::linearize::Linearizer;
 use super::{Scratch, lower_tangents};
 use crate::coarsen::Notes;
 use dxir_dialects::analysis::reduction;
-use dxir_dialects::{Builder, Func, Loop, Mapping, Op, Result, Value};
-use indexmap::IndexSet;
+use dxir_dialects::{Builder, Func, Loop, Mapping, Op, Result, Sign, Value};
+
 use std::collections::HashSet;
 
 /// Each input costs a copy of the linear part of a pass. A return sweep costs about three.
@@ -55,10 +55,12 @@ fn pays(looped: Loop, active: &HashSet<Value>) -> bool {
             .all(|it| !active.contains(it) || it.ty().scalar().is_some())
 }
 
+/// Builds a function's body on its arguments, and gives its results.
+type Body<'a> = dyn Fn(Builder, &[Value]) -> Result<Vec<Value>> + 'a;
+
 fn rewrite(func: Func, looped: Op, active_inputs: &[bool], active_results: &[bool]) -> Result {
-    let inputs: IndexSet<_> = looped.inputs().into_iter().collect();
-    let inputs: Vec<_> = inputs.into_iter().collect();
-    let outline = |body: &dyn Fn(Builder, &[Value]) -> Result<Vec<Value>>| {
+    let inputs = looped.inputs();
+    let outline = |body: &Body| {
         let b = Builder::before(looped).detached();
         let outlined = Scratch(Builder::before(func.0).func("", false, b.return_(&[])));
         let args: Vec<_> = inputs.iter().map(|it| b.block().add_arg(it.ty(), it.loc())).collect();
@@ -89,7 +91,7 @@ fn rewrite(func: Func, looped: Op, active_inputs: &[bool], active_results: &[boo
         let (inputs, slopes): (Vec<_>, Vec<_>) = (wrt.iter().zip(tangents))
             .map(|(&input, tangent)| {
                 // An input whose tangent did not arrive has no part in the result, whatever its own.
-                let input = b.cast(inputs[input], dxir_dialects::Sign::Signed, scalar);
+                let input = b.cast(inputs[input], Sign::Signed, scalar);
                 let input = b.select(b.is_present(tangent), input, b.custom(input, &[], &[]));
                 (input, b.materialize(tangent))
             })
