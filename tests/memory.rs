@@ -15,7 +15,22 @@ fn close(found: f64, expected: f64, tolerance: f64) {
 }
 
 #[test]
-fn long_loops_keep_checkpoints_and_not_every_pass() {
+fn long_loops_do_not_keep_every_pass() {
+    // A thread's scratch memory ends with it.
+    for case in [coarsened, of_unknown_length, with_an_array] {
+        std::thread::spawn(case).join().unwrap();
+    }
+    assert!(peak() < 50.0, "the process held {} MB", peak());
+    growing();
+    assert!(peak() < 600.0, "the process held {} MB", peak());
+}
+
+/// y' = -k·sin y has tan(y/2) = tan(½)·exp(-kt), so at t = 1 the slope of y by k is -sin y.
+fn bent_slope(k: f64) -> f64 {
+    -(2.0 * (0.5_f64.tan() * (-k).exp()).atan()).sin()
+}
+
+fn coarsened() {
     let n: usize = 100_000_000;
     let linear = grad!(|k: f64| {
         let mut y: f64 = 1.0;
@@ -26,14 +41,14 @@ fn long_loops_keep_checkpoints_and_not_every_pass() {
     });
     close(linear(2.0), -0.135_335_283_236_613, 1e-8);
 
-    // y' = -k·sin y has tan(y/2) = tan(½)·exp(-kt), so at t = 1 the slope of y by k is -sin y.
-    let exact = -(2.0 * (0.5_f64.tan() * (-2_f64).exp()).atan()).sin();
     let bent = grad!(|k: f64| (0..n).fold(1.0, |y: f64, _| y - k * y.sin() / n as f64));
-    close(bent(2.0), exact, 1e-7);
+    close(bent(2.0), bent_slope(2.0), 1e-7);
+}
 
-    // Without coarsening, such a loop has a return sweep.
+/// Without coarsening, such a loop has a return sweep.
+fn of_unknown_length() {
     let n: usize = 10_000_000;
-    let unknown_length = grad!(
+    let slope = grad!(
         |k: f64| {
             let (mut y, mut time): (f64, f64) = (1.0, 0.0);
             while time < 1.0 {
@@ -44,25 +59,27 @@ fn long_loops_keep_checkpoints_and_not_every_pass() {
         },
         coarsen = false
     );
-    close(unknown_length(2.0), exact, 1e-6);
+    close(slope(2.0), bent_slope(2.0), 1e-6);
+}
 
-    // Each of the array's elements decays by (1 - k/n)ⁿ.
+/// Each of the array's elements decays by (1 - k/n)ⁿ.
+fn with_an_array() {
     let n: usize = 100_000;
-    let with_an_array = grad!(|k: f64| {
+    let slope = grad!(|k: f64| {
         let mut state = vec![1.0; 100];
         for _ in 0..n {
             state.iter_mut().for_each(|y| *y -= k * *y / n as f64);
         }
         state.iter().sum::<f64>()
     });
-    close(with_an_array(2.0), -100.0 * (1.0 - 2.0 / n as f64).powi(n as i32 - 1), 1e-9);
+    close(slope(2.0), -100.0 * (1.0 - 2.0 / n as f64).powi(n as i32 - 1), 1e-9);
+}
 
-    assert!(peak() < 50.0, "the process held {} MB", peak());
-
-    // An array that grows is saved a few times, not once for each 8 MB of tape. With y = k·√(i + 1)
-    // in pass i, the sum of squares is k²·n(n + 1)/2.
+/// An array that grows is saved a few times, not once for each 8 MB of tape. With y = k·√(i + 1)
+/// in pass i, the sum of squares is k²·n(n + 1)/2.
+fn growing() {
     let n: usize = 4_000_000;
-    let growing = grad!(|k: f64| {
+    let slope = grad!(|k: f64| {
         let (mut path, mut y) = (Vec::new(), k);
         while path.len() < n {
             path.push(y);
@@ -70,6 +87,5 @@ fn long_loops_keep_checkpoints_and_not_every_pass() {
         }
         path.iter().map(|y| y * y).sum::<f64>()
     });
-    close(growing(2.0), 2.0 * (n * (n + 1)) as f64, 1e-9);
-    assert!(peak() < 600.0, "the process held {} MB", peak());
+    close(slope(2.0), 2.0 * (n * (n + 1)) as f64, 1e-9);
 }
