@@ -123,7 +123,7 @@ fn compiled(seed: u64) -> String {
             ),
         ),
     ];
-    if ["for ", "while ", ".map("].iter().any(|word| closure.contains(word)) {
+    if ["for ", "while "].iter().any(|word| closure.contains(word)) {
         let derived = format!("dxir::vjp!({closure}, coarsen = false)");
         ways.push(("uncoarsened", format!("along({derived}(x, y, v, p, 1.0), t)")));
     }

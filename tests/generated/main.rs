@@ -18,7 +18,7 @@ use std::{env, fs, path::Path, time::Instant};
 use verdict::Tally;
 
 /// The programs in one crate.
-const BATCH: usize = 50;
+const BATCH: usize = 100;
 
 #[test]
 fn random_programs_agree_in_every_way() {
@@ -30,7 +30,7 @@ fn random_programs_agree_in_every_way() {
     let levels = Level::ALL.into_iter().filter(|&level| level <= Level::detected());
     for (some, level) in seeds.chunks(BATCH).zip(levels.cycle()) {
         let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("programs_{}", some[0]));
-        let batch = Batch { folder, level: (seeds.len() > BATCH).then_some(level) };
+        let batch = Batch { folder, level: (seeds.len() >= BATCH).then_some(level) };
         let faults = tally.faults.len();
         for (seed, level, outcome) in batch.run(some) {
             let program = format!("program {seed}, {}", level.name());

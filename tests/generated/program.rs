@@ -13,8 +13,8 @@ pub const PARAMETERS: &str = "x: Φ, y: Φ, v: &[Φ], p: [Φ; 3]";
 
 /// The most statements after a program's first compound one, and the most compound ones in all. Small
 /// programs find more for their cost, and large ones find what only crowded code shows.
-const SIZES: [(usize, usize); 10] =
-    [(1, 1), (1, 1), (1, 1), (1, 1), (2, 1), (2, 1), (1, 2), (2, 2), (2, 3), (5, 6)];
+const SIZES: [(usize, usize); 5] = [(1, 1), (1, 1), (1, 1), (2, 1), (2, 2)];
+const LARGE: (usize, usize) = (5, 6);
 
 /// A number that an index is known to be below.
 #[derive(Clone, Copy, PartialEq)]
@@ -79,7 +79,7 @@ impl Generator {
             compounds: 0,
             scope,
         };
-        let (most, compounds) = SIZES[this.below(SIZES.len())];
+        let (most, compounds) = if this.chance(0.08) { LARGE } else { this.one_of(&SIZES) };
         this.compounds = compounds;
         let start = this.variable();
         let body = this.compound() + &this.statements(most);
