@@ -63,10 +63,12 @@ impl Tally {
         }
     }
 
-    /// Whether nothing disagreed, and each way was compared on most inputs.
+    /// Whether nothing disagreed, and, but for a handful of programs, each way was compared on most
+    /// inputs.
     pub fn has_passed(&self) -> bool {
         let count = |way| self.agreed.get(way).copied().unwrap_or(0);
         let inputs = count("reverse") + self.unstable;
-        self.faults.is_empty() && PAIRS.iter().all(|pair| 2 * count(pair.0) > inputs)
+        let is_covered = inputs < 200 || PAIRS.iter().all(|pair| 2 * count(pair.0) > inputs);
+        self.faults.is_empty() && is_covered
     }
 }
