@@ -53,6 +53,11 @@ fn a_squared_length_at_the_origin() {
         [(0.0, 0.0, 0.0), (12.0, 16.0, 12.5)]
     );
     assert_eq!(grad!(|x: f64| grad!(|x: f64| x.abs() * x.abs())(x))(0.0), 2.0);
+
+    let kernel =
+        grad!(|x: f64, y: f64, width: f64| (-((x * x + y * y).sqrt() / width).powi(2)).exp());
+    assert_eq!(kernel(0.0, 0.0, 2.0), (0.0, 0.0, 0.0));
+    close(kernel(3.0, 4.0, 5.0).2, 0.4 / std::f64::consts::E, 1e-15);
 }
 
 #[test]
@@ -162,4 +167,11 @@ fn what_reaches_a_jump_or_an_edge_keeps_its_bits() {
 fn a_denormal_divisor_is_not_inverted() {
     let f = dxir::value_and_grad!(|a: f64, b: f64, c: f64| (a / c) * (b / c));
     assert_eq!(f(4e-310, 2e-310, 2e-310).0, 4e-310 / 2e-310);
+
+    let (compiled, plain) = both!(|v: &[f64], by: f64| v.iter().map(|x| x / by).sum::<f64>());
+    for by in [5e-324, 3e-310, 1e-30, 7.0, 1e300, 0.0, f64::INFINITY, f64::NAN] {
+        let size = if by.is_finite() && by > 0.0 { by } else { 1.0 };
+        let v = [3.0 * size; 21];
+        close(compiled(&v, by).0, plain(&v, by), 1e-15);
+    }
 }

@@ -175,10 +175,10 @@ impl Range {
     }
 
     fn over(self, other: Self) -> Self {
-        if let (Some(x), Some(y)) = (self.value(), other.value()) {
-            return Self::point(x / y, self.single);
-        } else if other.may_be_zero() {
+        if other.may_be_zero() {
             return Self::any(self.single);
+        } else if let (Some(x), Some(y)) = (self.value(), other.value()) {
+            return Self::point(x / y, self.single);
         }
         let clashes = self.largest() == INFINITY && other.largest() == INFINITY;
         let quotient = |x: f64, y: f64| if y.is_infinite() { 0.0 } else { x / y };

@@ -232,14 +232,41 @@ func.func @no_reciprocal_for_one(%x: f64, %a: f64) -> f64 {
 }
 
 // x/a, y/a, z/a
-// CHECK-LABEL: @no_reciprocal_of_a_denormal(
+// CHECK-LABEL: @no_plain_reciprocal_of_any(
 // CHECK: arith.divf
 // CHECK-NEXT: arith.divf
 // CHECK-NEXT: arith.divf
 // CHECK-NEXT: return
-func.func @no_reciprocal_of_a_denormal(%x: f64, %y: f64, %z: f64, %a: f64) -> (f64, f64, f64) {
+func.func @no_plain_reciprocal_of_any(%x: f64, %y: f64, %z: f64, %a: f64) -> (f64, f64, f64) {
   %0 = arith.divf %x, %a : f64
   %1 = arith.divf %y, %a : f64
   %2 = arith.divf %z, %a : f64
   return %0, %1, %2 : f64, f64, f64
+}
+
+// x/a, y/a, z/a, b/a
+// CHECK-LABEL: @lifted_reciprocal(
+// CHECK-NEXT: %cst = arith.constant 1.000000e+00
+// CHECK-NEXT: %cst_0 = arith.constant 1.8446744073709552E+19
+// CHECK-NEXT: %cst_1 = arith.constant 5.4210108624275222E-20
+// CHECK-NEXT: %0 = math.absf %arg3
+// CHECK-NEXT: %1 = arith.cmpf olt, %0, %cst_1
+// CHECK-NEXT: %2 = arith.select %1, %cst_0, %cst
+// CHECK-NEXT: %3 = arith.mulf %arg0, %2
+// CHECK-NEXT: %4 = arith.mulf %arg3, %2
+// CHECK-NEXT: %5 = arith.divf %cst, %4
+// CHECK-NEXT: %6 = arith.mulf %3, %5
+// CHECK-NEXT: %7 = arith.mulf %2, %arg1
+// CHECK-NEXT: %8 = arith.mulf %5, %7
+// CHECK-NEXT: %9 = arith.mulf %2, %arg2
+// CHECK-NEXT: %10 = arith.mulf %5, %9
+// CHECK-NEXT: %11 = arith.mulf %2, %arg4
+// CHECK-NEXT: %12 = arith.mulf %5, %11
+// CHECK-NEXT: return %6, %8, %10, %12
+func.func @lifted_reciprocal(%x: f64, %y: f64, %z: f64, %a: f64, %b: f64) -> (f64, f64, f64, f64) {
+  %0 = arith.divf %x, %a : f64
+  %1 = arith.divf %y, %a : f64
+  %2 = arith.divf %z, %a : f64
+  %3 = arith.divf %b, %a : f64
+  return %0, %1, %2, %3 : f64, f64, f64, f64
 }

@@ -230,13 +230,13 @@ func.func @squared_root(%x: f64) -> f64 {
 }
 
 // a*sqrt(x*x+1)*sqrt(x*x+1)
-// CHECK-LABEL: @scaled_squared_root(
+// CHECK-LABEL: @root_times_root(
 // CHECK-NEXT: %cst = arith.constant 1.000000e+00
 // CHECK-NEXT: %0 = arith.mulf %arg0, %arg0
 // CHECK-NEXT: %1 = arith.addf %0, %cst
 // CHECK-NEXT: %2 = arith.mulf %arg1, %1
 // CHECK-NEXT: return %2
-func.func @scaled_squared_root(%x: f64, %a: f64) -> f64 {
+func.func @root_times_root(%x: f64, %a: f64) -> f64 {
   %0 = arith.mulf %x, %x : f64
   %1 = arith.constant 1.0 : f64
   %2 = arith.addf %0, %1 : f64
@@ -247,14 +247,87 @@ func.func @scaled_squared_root(%x: f64, %a: f64) -> f64 {
 }
 
 // sqrt(x)*sqrt(x)
-// CHECK-LABEL: @no_square_of_any_root(
-// CHECK: math.sqrt
-// CHECK-NEXT: arith.mulf
-// CHECK-NEXT: return
-func.func @no_square_of_any_root(%x: f64) -> f64 {
+// CHECK-LABEL: @squared_any_root(
+// CHECK-NEXT: %cst = arith.constant 1.000000e+00
+// CHECK-NEXT: %cst_0 = arith.constant 0x7FF8000000000000
+// CHECK-NEXT: %cst_1 = arith.constant 0.000000e+00
+// CHECK-NEXT: %0 = arith.cmpf olt, %arg0, %cst_1
+// CHECK-NEXT: %1 = arith.select %0, %cst_0, %cst
+// CHECK-NEXT: %2 = arith.mulf %arg0, %1
+// CHECK-NEXT: return %2
+func.func @squared_any_root(%x: f64) -> f64 {
   %0 = math.sqrt %x : f64
   %1 = arith.mulf %0, %0 : f64
   return %1 : f64
+}
+
+// sqrt(x*x+1)/a*sqrt(x*x+1)
+// CHECK-LABEL: @root_over_root(
+// CHECK-NEXT: %cst = arith.constant 1.000000e+00
+// CHECK-NEXT: %0 = arith.mulf %arg0, %arg0
+// CHECK-NEXT: %1 = arith.addf %0, %cst
+// CHECK-NEXT: %2 = arith.divf %1, %arg1
+// CHECK-NEXT: return %2
+func.func @root_over_root(%x: f64, %a: f64) -> f64 {
+  %0 = arith.mulf %x, %x : f64
+  %1 = arith.constant 1.0 : f64
+  %2 = arith.addf %0, %1 : f64
+  %3 = math.sqrt %2 : f64
+  %4 = arith.divf %3, %a : f64
+  %5 = arith.mulf %4, %3 : f64
+  return %5 : f64
+}
+
+// (a*sqrt(x*x+1))*(a*sqrt(x*x+1))
+// CHECK-LABEL: @squared_multiple(
+// CHECK-NEXT: %cst = arith.constant 1.000000e+00
+// CHECK-NEXT: %0 = arith.mulf %arg0, %arg0
+// CHECK-NEXT: %1 = arith.addf %0, %cst
+// CHECK-NEXT: %2 = arith.mulf %1, %arg1
+// CHECK-NEXT: %3 = arith.mulf %2, %arg1
+// CHECK-NEXT: return %3
+func.func @squared_multiple(%x: f64, %a: f64) -> f64 {
+  %0 = arith.mulf %x, %x : f64
+  %1 = arith.constant 1.0 : f64
+  %2 = arith.addf %0, %1 : f64
+  %3 = math.sqrt %2 : f64
+  %4 = arith.mulf %a, %3 : f64
+  %5 = arith.mulf %4, %4 : f64
+  return %5 : f64
+}
+
+// (sqrt(x*x+1)/a)*(sqrt(x*x+1)/a)
+// CHECK-LABEL: @squared_ratio(
+// CHECK-NEXT: %cst = arith.constant 1.000000e+00
+// CHECK-NEXT: %0 = arith.mulf %arg0, %arg0
+// CHECK-NEXT: %1 = arith.addf %0, %cst
+// CHECK-NEXT: %2 = arith.divf %1, %arg1
+// CHECK-NEXT: %3 = arith.divf %2, %arg1
+// CHECK-NEXT: return %3
+func.func @squared_ratio(%x: f64, %a: f64) -> f64 {
+  %0 = arith.mulf %x, %x : f64
+  %1 = arith.constant 1.0 : f64
+  %2 = arith.addf %0, %1 : f64
+  %3 = math.sqrt %2 : f64
+  %4 = arith.divf %3, %a : f64
+  %5 = arith.mulf %4, %4 : f64
+  return %5 : f64
+}
+
+// exp(x)/((1+exp(x))*(1+exp(x)))
+// CHECK-LABEL: @logistic_density(
+// CHECK-NEXT: %0 = dxir.sigmoid %arg0
+// CHECK-NEXT: %1 = arith.negf %arg0
+// CHECK-NEXT: %2 = dxir.sigmoid %1
+// CHECK-NEXT: %3 = arith.mulf %0, %2
+// CHECK-NEXT: return %3
+func.func @logistic_density(%x: f64) -> f64 {
+  %0 = math.exp %x : f64
+  %1 = arith.constant 1.0 : f64
+  %2 = arith.addf %1, %0 : f64
+  %3 = arith.mulf %2, %2 : f64
+  %4 = arith.divf %0, %3 : f64
+  return %4 : f64
 }
 
 // hypot(x, y)*hypot(x, y)

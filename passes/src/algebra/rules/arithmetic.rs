@@ -3,6 +3,7 @@
 use super::merges::op;
 use super::*;
 use crate::algebra::term::{Guard::InLoop, Var::*, *};
+use dxir_dialects::FloatCmp::Olt;
 use dxir_dialects::Kind::{AddF, SubF};
 
 pub(super) fn units() -> Vec<Rule> {
@@ -118,11 +119,16 @@ pub(super) fn products() -> Vec<Rule> {
     ]
 }
 
+/// A product pays where the reciprocal serves several quotients, or every pass of a loop.
 pub(super) fn quotients() -> Vec<Rule> {
+    // One division by a constant is worth its correct rounding.
+    let may_pay = || not_one(x) & (varies(y) | InLoop(true));
+    let lift = || phi(compare(abs(y), Olt, 2f64.powi(-64)), 2f64.powi(64), 1);
     vec![
-        // x / y = x·(1 / y). The reciprocal of a denormal overflows. One division, rounded
-        // correctly, is worth more than the little that a product would save outside a loop.
-        rule!(reciprocal: div(x, y) => mul(x, div(1, y)),
-            if not_denormal(y) & (varies(y) | InLoop(true))),
+        // x / y = x·(1 / y), but the reciprocal of a denormal overflows.
+        rule!(reciprocal: div(x, y) => mul(x, div(1, y)), if may_pay() & not_denormal(y)),
+        // x / y = (x·s)·(1 / (y·s)), for a power of two s that is chosen at run time
+        rule!(lifted_reciprocal: div(x, y) => mul(mul(x, lift()), div(1, mul(y, lift()))),
+            if may_pay()),
     ]
 }

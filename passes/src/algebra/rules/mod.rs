@@ -5,10 +5,11 @@
 //! Take a rule's variables to be exact, and both sides to be computed in floats.
 //!
 //! 1. The right side is at most 5 ULPs further from the true value than the left side. A rule that
-//!    regroups a sum which can cancel says `in ulps of` which rounded term.
+//!    regroups a sum which can cancel says `in ulps of` which rounded term. In such a term, a
+//!    denormal counts as the least normal number, whose ULP it has.
 //! 2. Where the left side is finite so is the right, unless the true value is that close to
 //!    overflowing. An infinity stays or becomes the true value. The sign of a zero may change.
-//! 3. A guard is proved from ranges. Nothing is assumed of an input.
+//! 3. A guard is proved from ranges, or is a part of the right side. Nothing is assumed of an input.
 //! 4. A sum is regrouped only through `sole` values. A rounding that is used twice may be the point
 //!    of the code, as in compensated sums.
 //! 5. A rule that runs ahead of a derivative keeps that right, and finite where it was.
@@ -80,6 +81,7 @@ macro_rules! guards {
 guards! {
     finite(x) = x.is_finite();
     nonzero(x) = !x.may_be_zero();
+    not_one(x) = x.value() != Some(1.0);
     varies(x) = x.value().is_none();
     not_negative(x) = x.low >= 0.0;
     normal(x) = x.is_finite() && x.smallest() >= x.min_normal();

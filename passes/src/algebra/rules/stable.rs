@@ -2,7 +2,7 @@
 
 use super::not_negative;
 use crate::algebra::term::{Var::*, *};
-use dxir_dialects::FloatCmp::Oeq;
+use dxir_dialects::FloatCmp::{Oeq, Olt};
 
 pub(super) fn logistic() -> Vec<Rule> {
     vec![
@@ -14,6 +14,9 @@ pub(super) fn logistic() -> Vec<Rule> {
         rule!(scaled_logistic: div(mul(a, exp(x)), add(1, exp(x))) => mul(a, sigmoid(x))),
         // a / (1 + eˣ) = a·σ(-x)
         rule!(over_logistic: div(a, add(1, exp(x))) => mul(a, sigmoid(neg(x)))),
+        // eˣ / (1 + eˣ)² = σ(x)·σ(-x)
+        rule!(logistic_density: div(exp(x), mul(add(1, exp(x)), add(1, exp(x))))
+            => mul(sigmoid(x), sigmoid(neg(x)))),
         // 1 - σ(x) = σ(-x), which keeps its digits where σ(x) nears 1.
         rule!(complement: sub(1, sigmoid(x)) => sigmoid(neg(x))),
     ]
@@ -55,10 +58,20 @@ fn log_add_exp(first: impl Into<Term>, second: impl Into<Term>) -> Term {
 
 /// A length has a kink at the origin, and its square has none.
 pub(super) fn lengths() -> Vec<Rule> {
+    let (times, over) = (|| mul(a, sqrt(x)), || div(sqrt(x), a));
     vec![
         // √x·√x = x
         rule!(squared_root: mul(sqrt(x), sqrt(x)) => x, if not_negative(x)),
-        rule!(scaled_squared_root: mul(mul(a, sqrt(x)), sqrt(x)) => mul(a, x), if not_negative(x)),
+        // The same for any x. As a factor, the NaN reaches the slope too.
+        rule!(squared_any_root: mul(sqrt(x), sqrt(x))
+            => mul(x, phi(compare(x, Olt, 0), f64::NAN, 1))),
+        // (a·√x)·√x = a·x and (a·√x)² = (x·a)·a, and the same with quotients
+        rule!(root_times_root: mul(times(), sqrt(x)) => mul(a, x), if not_negative(x)),
+        rule!(root_over_root: mul(over(), sqrt(x)) => div(x, a), if not_negative(x)),
+        rule!(squared_multiple: mul(times(), times()) => mul(mul(x, a), a), if not_negative(x);
+            in ulps of mul(mul(x, a), a)),
+        rule!(squared_ratio: mul(over(), over()) => div(div(x, a), a), if not_negative(x);
+            in ulps of div(div(x, a), a)),
         // hypot(x, y)² = x² + y²
         rule!(squared_hypot: mul(hypot(x, y), hypot(x, y)) => add(mul(x, x), mul(y, y))),
         // |x|² = x²

@@ -1,6 +1,7 @@
 //! Holds every rule of the tables to their law, and every range to the values that it stands for.
 
 mod oracle;
+mod programs;
 
 use super::range::Range;
 use super::rules::{EXACT, FINAL, INEXACT, STABLE, Table};
@@ -95,7 +96,7 @@ impl Floats {
             return None;
         }
         // Infinite inputs stand for limits.
-        let max = self.limits()[2];
+        let [_, least, max] = self.limits();
         let near: Vec<_> = point.iter().map(|value| value.clamp(-max, max)).collect();
         let truth = in_reals(&rule.from, &near).or_else(|| {
             let has_exponential = rule.from.reduce(&|_| false, &mut |head, inner: &[bool]| {
@@ -105,13 +106,19 @@ impl Floats {
         });
         let is_lawful = match &truth {
             _ if !new.is_finite() && old.is_nan() => true,
+            // hypot(∞, NaN) is ∞.
+            _ if new.is_nan() && old.is_infinite() && point.iter().any(|value| value.is_nan()) => {
+                true
+            }
             None => false,
             Some(truth) => {
                 let error = |value| {
                     big(value).map_or(f64::INFINITY, |value| (value - truth).to_f64().value().abs())
                 };
                 let rounded = truth.to_f64().value();
-                let scale = rule.scale.as_ref().map_or(0.0, |term| in_floats(term, point, false));
+                let lift = |value: &f64| if value.abs() < least { least } else { *value };
+                let lifted: Vec<_> = point.iter().map(lift).collect();
+                let scale = rule.scale.as_ref().map_or(0.0, |term| in_floats(term, &lifted, false));
                 let slack = ULPS * self.ulp(rounded).max(self.ulp(scale));
                 let overflows = new.is_infinite() && rounded * new.signum() >= max - slack;
                 overflows || error(new) <= slack + if old.is_finite() { error(old) } else { 0.0 }

@@ -20,6 +20,7 @@ pub fn apply(head: Head, operands: &[f64], single: bool) -> f64 {
         Head::Number(bits) => return f64::from_bits(bits),
         Head::Not => return 1.0 - x,
         Head::Compare(FloatCmp::Oeq) => return f64::from(x == y),
+        Head::Compare(FloatCmp::Olt) => return f64::from(x < y),
         Head::Op(kind) => kind,
         other => panic!("no oracle for {other:?}"),
     };
