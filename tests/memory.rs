@@ -79,13 +79,16 @@ fn with_an_array() {
 /// in pass i, the sum of squares is k²·n(n + 1)/2.
 fn growing() {
     let n: usize = 4_000_000;
-    let slope = grad!(|k: f64| {
-        let (mut path, mut y) = (Vec::new(), k);
-        while path.len() < n {
-            path.push(y);
-            y = y.hypot(k);
-        }
-        path.iter().map(|y| y * y).sum::<f64>()
-    });
+    let slope = grad!(
+        |k: f64| {
+            let (mut path, mut y) = (Vec::new(), k);
+            while path.len() < n {
+                path.push(y);
+                y = y.hypot(k);
+            }
+            path.iter().map(|y| y * y).sum::<f64>()
+        },
+        coarsen = false
+    );
     close(slope(2.0), 2.0 * (n * (n + 1)) as f64, 1e-9);
 }

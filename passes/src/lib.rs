@@ -88,6 +88,11 @@ static PASSES: &[Pass] = &[
         run: |module| each_function(module, |func| derive::answer(func, Kind::Vmap)),
     },
     Pass {
+        name: "dxir-share",
+        summary: "Compute once the elementary functions that all items of a batch have in common",
+        run: |module| each_function(module, loops::share),
+    },
+    Pass {
         name: "dxir-checkpoint",
         summary: "Bound the tapes of long loops, by running their passes again from saved states",
         run: |module| each_function(module, checkpoint::checkpoint),
@@ -138,7 +143,7 @@ const PIPELINES: [Pipeline; 2] = [
     Pipeline {
         name: CHECKPOINT,
         summary: "Bound the memory of derived loops, and block them",
-        passes: "dxir-checkpoint,dxir-peel,dxir-version-narrow,dxir-jam",
+        passes: "dxir-checkpoint,dxir-share,dxir-peel,dxir-version-narrow,dxir-jam",
     },
 ];
 

@@ -78,3 +78,29 @@ fn a_matrix_can_be_differentiated_again() {
     assert_eq!(value, array![[12.0, 4.0], [0.0, 27.0]]);
     assert_eq!(tangent, array![[46.0, 4.0], [0.0, 180.0]]);
 }
+
+/// Enough lines for them to share their elementary functions, which lie in two loops.
+#[test]
+fn the_lines_of_a_large_matrix_share_the_functions_value() {
+    macro_rules! all {
+        ($f:expr) => {
+            (jacobian!($f, mode = forward), jacobian!($f, mode = reverse), $f)
+        };
+    }
+    let (forward, reverse, plain) = all!(|v: &[f64]| {
+        let mut out = vec![0.0; v.len()];
+        let mut state: f64 = 0.3;
+        for i in 0..v.len() {
+            state = (state + v[i]).sin();
+            for j in 1..v.len() {
+                out[i] += state * (v[i] * v[j] - v[j - 1]).exp();
+            }
+        }
+        out
+    });
+    for point in [0, 1, 16, 17, 41].map(numbers) {
+        let expected = jacobian_of(plain, &point);
+        near(&forward(&point), &expected, 1e-7);
+        near(&reverse(&point), &expected, 1e-7);
+    }
+}

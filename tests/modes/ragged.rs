@@ -322,6 +322,27 @@ fn rows_pass_through_recursion_and_inner_macros() {
 }
 
 #[test]
+fn rows_move_as_in_rust() {
+    macro_rules! both {
+        ($f:expr) => {
+            (compile!($f), $f)
+        };
+    }
+    let (compiled, plain) = both!(|m: &[Vec<f64>]| {
+        let (mut t, mut spare) = (m.to_vec(), vec![9.0]);
+        t.resize(3, vec![8.0]);
+        std::mem::swap(&mut t[0], &mut spare);
+        let old = std::mem::replace(&mut t[2], spare);
+        t[1].resize(old.len() + 1, 0.5);
+        t.push(old);
+        t.iter().map(|row| (!row.is_empty()).then(|| row.clone())).collect::<Vec<_>>()
+    });
+    for point in SHAPES.map(rows) {
+        assert_eq!(compiled(&point), plain(&point));
+    }
+}
+
+#[test]
 fn rows_are_written_back() {
     let f = compile!(|x: f64, log: &mut Vec<Vec<f64>>, pair: &mut [Vec<u8>; 2]| {
         log[0].push(x);

@@ -3,8 +3,10 @@
 mod carried;
 mod effects;
 mod slice;
+mod varying;
 
 pub use carried::{
     Access, Mode, accesses, are_independent, is_order_free, reduction, split_offset, stride,
 };
 pub use slice::{recompute, slice};
+pub use varying::{Varying, written};

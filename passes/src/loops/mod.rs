@@ -6,9 +6,11 @@ mod jam;
 mod monotone;
 mod narrow;
 mod peel;
+mod share;
 
 pub(crate) use fuse::fuse;
 pub(crate) use hoist::{hoist, hoist_invariants};
 pub(crate) use jam::jam;
 pub(crate) use narrow::version_narrow;
 pub(crate) use peel::peel;
+pub(crate) use share::share;

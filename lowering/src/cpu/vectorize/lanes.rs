@@ -6,7 +6,7 @@
 
 use super::{Generic, reductions};
 use crate::elementary;
-use crate::linalg::varying::{Varying, written};
+use dxir_dialects::analysis::{Varying, written};
 use dxir_dialects::{Block, Builder, Kind, Loop, Mapping, Op, Scalar, Value};
 use dxir_runtime::Level;
 use std::collections::{HashMap, HashSet};

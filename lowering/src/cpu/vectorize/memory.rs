@@ -5,8 +5,8 @@
 
 use super::lanes::{Lanes, Mask};
 use super::reductions;
-use crate::linalg::varying::{Varying, is_short_stride};
-use dxir_dialects::analysis::{slice, stride};
+use crate::linalg::varying::is_short_stride;
+use dxir_dialects::analysis::{Varying, slice, stride};
 use dxir_dialects::{Builder, Kind, Mapping, Op, Scalar, Value};
 
 /// Whether `index` grows by one from each lane to the next.

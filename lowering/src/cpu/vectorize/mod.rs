@@ -19,8 +19,8 @@ mod stencil;
 
 use super::levels;
 use crate::elementary;
-use crate::linalg::varying::{Varying, fits_lanes};
-use dxir_dialects::analysis::reduction;
+use crate::linalg::varying::fits_lanes;
+use dxir_dialects::analysis::{Varying, reduction};
 use dxir_dialects::{Builder, Func, IntCmp, Kind, Op, Result, Scalar, Sign, Value};
 use dxir_runtime::Level;
 use lanes::Lanes;

@@ -7,8 +7,7 @@
 
 use super::lanes::Lanes;
 use super::memory::short_stride;
-use crate::linalg::varying::Varying;
-use dxir_dialects::analysis::split_offset;
+use dxir_dialects::analysis::{Varying, split_offset};
 use dxir_dialects::{Builder, Kind, Op, Value};
 use indexmap::IndexMap;
 
