@@ -250,9 +250,19 @@ pub mod __private {
     pub use dxir_macros::{finish, resume};
     pub use dxir_runtime::{
         FlatPart, Frame, OtherPart, Output, Part, Staging, Strided, Word, bind::*, blank, fail::*,
-        lengths_to_ends, link::*, row_span, stub::*,
+        lengths_to_ends, link::*, probe::*, row_span, stub::*,
     };
     pub use ndarray::Array2;
+    pub use std::vec::{IntoIter, Vec};
+
+    /// The macros that the parser knows by name.
+    pub mod known {
+        pub use crate::opaque;
+        pub use std::{
+            assert, assert_eq, assert_ne, debug_assert, debug_assert_eq, debug_assert_ne, matches,
+            vec,
+        };
+    }
 
     /// A type for each macro, by which an expansion confirms what a name means.
     pub mod macros {

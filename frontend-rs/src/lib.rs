@@ -8,6 +8,7 @@
     allow(dead_code, unused_imports, reason = "only the compiler reads it")
 )]
 
+mod claims;
 mod consts;
 mod depth;
 #[cfg(feature = "compiler")]

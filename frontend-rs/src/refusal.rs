@@ -87,6 +87,12 @@ pub enum Reason {
     )]
     Call(String),
     #[error(
+        "cannot differentiate the call of `{0}`: it is `foreign`, and has no slopes\n\
+         help: give them, as in `#[differentiable(foreign, slopes = |x| ..)]`, or pass it \
+         `stop_gradient(x)`"
+    )]
+    Slopeless(String),
+    #[error(
         "cannot differentiate a choice between closures, iterators or mutable references: each \
          must be known while the code compiles\nhelp: use it inside each branch, or choose an index"
     )]

@@ -68,7 +68,7 @@ fn batched(result: &Ty) -> Ty {
 }
 
 /// The one field of a [`matrix`]. No other struct has a field of this name.
-pub const ROWS: &str = "[[row, column]]";
+pub const ROWS: &str = "__dxir_rows";
 
 /// An `Array2`.
 fn matrix(prim: Prim) -> Ty {

@@ -228,6 +228,17 @@ pub fn flatten<R: Row>(rows: Option<&[R]>, expected: Option<usize>) -> Option<&[
     R::flatten(rows?, expected)
 }
 
+/// Something whose `is_empty()` compiled code takes from its `len()`.
+#[inline]
+#[track_caller]
+pub fn agreeing<T: ?Sized>(source: &T, length: usize, is_empty: bool) -> &T {
+    assert!(
+        is_empty == (length == 0),
+        "a capture's `is_empty()` disagrees with its `len()`: call it outside the closure"
+    );
+    source
+}
+
 /// A slice, once rustc agrees on the type of its elements.
 #[inline]
 pub fn elements<T, E: Element<T>>(slice: &[E]) -> &[T] {

@@ -8,6 +8,7 @@ mod frame;
 mod level;
 pub mod link;
 mod output;
+pub mod probe;
 mod scratch;
 mod staging;
 mod strided;

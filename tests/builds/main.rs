@@ -171,7 +171,8 @@ fn a_generic_derivative_crosses_crates() {
 
 #[test]
 fn a_type_that_only_rustc_accepts_stops_the_build() {
-    let main = "fn main() { dxir::grad!(|x: f64| x * (x > 0.0).max(false) as u8 as f64)(1.0); }";
+    let main =
+        "fn main() { dxir::grad!(|x: f64| x * (x > 0.0).clamp(false, true) as u8 as f64)(1.0); }";
     let run = Project::new("mismatch", main).run(&[]);
     assert!(!run.succeeded && run.stderr.contains("it needs a number, and has `bool`"), "{run:?}");
 }
@@ -201,14 +202,31 @@ fn deep_nesting_is_refused_and_crashes_nothing() {
     assert!(run.succeeded, "{run:?}");
 }
 
+/// Asserts that the build stops at the lines that end in `// hidden`, and gives those of all errors.
+fn stops_where_hidden(name: &str, source: &str) -> Vec<usize> {
+    let run = Project::new(name, source).run(&[]);
+    let line =
+        |error: &str| error.split_once("--> src/main.rs:")?.1.split_once(':')?.0.parse().ok();
+    let errors: Vec<usize> =
+        format!("\n{}", run.stderr).split("\nerror").skip(1).filter_map(line).collect();
+    for (line, _) in (1..).zip(source.lines()).filter(|(_, text)| text.ends_with("// hidden")) {
+        assert!(errors.contains(&line), "no error in line {line}:\n{}", run.stderr);
+    }
+    errors
+}
+
 #[test]
 fn a_name_that_hides_a_marked_item_stops_the_build() {
-    let source = include_str!("shadowing.rs");
-    let run = Project::new("shadowing", source).run(&[]);
-    let errors: Vec<_> = run.stderr.split("\nerror").collect();
-    for (line, _) in (1..).zip(source.lines()).filter(|(_, text)| text.ends_with("// hidden")) {
-        let is_here = |error: &&str| error.contains(&format!("--> src/main.rs:{line}:"));
-        assert!(errors.iter().any(is_here), "no error in line {line}:\n{}", run.stderr);
+    stops_where_hidden("shadowing", include_str!("shadowing.rs"));
+}
+
+#[test]
+fn what_only_looks_like_std_stops_the_build() {
+    for source in [include_str!("own_macros.rs"), include_str!("meanings.rs")] {
+        for line in stops_where_hidden("meanings", source) {
+            let text = source.lines().nth(line - 1).unwrap();
+            assert!(text.ends_with("// hidden"), "an error in line {line}: {text}");
+        }
     }
 }
 

@@ -21,9 +21,12 @@ macro_rules! check_any_length {
     )+};
 }
 
+mod borrows;
 mod calls;
 mod cases;
 mod control;
 mod data;
+mod fields;
 mod iterators;
+mod order;
 mod programs;

@@ -3,6 +3,7 @@
 use super::Emitter;
 use super::boundary::Form::Loose;
 use super::iterators::indices;
+use super::places::{Located, Step};
 use super::state::{Role, Slot};
 use super::value::{Num, Val};
 use crate::infer::{self, Target};
@@ -97,7 +98,7 @@ impl Emitter<'_> {
         let results = self.rebuild(Loose, &outputs, &mut results.into_iter());
         let places = args.into_iter().filter(|arg| matches!(arg, Val::Ref(_)));
         for (place, value) in places.zip(&results.fields()[1..]) {
-            let place = self.followed(super::places::Located::Value(place))?;
+            let place = self.followed(Located::Value(place))?;
             self.write(place, value.clone())?;
         }
         self.oldest_write = 0;
@@ -168,7 +169,9 @@ impl Emitter<'_> {
         let operands: Vec<&Expr> = match &expr.kind {
             ExprKind::Method(_, args) => args.iter().collect(),
             ExprKind::Unary(_, operand) => vec![operand],
-            ExprKind::Binary(_, lhs, rhs) | ExprKind::Assign(lhs, _, rhs) => vec![lhs, rhs],
+            ExprKind::Binary(_, lhs, rhs)
+            | ExprKind::Index(lhs, rhs)
+            | ExprKind::Assign(lhs, _, rhs) => vec![lhs, rhs],
             _ => unreachable!("nothing else has a target"),
         };
         let receiver = if matches!(&expr.kind, ExprKind::Method(name, _) if name == "into_iter") {
@@ -199,12 +202,29 @@ impl Emitter<'_> {
 
     fn native(&mut self, method: Native, args: Vec<Val>, expr: &Expr) -> Result<Val> {
         Ok(match method {
-            Native::Len => args[0].length().into(),
+            Native::Len => match &args[0] {
+                Val::Iter(items) => match items.count {
+                    Some(count) => count.into(),
+                    None => return unsupported(expr.span, "`len` of this iterator", "use `count`"),
+                },
+                array => array.length().into(),
+            },
+            // No branch chooses what these hold, so it can be a mutable reference.
+            Native::SomeIf => some_if(args[0].num(), args[1].clone()),
+            Native::GetMut => {
+                let (place, index) =
+                    (self.followed(Located::Value(args[0].clone()))?, args[1].num());
+                let length = self.fetch(place.clone())?.length();
+                some_if(
+                    self.compare(Comparison::Lt, index, length),
+                    self.part(place, Step::Index(index))?.reference(),
+                )
+            }
             Native::IsEmpty => self.compare(Comparison::Eq, args[0].length(), Num::usize(0)).into(),
             Native::ToVec => Val::Array(self.vector(&args[0])?),
             Native::Detach => self.detached(&args[1]),
             Native::Push | Native::Truncate => {
-                let place = self.followed(super::places::Located::Value(args[0].clone()))?;
+                let place = self.followed(Located::Value(args[0].clone()))?;
                 match method {
                     Native::Push => self.push(place, args[1].clone())?,
                     _ => self.truncate(place, args[1].num())?,
@@ -228,4 +248,8 @@ impl Emitter<'_> {
             _ => Val::Iter(self.adapt(method, args)?),
         })
     }
+}
+
+fn some_if(condition: Num, value: Val) -> Val {
+    Val::Tuple(vec![condition.into(), Val::UNIT, Val::Tuple(vec![value])])
 }

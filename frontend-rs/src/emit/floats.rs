@@ -74,6 +74,7 @@ impl Emitter<'_> {
         let (one, two) = (|kind, a| self.apply(kind, &[a]), |kind, a, b| self.apply(kind, &[a, b]));
         match name {
             "clamp" => self.clamp(x, args[1], y),
+            "total_cmp" => self.total_order(x, y),
             "recip" => two(DivF, x.like(1), x),
             "fract" => two(SubF, x, one(Kind::Trunc, x)),
             "log" => two(DivF, one(Kind::Ln, x), one(Kind::Ln, y)),
@@ -131,14 +132,26 @@ impl Emitter<'_> {
         }
     }
 
+    fn bitcast(&self, value: Num, to: Prim) -> Num {
+        Num::Ir(self.b.convert(Kind::Bitcast, self.ir(value), scalar(to)), to)
+    }
+
+    /// `x.total_cmp(&y)`. As signed integers the bits are in order, unless both are negative.
+    fn total_order(&self, x: Num, y: Num) -> Num {
+        let signed = if x.prim() == Prim::F32 { Prim::I32 } else { Prim::I64 };
+        let [x, y] = [x, y].map(|value| self.bitcast(value, signed));
+        let is_reversed = self.is_negative(self.apply(Kind::And, &[x, y]));
+        let (x, y) = (self.select(is_reversed, y, x), self.select(is_reversed, x, y));
+        let is_greater = self.cast(self.compare(Gt, x, y), Prim::ORDERING);
+        self.select(self.compare(Lt, x, y), is_greater.like(-1), is_greater)
+    }
+
     /// The next float. Neighbours of one sign have neighbouring bits.
     fn next_up(&self, x: Num) -> Num {
-        let bitcast =
-            |value, to| Num::Ir(self.b.convert(Kind::Bitcast, self.ir(value), scalar(to)), to);
-        let bits = bitcast(x, x.prim().unsigned());
+        let bits = self.bitcast(x, x.prim().unsigned());
         let moved = |kind| self.apply(kind, &[bits, bits.like(1)]);
         let next = self.select(self.is_negative(x), moved(Kind::SubI), moved(Kind::AddI));
         let next = self.select(self.compare(Eq, x, x.like(0)), bits.like(1), next);
-        self.select(self.compare(Lt, x, infinity(x)), bitcast(next, x.prim()), x)
+        self.select(self.compare(Lt, x, infinity(x)), self.bitcast(next, x.prim()), x)
     }
 }

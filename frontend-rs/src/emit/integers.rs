@@ -176,6 +176,8 @@ impl Emitter<'_> {
         let (x, y) = (args[0], args[args.len() - 1]);
         let zero = x.like(0);
         Ok(match name {
+            "max" if x.prim() == Prim::Bool => self.either(x, y),
+            "min" if x.prim() == Prim::Bool => self.both(x, y),
             "max" | "min" => self.extreme(name == "max", x, y),
             "clamp" => self.clamp(x, args[1], y),
             "pow" => self.power(x, y)?,

@@ -14,7 +14,7 @@ use std::rc::Rc;
 
 pub struct Iter {
     /// How many items it has, if each can be computed from its position.
-    count: Option<Num>,
+    pub count: Option<Num>,
     source: Source,
 }
 
@@ -211,15 +211,8 @@ impl<'a> Emitter<'a> {
 
     /// An item of an iterator whose closures Rust may also run for items that are then dropped.
     fn sampled(&mut self, items: &Iter, at: Num) -> Result<Val> {
-        let (before, first) = (self.oldest_write, self.variables.len());
-        self.oldest_write = usize::MAX;
-        let item = self.item(items, at)?;
-        if self.oldest_write < first {
-            let place = "a `map` that comes before `skip`, `step_by`, `zip` or `rev`";
-            return Err(Reason::Effect(place).at(self.span));
-        }
-        self.oldest_write = before;
-        Ok(item)
+        let place = "a `map` that comes before `skip`, `step_by`, `zip` or `rev`";
+        self.unchanging(place, |emitter| emitter.item(items, at))
     }
 
     /// Emits the loops that give each item to `sink`.

@@ -9,6 +9,7 @@ mod arrays;
 mod boundary;
 mod calls;
 mod control;
+mod effects;
 mod entry;
 mod floats;
 mod integers;
@@ -70,6 +71,7 @@ struct Emitter<'a> {
     is_outlining: bool,
     /// The least slot that was written since this was last reset. A callback counts as slot 0.
     oldest_write: Slot,
+    touched: effects::Touched,
     /// How many times the code at the cursor will be differentiated.
     order: usize,
     /// How many custom rules it is inside.
@@ -112,6 +114,7 @@ impl<'a> Emitter<'a> {
             outlined: HashMap::new(),
             is_outlining: false,
             oldest_write: Slot::MAX,
+            touched: Default::default(),
             order: 0,
             rules: 0,
             callbacks: HashMap::new(),
@@ -184,7 +187,7 @@ impl<'a> Emitter<'a> {
                 self.unary(*op, operand)?.into()
             }
             ExprKind::Binary(op, lhs, rhs) => {
-                let (lhs, rhs) = (self.operand(expr, lhs)?, self.operand(expr, rhs)?);
+                let (lhs, rhs) = (self.operand(lhs)?, self.operand(rhs)?);
                 self.operator(expr, *op, lhs, rhs)?.into()
             }
             ExprKind::Cast(operand, _) => self.cast_expr(expr, operand)?.into(),
@@ -193,6 +196,9 @@ impl<'a> Emitter<'a> {
                 self.fetch(target)?
             }
             ExprKind::Typed(inner, _) => self.expr(inner)?,
+            ExprKind::Repeated(guard) => {
+                self.unchanging("a guard behind a pattern with `|`", |emitter| emitter.expr(guard))?
+            }
             ExprKind::Tuple(fields) => Val::Tuple(self.exprs(fields)?),
             ExprKind::Array(elements) => {
                 let elements = self.exprs(elements)?;
@@ -311,16 +317,12 @@ impl<'a> Emitter<'a> {
     }
 
     /// A number, or the tag of an enum that is compared.
-    fn operand(&mut self, expr: &Expr, operand: &Expr) -> Result<Num> {
+    fn operand(&mut self, operand: &Expr) -> Result<Num> {
         let value = self.expr(operand)?;
-        match (self.value(value)?, &expr.kind) {
-            (
-                Val::Tuple(parts),
-                ExprKind::Binary(BinOp::Compare(Comparison::Eq | Comparison::Ne), ..),
-            ) => Ok(parts[0].num()),
-            (Val::Tuple(_), _) => unsupported(expr.span, "an order between enums", "use `match`"),
-            (value, _) => Ok(value.num()),
-        }
+        Ok(match self.value(value)? {
+            Val::Tuple(parts) => parts[0].num(),
+            value => value.num(),
+        })
     }
 
     fn length(&self, length: Length, span: Span) -> Result<Num> {
@@ -407,7 +409,10 @@ impl<'a> Emitter<'a> {
         op: Option<BinOp>,
         value: &Expr,
     ) -> Result<Val> {
-        let (mut value, place) = (self.expr(value)?, self.locate(target)?);
+        let (mut value, place) = match op {
+            Some(_) => self.sides(target, value)?,
+            None => (self.expr(value)?, self.locate(target)?),
+        };
         if let Some(op) = op {
             let (old, operand) = (self.fetch(place.clone())?.num(), self.value(value)?.num());
             value = self.operator(expr, op, old, operand)?.into();

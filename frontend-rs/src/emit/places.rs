@@ -48,6 +48,12 @@ impl Located {
     }
 }
 
+impl Place {
+    pub fn slot(&self) -> Slot {
+        self.slot
+    }
+}
+
 impl From<Slot> for Place {
     fn from(slot: Slot) -> Self {
         Self { slot, steps: Vec::new() }
@@ -58,6 +64,9 @@ impl Emitter<'_> {
     pub(super) fn locate(&mut self, expr: &Expr) -> Result<Located> {
         let (base, step) = match &expr.kind {
             ExprKind::Local(id) => return Ok(Located::Place(self.locals[id].into())),
+            ExprKind::Index(..) if self.types.target(expr).is_some() => {
+                return self.expr(expr).and_then(|value| self.followed(Located::Value(value)));
+            }
             ExprKind::Deref(inner) => {
                 return Ok(match self.expr(inner)? {
                     Val::Ref(place) => Located::Place((*place).clone()),
@@ -183,6 +192,7 @@ impl Emitter<'_> {
     }
 
     pub(super) fn read(&mut self, place: &Place) -> Result<Val> {
+        self.touched.read.insert(place.slot);
         let whole = self.get(place.slot)?;
         self.project(whole, &place.steps)
     }
@@ -226,6 +236,7 @@ impl Emitter<'_> {
             return unsupported(self.span, "a change of this variable", instead);
         }
         self.oldest_write = self.oldest_write.min(slot);
+        self.touched.written.insert(slot);
         let old = if steps.is_empty() { Val::Unset } else { self.get(slot)? };
         let new = self.replaced(old, &steps, value)?;
         self.set(slot, new);

@@ -48,7 +48,11 @@ impl Emitter<'_> {
             for used in value.uses() {
                 if let Some(&number) = self.callbacks.get(&used.op) {
                     let callback = &self.types.callbacks[number];
-                    return Err(Reason::Call(format!("`{}`", callback.name)).at(callback.span));
+                    let reason = match callback.is_foreign {
+                        true => Reason::Slopeless(callback.name.clone()),
+                        false => Reason::Call(format!("`{}`", callback.name)),
+                    };
+                    return Err(reason.at(callback.span));
                 }
                 // A rule's value and slopes do not pass their tangents on.
                 let inputs = 1..=used.op.operand_count() / 2;

@@ -17,11 +17,12 @@ pub fn confirm(assumptions: &Assumptions) -> TokenStream {
         let used_again = ours!(at used.span() => let _: ::dxir::__private::AnotherName = #used;);
         ours!({ let #used = ::dxir::__private::AnotherName; let #passed_over = (); let () = #passed_over; #used_again })
     });
-    let patterns = assumptions.patterns.iter().map(|(name, is_constant)| match is_constant {
-        true => ours!(at name.span() => let _ = const { #name };),
-        false => {
-            ours!(at name.span() => { let #name = ::dxir::__private::AnotherName; let _ = &#name; })
-        }
-    });
-    folded.chain(functions).chain(distinct).chain(patterns).collect()
+    let patterns =
+        assumptions.patterns.iter().map(|name| ours!(at name.span() => let _ = const { #name };));
+    folded
+        .chain(functions)
+        .chain(distinct)
+        .chain(patterns)
+        .chain(assumptions.checks.values().cloned())
+        .collect()
 }

@@ -110,6 +110,19 @@ impl Inference<'_> {
 }
 
 impl Unsettled {
+    /// Gives the types that are still open those that the callee seems to have. rustc confirms them.
+    pub fn guess(&self, table: &mut Table) {
+        let params = self.args.iter().zip(self.callback.params.iter().map(|param| param.1));
+        let guesses = params
+            .filter(|it| !it.1.is_float())
+            .chain(self.callback.result.prim().map(|it| (&self.result, it)));
+        for (&ty, prim) in guesses {
+            if matches!(*table.node(ty), Node::Open(class) if class != Class::ANY && class.meet(prim.class()).is_some())
+            {
+                table.settle(ty, prim);
+            }
+        }
+    }
     pub fn settle(self, table: &Table) -> Result<Callback> {
         let Self { mut callback, args, result } = self;
         let span = callback.span;

@@ -15,7 +15,7 @@ pub enum Binding {
 
 /// How the closure reads a capture.
 pub struct Uses {
-    ty: Var,
+    pub ty: Var,
     reads: usize,
     /// The target of each read that is a cast.
     pub casts: Vec<Prim>,
@@ -84,6 +84,7 @@ fn is_settled(table: &Table, ty: Var, is_element: bool) -> bool {
         Node::Open(class) => *class == Class::FLOAT,
         Node::Array(element, _) => is_settled(table, *element, true),
         Node::Tuple(fields) => fields.iter().all(|&field| is_settled(table, field, is_element)),
+        Node::Option(some) if *table.node(*some) == Node::Open(Class::ANY) => !is_element,
         Node::Option(some) => is_settled(table, *some, true),
         Node::Result(..) | Node::Iterator(_) | Node::Routine(_) => false,
         Node::Prim(_) | Node::Length(_) | Node::Marked(_) | Node::Foreign => true,

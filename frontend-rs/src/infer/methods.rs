@@ -1,14 +1,15 @@
-//! What a method or an overloaded operator means, given the types of its operands.
+//! What a method means, given the types of its operands.
 
 use super::Inference;
+use super::containers::{Access, CLONES};
 use super::table::{Node, Table, Var};
 use crate::items;
 use crate::model::{
     AdtId, Class, Expr, ExprKind, Length, Method, Native, Prim, Receiver, Role, RoutineId,
-    Standard, Ty,
+    Standard, Ty, Written,
 };
 use crate::parse::refuse;
-use crate::refusal::{Reason, Result, unsupported};
+use crate::refusal::{Reason, Result};
 use proc_macro2::Span;
 
 #[derive(Clone, Copy)]
@@ -25,7 +26,7 @@ pub enum Callee {
     Routine(RoutineId),
 }
 
-fn marked_id(node: &Node) -> Option<usize> {
+pub(super) fn marked_id(node: &Node) -> Option<usize> {
     let Node::Marked(Ty::Struct(adt) | Ty::Enum(adt)) = node else { return None };
     if let AdtId::Marked(id) = adt.id { Some(id) } else { None }
 }
@@ -34,22 +35,39 @@ impl<'a> Inference<'a> {
     pub(super) fn method(&mut self, expr: &Expr, name: &str, args: &[Expr]) -> Result<Var> {
         let (types, span) = (self.exprs(args)?, expr.span);
         let (node, library) = (self.table.node(types[0]).clone(), self.parser.library);
-        if let Some(id) = marked_id(&node) {
-            if let Some(function) = library.method(id, name, span)? {
-                return self.marked(expr, function, &types);
-            }
-            if name != "clone" || !library.adt(id).derives.iter().any(|derived| derived == "Clone")
-            {
-                return Err(Reason::Call(format!("`{name}`")).at(span));
-            }
+        let (marked, is_ours) = (marked_id(&node), self.parser.is_standard(expr));
+        // Our definitions call the methods of std's traits, never a type's own.
+        if let (Some(id), false) = (marked, is_ours)
+            && let Some(function) = library.method(id, name, span)?
+        {
+            return self.marked(expr, function, &types);
+        }
+        if let ("cmp" | "partial_cmp", Node::Tuple(_) | Node::Marked(_), &[left, right]) =
+            (name, &node, &types[..])
+        {
+            return self.ordering(expr, name, [left, right]);
+        }
+        if let ("max" | "min", Node::Tuple(_) | Node::Marked(_), true) = (name, &node, is_ours) {
+            let [first, second] = if name == "max" { ["a", "b"] } else { ["b", "a"] };
+            let source = format!("|a, b| if a.cmp(b).is_gt() {{ {first} }} else {{ {second} }}");
+            return self.defined(expr, &source, false, &types);
+        }
+        if marked.is_some_and(|id| name != "clone" || !library.adt(id).derives("Clone")) {
+            return Err(Reason::Call(format!("`{name}`")).at(span));
+        }
+        if CLONES.contains(&name) && !is_ours {
+            self.clones.push((types[0], span));
         }
         let number = Method::find(name).filter(|method| method.args.len() + 1 == args.len());
         if let (Some(method), Node::Open(_) | Node::Prim(_)) = (number, &node) {
             self.aim(expr, Callee::Number(method.name), false)?;
+            self.numbers.push((method, types[0], span));
             return self.number_method(method, &types, args);
         }
         let fits = |(receiver, _): &(Receiver, _)| match receiver {
+            Receiver::Any if name.ends_with("cmp") => matches!(node, Node::Open(_) | Node::Prim(_)),
             Receiver::Any => true,
+            Receiver::Ordering => node == Node::Prim(Prim::ORDERING),
             Receiver::Array | Receiver::ArrayMut => {
                 matches!(node, Node::Array(..) | Node::Open(Class::ANY))
             }
@@ -57,7 +75,13 @@ impl<'a> Inference<'a> {
             Receiver::Option => matches!(node, Node::Option(_)),
             Receiver::Result => matches!(node, Node::Result(..)),
         };
-        let Some((receiver, method)) = Standard::named(name).find(fits) else {
+        // A capture that nothing else tells about is an `Option` if only that has the method.
+        let is_optional = |(receiver, _): &(Receiver, _)| {
+            *receiver == Receiver::Option && node == Node::Open(Class::ANY)
+        };
+        let found =
+            Standard::named(name).find(fits).or_else(|| Standard::named(name).find(is_optional));
+        let Some((receiver, method)) = found else {
             if node == Node::Open(Class::ANY) {
                 return Err(self.unsettled(&args[0]));
             }
@@ -66,10 +90,14 @@ impl<'a> Inference<'a> {
         match receiver {
             Receiver::IteratorMut if args[0].is_place() => return Err(Reason::Resumed.at(span)),
             Receiver::Array | Receiver::ArrayMut => _ = self.element(types[0], span)?,
+            Receiver::Option => {
+                let option = self.table.written(&Written::Option(Box::new(Written::Open)));
+                self.unify(option, types[0], span)?;
+            }
             _ => {}
         }
         let mutates = receiver == Receiver::ArrayMut;
-        match method {
+        let result = match method {
             Standard::Native(native, arity) if arity + 1 == args.len() => {
                 if let (Native::Len | Native::IsEmpty, ExprKind::Capture(id)) =
                     (native, &args[0].kind)
@@ -77,87 +105,61 @@ impl<'a> Inference<'a> {
                     self.uses(*id).lengths += 1;
                 }
                 self.aim(expr, Callee::Native(native), mutates)?;
-                self.native(native, &types, span)
+                self.native(native, &types, span)?
             }
-            Standard::Native(..) => refuse::method(name, span),
-            Standard::Defined(source) => {
-                let id = self.parser.standard(source, span)?;
-                self.aim(expr, Callee::Routine(id), mutates)?;
-                self.call_routine(id, &types, span)
-            }
+            Standard::Native(..) => return refuse::method(name, span),
+            Standard::Defined(source) => self.defined(expr, source, mutates, &types)?,
+        };
+        if !name.starts_with("__") {
+            self.accesses(expr, types[0], Access::Method(name.into()));
         }
+        match (name, self.table.node(types[types.len() - 1])) {
+            ("zip" | "chain" | "extend", _) => {
+                self.accesses(expr, types[types.len() - 1], Access::Loop)
+            }
+            ("flatten", &Node::Iterator(item)) => self.accesses(expr, item, Access::Loop),
+            ("flat_map", Node::Routine(id)) => {
+                self.accesses(expr, self.types.signatures[id].result, Access::Loop)
+            }
+            _ => {}
+        }
+        Ok(result)
+    }
+
+    /// Makes `expr` a call of one of our definitions.
+    pub(super) fn defined(
+        &mut self,
+        expr: &Expr,
+        source: &str,
+        mutates: bool,
+        args: &[Var],
+    ) -> Result<Var> {
+        let span = if let ExprKind::Index(..) = expr.kind { expr.start } else { expr.span };
+        let id = self.parser.standard(source, span)?;
+        self.aim(expr, Callee::Routine(id), mutates)?;
+        self.call_routine(id, args, expr.span)
     }
 
     /// Notes what `expr` calls.
     fn aim(&mut self, expr: &Expr, callee: Callee, mutates: bool) -> Result {
         if let (true, ExprKind::Method(_, args)) = (mutates, &expr.kind) {
             self.parser.check_writable(&args[0])?;
+            self.writes(&args[0])?;
         }
         self.types.targets.insert(expr.id, Target { callee, mutates });
         Ok(())
     }
 
-    fn marked(&mut self, expr: &Expr, function: &'a items::Function, args: &[Var]) -> Result<Var> {
+    pub(super) fn marked(
+        &mut self,
+        expr: &Expr,
+        function: &'a items::Function,
+        args: &[Var],
+    ) -> Result<Var> {
         let is_mutable = |this: &syn::Receiver| matches!(&*this.ty, syn::Type::Reference(to) if to.mutability.is_some());
         let id = self.parser.marked(function, None, expr.span)?;
         self.aim(expr, Callee::Routine(id), function.sig.receiver().is_some_and(is_mutable))?;
         self.call_routine(id, args, expr.span)
-    }
-
-    /// The result of an operator, if one of its operands has a marked type.
-    pub(super) fn overloaded(
-        &mut self,
-        expr: &Expr,
-        name: &str,
-        args: &[Var],
-    ) -> Result<Option<Var>> {
-        let marked: Vec<_> = args.iter().filter_map(|&ty| marked_id(self.table.node(ty))).collect();
-        if marked.is_empty() {
-            return Ok(None);
-        }
-        let (library, mut found) = (self.parser.library, Vec::<&items::Function>::new());
-        for function in marked.into_iter().flat_map(|id| library.operators(id, name)) {
-            let params = self.parser.parameter_types(function).unwrap_or_default();
-            let fits = |(param, &arg): (&Ty, &Var)| match (param, self.table.node(arg)) {
-                (Ty::Prim(prim), Node::Open(class)) => class.meet(prim.class()).is_some(),
-                (_, Node::Open(class)) => *class == Class::ANY,
-                _ => *param == self.table.resolve(arg),
-            };
-            let is_new = found.iter().all(|other| other.scope != function.scope);
-            if is_new && params.len() == args.len() && params.iter().zip(args).all(fits) {
-                found.push(function);
-            }
-        }
-        match found[..] {
-            [function] => self.marked(expr, function, args).map(Some),
-            [] => {
-                let what = format!("this operator, whose `impl {name}` the macro cannot see");
-                unsupported(expr.span, what, "put the impl in the marked module of its type")
-            }
-            _ => {
-                let what = format!("this operator, which fits more than one `impl {name}`");
-                unsupported(expr.span, what, "annotate the operands, or call a method of the type")
-            }
-        }
-    }
-
-    /// Refuses to compare anything but scalars, and enums that are only a tag.
-    pub(super) fn comparable(&mut self, ty: Var, span: Span) -> Result {
-        match self.table.node(ty) {
-            Node::Open(_) | Node::Prim(_) => self.restrict(ty, Class::SCALAR, span).map(drop),
-            node @ Node::Marked(Ty::Enum(adt))
-                if adt.variants.iter().all(|variant| variant.fields.is_empty())
-                    && marked_id(node).is_some_and(|id| {
-                        self.parser.library.adt(id).derives.iter().any(|name| name == "PartialEq")
-                    }) =>
-            {
-                Ok(())
-            }
-            _ => {
-                let what = format!("a comparison of {}", self.table.describe(ty));
-                unsupported(span, what, "compare their parts, or use `matches!`")
-            }
-        }
     }
 
     fn number_method(&mut self, method: Method, types: &[Var], args: &[Expr]) -> Result<Var> {
@@ -193,6 +195,10 @@ impl<'a> Inference<'a> {
         if method == Detach {
             return Ok(args[1]);
         }
+        if method == SomeIf {
+            let bool = self.table.prim(Prim::Bool);
+            return self.unify(bool, args[0], span).map(|()| self.table.add(Node::Option(args[1])));
+        }
         if let MapArray | FromFn = method {
             // `from_fn` leaves the length to the use of its result.
             let (item, length) = match *self.table.node(args[0]) {
@@ -204,7 +210,7 @@ impl<'a> Inference<'a> {
         }
         let (item, last) = (self.item(args[0], span)?, args[args.len() - 1]);
         let [usize, bool] = [Prim::Usize, Prim::Bool].map(|prim| self.table.prim(prim));
-        if let Truncate | Windows | Chunks | ChunksExact | Skip | Take | StepBy = method {
+        if let Truncate | GetMut | Windows | Chunks | ChunksExact | Skip | Take | StepBy = method {
             self.unify(usize, last, span)?;
         }
         let item = match method {
@@ -212,7 +218,8 @@ impl<'a> Inference<'a> {
             IsEmpty => return Ok(bool),
             ToVec | Collect => return Ok(self.table.array(item, Some(Length::Vec))),
             Push => return self.coerce(item, last, span).map(|()| self.unit()),
-            Truncate | Detach | MapArray | FromFn => return Ok(self.unit()),
+            GetMut => return Ok(self.table.add(Node::Option(item))),
+            Truncate | Detach | MapArray | FromFn | SomeIf => return Ok(self.unit()),
             IntoIter | Rev | Skip | Take | StepBy => item,
             Windows | Chunks | ChunksExact => self.table.array(item, Some(Length::Slice)),
             Map => self.call(last, &[item], span)?,

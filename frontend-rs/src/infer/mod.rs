@@ -9,8 +9,10 @@
 
 mod calls;
 mod captures;
+mod containers;
 mod methods;
 mod modes;
+mod operators;
 mod patterns;
 mod table;
 mod types;
@@ -21,14 +23,16 @@ pub use types::Types;
 
 use crate::consts::{Consts, Scope};
 use crate::depth::deeper;
+use crate::expand::ours;
 use crate::model::{
-    BinOp, Build, Class, Constant, Expr, ExprKind, Function, Label, Length, LocalId, Param, Prim,
-    Range, RoutineId, Ty, UnOp,
+    BinOp, Build, Capture, Class, Constant, Expr, ExprKind, Function, Label, Length, LocalId,
+    Method, Param, Prim, Range, RoutineId, Ty, UnOp,
 };
-use crate::parse::{Assumptions, Parser};
+use crate::parse::{Assumptions, Parser, refuse};
 use crate::refusal::{Reason, Result, unsupported};
 use crate::request::Request;
 use captures::Uses;
+use containers::Access;
 use proc_macro2::Span;
 use std::collections::HashMap;
 use table::{Conflict, Node, Table, Var};
@@ -72,6 +76,9 @@ fn function(
         arrays: Vec::new(),
         callbacks: Vec::new(),
         rules: Vec::new(),
+        clones: Vec::new(),
+        accesses: Vec::new(),
+        numbers: Vec::new(),
     };
     for param in &params {
         let ty = inference.table.known(&param.ty);
@@ -90,14 +97,61 @@ fn function(
         inference.restrict(result, Class::FLOAT, body.span)?;
     }
 
-    let Inference { parser, mut table, mut types, captures: mut uses, arrays, callbacks, .. } =
-        inference;
-    let (function, assumptions) = parser.finish(params, body);
-    uses.resize_with(function.captures.len(), || Uses::new(table.open(Class::ANY)));
-    types.captures = captures::settle(&mut table, &function.captures, &uses)?;
-    arrays.iter().try_for_each(|&(ty, span)| check_array(&table.resolve(ty), span))?;
-    types.callbacks = callbacks.into_iter().map(|it| it.settle(&table)).collect::<Result<_>>()?;
-    Ok((function, Types { table, ..types }, assumptions))
+    inference.finish(params, body)
+}
+
+impl Inference<'_> {
+    /// Decides what is still open, and checks what had to wait for that.
+    fn finish(mut self, params: Vec<Param>, body: Expr) -> Result<(Function, Types, Assumptions)> {
+        self.callbacks.iter().for_each(|callback| callback.guess(&mut self.table));
+        std::mem::take(&mut self.clones)
+            .into_iter()
+            .try_for_each(|(ty, span)| self.check_clone(ty, span))?;
+        let places = self.captures.iter().enumerate().map(|(id, uses)| {
+            let Capture { tokens, span, .. } = self.parser.captured(id);
+            (
+                self.check_wrappers(&ours!(at *span => (#tokens)), uses.ty),
+                self.is_tested_for_items(uses.ty),
+            )
+        });
+        let places: Vec<_> = places.collect();
+        let Self {
+            parser,
+            mut table,
+            mut types,
+            captures: mut uses,
+            arrays,
+            callbacks,
+            numbers,
+            ..
+        } = self;
+        let (mut function, mut assumptions) = parser.finish(params, body);
+        uses.resize_with(function.captures.len(), || Uses::new(table.open(Class::ANY)));
+        types.captures = captures::settle(&mut table, &function.captures, &uses)?;
+        for (id, (checks, is_tested)) in places.into_iter().enumerate() {
+            let Capture { tokens, span, is_call, .. } = &mut function.captures[id];
+            match types.captures[id] {
+                Binding::Length if is_tested && !*is_call => {
+                    *tokens = ours!(at *span => *::dxir::__private::agreeing(&#tokens, (#tokens).len(), (#tokens).is_empty()));
+                }
+                Binding::Value(_) if !checks.is_empty() => {
+                    let checks =
+                        ours!(#[allow(warnings, unused, clippy::all)] if false { #checks });
+                    assumptions.checks.insert(format!("capture {id}"), checks);
+                }
+                _ => {}
+            }
+        }
+        for (method, ty, span) in numbers {
+            if table.resolve(ty).prim().is_some_and(|prim| !method.is_of(prim)) {
+                return refuse::method(method.name, span);
+            }
+        }
+        arrays.iter().try_for_each(|&(ty, span)| check_array(&table.resolve(ty), span))?;
+        types.callbacks =
+            callbacks.into_iter().map(|it| it.settle(&table)).collect::<Result<_>>()?;
+        Ok((function, Types { table, ..types }, assumptions))
+    }
 }
 
 fn check_array(ty: &Ty, span: Span) -> Result {
@@ -122,6 +176,12 @@ struct Inference<'a> {
     /// Custom rules and their arguments. They are checked last, since calling their own function is
     /// no recursion.
     rules: Vec<(RoutineId, Vec<Var>, Span)>,
+    /// The types that std clones.
+    clones: Vec<(Var, Span)>,
+    /// What is done to arrays, by the variables of their lengths.
+    accesses: Vec<(Var, Access, Span)>,
+    /// The methods of numbers, with their receivers.
+    numbers: Vec<(Method, Var, Span)>,
 }
 
 impl Inference<'_> {
@@ -259,6 +319,7 @@ impl Inference<'_> {
             }
             ExprKind::Filled(element, length) => {
                 let (element, _) = (self.expr(element)?, self.expect_prim(length, Prim::Usize)?);
+                self.clones.push((element, span));
                 self.new_array(element, Length::Vec, span)
             }
             ExprKind::Reserve(capacity) => {
@@ -274,23 +335,25 @@ impl Inference<'_> {
             ExprKind::Field(base, position) => self.field(expr, base, &position.to_string())?,
             ExprKind::Named(base, name) => self.field(expr, base, name)?,
             ExprKind::Index(base, index) => {
-                let (array, _) = (self.expr(base)?, self.expect_prim(index, Prim::Usize)?);
-                self.element(array, span)?
+                self.expr(base).and_then(|_| self.expr(index))?;
+                self.index(expr, false)?
             }
             ExprKind::Slice(base, range) => {
                 let (array, usize) = (self.expr(base)?, self.table.prim(Prim::Usize));
                 self.range(range, usize)?;
                 let element = self.element(array, span)?;
+                self.accesses(expr, array, Access::Range);
                 self.table.array(element, Some(Length::Slice))
             }
-            ExprKind::Deref(inner) | ExprKind::Shared(inner) | ExprKind::StopGradient(inner) => {
-                self.expr(inner)?
-            }
+            ExprKind::Deref(inner)
+            | ExprKind::Shared(inner)
+            | ExprKind::StopGradient(inner)
+            | ExprKind::Repeated(inner) => self.expr(inner)?,
             ExprKind::Borrow(place) => match self.expr(place)? {
                 ty if matches!(self.table.node(ty), Node::Iterator(_)) => {
                     return Err(Reason::Resumed.at(span));
                 }
-                ty => ty,
+                ty => self.writes(place).map(|()| ty)?,
             },
             ExprKind::Assign(target, op, value) => {
                 if let Some(op) = op {
@@ -299,6 +362,7 @@ impl Inference<'_> {
                     let ty = self.expr(target)?;
                     self.expect(value, ty)?;
                 }
+                self.writes(target)?;
                 self.unit()
             }
             ExprKind::Block(stmts, value) => {
@@ -327,6 +391,7 @@ impl Inference<'_> {
             ExprKind::For(each) => {
                 let items = self.expr(&each.items)?;
                 let (item, unit) = (self.item(items, each.items.span)?, self.unit());
+                self.accesses(&each.items, items, Access::Loop);
                 self.pat(&each.pat, item, span)?;
                 self.expect(&each.body, unit)?
             }
@@ -403,10 +468,8 @@ impl Inference<'_> {
 
     fn binary(&mut self, expr: &Expr, op: BinOp, operands: [&Expr; 2]) -> Result<Var> {
         let (left, right, span) = (self.expr(operands[0])?, self.expr(operands[1])?, expr.span);
-        if let BinOp::Compare(_) = op {
-            self.unify(left, right, span)?;
-            self.comparable(left, span)?;
-            return Ok(self.table.prim(Prim::Bool));
+        if let BinOp::Compare(how) = op {
+            return self.comparison(expr, how, [left, right]);
         }
         let (prefix, class) = match op {
             BinOp::And | BinOp::Or | BinOp::Xor => ("Bit", Class::BITS),

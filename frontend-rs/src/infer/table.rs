@@ -34,7 +34,7 @@ impl Node {
         }
     }
 
-    fn parts(&self) -> Vec<Var> {
+    pub fn parts(&self) -> Vec<Var> {
         match *self {
             Self::Array(a, b) | Self::Result(a, b) => vec![a, b],
             Self::Option(inner) | Self::Iterator(inner) => vec![inner],
@@ -133,7 +133,7 @@ impl Table {
         let node = match ty {
             Written::Open | Written::Function(..) => Node::Open(Class::ANY),
             Written::Known(ty) => return self.known(ty),
-            Written::Float(id) => return self.generic(*id, Class::FLOAT),
+            Written::Generic(id, class) => return self.generic(*id, *class),
             Written::Shared(target) => return self.written(target),
             Written::Array(element, length) => {
                 let element = self.written(element);
@@ -156,6 +156,10 @@ impl Table {
             at = self.parents[at];
         }
         at
+    }
+
+    pub fn is_same(&self, a: Var, b: Var) -> bool {
+        self.root(a) == self.root(b)
     }
 
     pub fn node(&self, var: Var) -> &Node {

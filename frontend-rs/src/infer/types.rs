@@ -1,7 +1,7 @@
 //! What inference finds.
 
 use super::calls::Signature;
-use super::table::{Table, Var};
+use super::table::{Node, Table, Var};
 use super::{Binding, Target};
 use crate::model::{Callback, Expr, Length, LocalId, RoutineId, Ty};
 use std::collections::HashMap;
@@ -42,6 +42,11 @@ impl Types {
 
     pub fn target(&self, expr: &Expr) -> Option<Target> {
         self.targets.get(&expr.id).copied()
+    }
+
+    /// The closure or function that `expr` is.
+    pub fn routine(&self, expr: &Expr) -> Option<RoutineId> {
+        if let Node::Routine(id) = self.table.node(self.exprs[&expr.id]) { Some(*id) } else { None }
     }
 
     /// The value of a const parameter.

@@ -4,10 +4,12 @@ use super::attribute::{Options, is_mark};
 use super::glue::{Glue, mentions, replace_self};
 use super::imports::Imports;
 use super::link::{Declared, Unit};
+use super::operators::Header;
 use super::record::{self, Key, Kind, Link, SLOPES};
 use super::search::{Search, is_among};
 use super::signature::{self, Choices};
 use super::{item_name, ours};
+use crate::claims::{Claims, Inherent, Shape};
 use crate::consts::{self, Origin};
 use crate::parse::spelling;
 use proc_macro2::Ident;
@@ -65,6 +67,9 @@ impl Unit {
             }
             _ => return,
         };
+        if matches!(self.drafts[&key].record.kind, Kind::Adt | Kind::Alias) {
+            self.claims.push(Claims::of_item(item));
+        }
         self.declare(name, Declared::Marked(key));
         // An item under such an attribute may not be there at all.
         if odd.is_none() || !self.is_module {
@@ -92,6 +97,14 @@ impl Unit {
 
         let mut shared = vec![("Self".to_owned(), Link::To(self.self_type(&item.self_ty)))];
         let this = shared.clone();
+        if of_trait == "IndexMut" {
+            shared.push(("Self::Output".into(), Link::To(self.alias(&parse_quote!(_)))));
+        }
+        // An operand that is borrowed mutably would be taken for one that is not.
+        let header = last.filter(|_| is_operator).map(|last| Header::new(last, &item.self_ty));
+        if header.as_ref().is_some_and(Header::borrows_mutably) {
+            return;
+        }
         for member in &item.items {
             if let syn::ImplItem::Type(alias) = member {
                 let key = self.alias(&alias.ty);
@@ -103,7 +116,21 @@ impl Unit {
             let (name, key) = match member {
                 syn::ImplItem::Fn(method) => {
                     let key = self.method(item, method, options, is_operator);
-                    self.drafts[&key].record.links.extend(shared.clone());
+                    let record = &mut self.drafts[&key].record;
+                    record.links.extend(shared.clone());
+                    if let (Some(header), Kind::Function) = (&header, record.kind) {
+                        record.kind = Kind::Operator;
+                        self.operators.push((key, header.clone()));
+                    }
+                    if let (None, Some(this), false) =
+                        (last, method.sig.receiver(), record.kind == Kind::Refused)
+                    {
+                        let (ty, name) = (
+                            super::library::named(owners[0]),
+                            method.sig.ident.unraw().to_string(),
+                        );
+                        self.inherent.push(Inherent { ty, name, shape: Shape::of(this) });
+                    }
                     (&method.sig.ident, key)
                 }
                 syn::ImplItem::Const(it) if last.is_none() && condition(&it.attrs).is_none() => {
@@ -151,21 +178,8 @@ impl Unit {
         }
         let (sig, block) = (&method.sig, &method.block);
         let key = self.function(&parse_quote!(#sig #block), true, options);
-        if let Some(path) = check {
-            let guard = ours! {at name.span() =>
-                use #path as _;
-                // Sound, as it is evaluated at compile time.
-                const _: () = unsafe {
-                    ::dxir::__private::name_hides_the_marked_function([
-                        <#owner>::#name as *const (),
-                        <#owner as #path>::#name as *const (),
-                    ])
-                };
-            };
-            self.guards.push((spelling(owner), name.to_string(), guard));
-        } else {
-            self.guards.push((spelling(owner), name.to_string(), quote!()));
-        }
+        let guard = check.map(|path| of_trait(owner, &quote!(#path), name)).unwrap_or_default();
+        self.guards.push((spelling(owner), name.to_string(), guard));
         key
     }
 
@@ -190,7 +204,7 @@ impl Unit {
             .and_then(|mut choices| Some((choices.pointer(sig)?, choices.floats)))
             .filter(|(_, floats)| floats.iter().all(|bound| self.is_our_float(bound, &mut glue)));
         let Some((pointer, _)) = pointer else {
-            let why = "is generic over more than lifetimes, lengths, `Fn` and `dxir::Float`, or \
+            let why = "has a bound other than `Fn`, `dxir::Float`, `Copy` and the operators, or \
                        returns an `impl Trait`";
             return self.refuse(name, why);
         };
@@ -198,6 +212,8 @@ impl Unit {
             glue.function(name, &pointer);
         }
         let kind = if options.is_foreign { Kind::Foreign } else { Kind::Function };
+        let claimed = if options.is_foreign { block } else { &*item.block };
+        self.claims.push(Claims::of_item(&parse_quote!(#sig #claimed)));
         let uses = Search::run(None, |search| search.function(sig, block));
         let key = self.draft(kind, quote!(#sig #block), uses, glue);
         self.drafts[&key].imports = imports;
@@ -223,6 +239,7 @@ impl Unit {
         sig.ident = Ident::new("__dxir_slopes", closure.or1_token.span);
         let glue = Glue { items: ours!(#sig { let _ = || #body; }), ..Glue::default() };
         sig.output = parse_quote!(-> _);
+        self.claims.push(Claims::of_closure(closure));
         let block = parse_quote!({ #body });
         let uses = Search::run(None, |search| search.function(&sig, &block));
         self.draft(Kind::Function, quote!(#sig #block), uses, glue)
@@ -254,6 +271,16 @@ impl Unit {
             return self.refuse(&item.ident, "is packed, unsized or has a field under a `cfg`");
         }
         item.attrs.retain(|attribute| attribute.path().is_ident("derive"));
+        for (derived, path, method) in [
+            ("Clone", ours!(::core::clone::Clone), "clone"),
+            ("PartialOrd", ours!(::core::cmp::PartialOrd), "partial_cmp"),
+            ("Ord", ours!(::core::cmp::Ord), "cmp"),
+        ] {
+            if item.attrs.iter().any(|attribute| mentions(attribute, derived)) {
+                let guard = of_trait(&item.ident, &path, &Ident::new(method, item.ident.span()));
+                self.guards.push((item.ident.to_string(), method.into(), guard));
+            }
+        }
         let uses = Search::run(None, |search| search.visit_data(&item.data));
         let key = self.draft(Kind::Adt, item.to_token_stream(), uses, Glue::default());
         let draft = &mut self.drafts[&key];
@@ -299,6 +326,24 @@ impl Unit {
     fn refuse(&mut self, name: &Ident, why: &str) -> Key {
         let what = format!("`{name}`, which {why}");
         self.draft(Kind::Refused, quote!(#what), Vec::new(), Glue::default())
+    }
+}
+
+/// Items that compile only if a type's function `name` is that of the trait at `path`.
+fn of_trait(
+    owner: &impl ToTokens,
+    path: &proc_macro2::TokenStream,
+    name: &Ident,
+) -> proc_macro2::TokenStream {
+    ours! {at name.span() =>
+        use #path as _;
+        // Sound, as it is evaluated at compile time.
+        const _: () = unsafe {
+            ::dxir::__private::name_hides_the_marked_function([
+                <#owner>::#name as *const (),
+                <#owner as #path>::#name as *const (),
+            ])
+        };
     }
 }
 

@@ -113,6 +113,17 @@ impl Glue {
             impl #params ::dxir::__private::Marked<#this, #key> for () #clause { type Type = #this; }
         });
         self.flat(item, &variants);
+        if variants.iter().flat_map(|variant| variant.1).any(|field| mentions(&field.ty, "mut")) {
+            self.items.extend(ours! {at name.span() =>
+                const _: () = {
+                    use ::dxir::__private::Lacks as _;
+                    ::core::assert!(
+                        !::dxir::__private::Operands::<#name>::Drop,
+                        "a derivative drops nothing, so a marked type that holds a `&mut` cannot implement `Drop`"
+                    );
+                };
+ });
+        }
     }
 
     /// Implements `Flat`. A bound on each field would be an error for a type that holds itself.

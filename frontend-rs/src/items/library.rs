@@ -2,6 +2,7 @@
 
 use super::ours;
 use super::record::Key;
+use crate::claims::{Inherent, Shape};
 use crate::model::Constant;
 use crate::parse::spelling;
 use crate::refusal::{Result, unsupported};
@@ -65,6 +66,8 @@ pub struct Function {
     /// If the body is to be called as plain Rust, an expression for the function at the call site.
     /// `block` is then empty.
     pub foreign: Option<TokenStream>,
+    /// For an operator, a constant expression: whether no impl outside its module may be taken for it.
+    pub has_no_rival: Option<TokenStream>,
 }
 
 /// A struct, which has one variant, or an enum.
@@ -75,7 +78,7 @@ pub struct Adt {
     pub is_enum: bool,
     pub variants: Vec<Variant>,
     /// The traits in its `derive`, such as `Clone`.
-    pub derives: Vec<String>,
+    pub(super) derives: Vec<String>,
     /// The functions of each `impl` that names it, also as the argument of an operator.
     pub methods: Vec<Method>,
     /// Associated constants.
@@ -133,6 +136,23 @@ impl Library {
             Some(&(_, constant)) => self.item(constant, path.span()).map(Some),
             None => Ok(self.method(adt.id(), name, path.span())?.map(Item::Function)),
         }
+    }
+
+    /// Whether a path at the call site means something marked.
+    pub fn is_marked(&self, path: &syn::Path) -> bool {
+        !matches!(self.resolve(Scope::CALL_SITE, path), Ok(None))
+    }
+
+    /// The methods that its types have of their own.
+    pub fn inherent_methods(&self) -> Vec<Inherent> {
+        let methods =
+            self.adts().flat_map(|adt| adt.methods.iter().map(move |method| (adt, method)));
+        let inherent = methods.filter(|it| it.1.of_trait.is_none()).filter_map(|(adt, method)| {
+            let shape =
+                Shape::of(self.function(method.function, Span::call_site()).ok()?.sig.receiver()?);
+            Some(Inherent { ty: adt.ty(), name: method.name.clone(), shape })
+        });
+        inherent.collect()
     }
 
     /// The struct or enum with an [`Adt::id`].
@@ -265,6 +285,10 @@ impl Adt {
     /// A number that tells it from the other types in its library.
     pub fn id(&self) -> usize {
         self.scope.0
+    }
+
+    pub fn derives(&self, name: &str) -> bool {
+        self.derives.iter().any(|derived| derived == name)
     }
 
     /// The type, for a `let`, a closure's parameter or a turbofish, but not for an item.

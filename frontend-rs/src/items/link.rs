@@ -3,10 +3,12 @@
 use super::glue::{Glue, mentions};
 use super::imports::Imports;
 use super::library::{self, names};
+use super::operators::Header;
 use super::record::{self, Key, Kind, Link, Parcel, Record, SLOPES, braced};
 use super::search::{Role, Search, Use, is_among, is_capital};
 use super::transport::{self, Fetch};
 use super::{Misuse, error, ours, signature};
+use crate::claims::{Claims, Inherent};
 use crate::consts::{self, Consts, Origin};
 use crate::model::{Constant, Prim};
 use indexmap::{IndexMap, IndexSet};
@@ -39,6 +41,11 @@ pub struct Unit {
     pub members: HashMap<(Key, String), (syn::Type, TokenStream)>,
     /// For each method its type and name, and a check that holds unless another has the same.
     pub guards: Vec<(String, String, TokenStream)>,
+    /// What each item takes for std's.
+    pub claims: Vec<Claims>,
+    pub inherent: Vec<Inherent>,
+    /// The functions of operators, with their impls.
+    pub operators: Vec<(Key, Header)>,
     declared: HashMap<String, Declared>,
     /// The paths that lead out of the unit.
     fetches: IndexMap<Vec<String>, syn::Path>,
@@ -114,6 +121,12 @@ impl Unit {
         self.guards.iter().for_each(|(ty, name, _)| *counts.entry((ty, name)).or_default() += 1);
         for (.., guard) in self.guards.iter().filter(|(ty, name, _)| counts[&(ty, name)] == 1) {
             tokens.extend(Glue { items: guard.clone(), ..Glue::default() }.finish(0));
+        }
+        let is_marked = |path: &syn::Path| self.declared.contains_key(&names(path)[0]);
+        tokens.extend(self.claims.iter().map(|claims| claims.confirm(is_marked, &self.inherent)));
+        for (key, header) in &self.operators {
+            let all = self.operators.iter().map(|operator| &operator.1);
+            self.drafts[key].glue.methods.extend(header.has_no_rival(all));
         }
         let mut records = IndexMap::new();
         for (key, Draft { record, glue, outside, .. }) in std::mem::take(&mut self.drafts) {

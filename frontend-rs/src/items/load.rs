@@ -59,7 +59,7 @@ fn entry(records: &Records, record: &Record, scope: Scope, site: Span) -> Result
     let (body, mut lengths) =
         (at_call_site(record.body.stream(), site), Lengths { records, record });
     Ok(match record.kind {
-        Kind::Function | Kind::Foreign => {
+        Kind::Function | Kind::Foreign | Kind::Operator => {
             let mut item = syn::parse2(body)?;
             lengths.visit_item_fn_mut(&mut item);
             let link = library::link(record.key);
@@ -69,6 +69,7 @@ fn entry(records: &Records, record: &Record, scope: Scope, site: Span) -> Result
                 block: *item.block,
                 slopes: links(records, record).find(|link| link.0 == SLOPES).map(|link| link.1),
                 foreign: (record.kind == Kind::Foreign).then(|| ours!((#link.function()))),
+                has_no_rival: (record.kind == Kind::Operator).then(|| ours!(#link.has_no_rival())),
             }))
         }
         Kind::Adt => {

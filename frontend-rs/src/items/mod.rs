@@ -16,6 +16,7 @@ mod imports;
 mod library;
 mod link;
 mod load;
+mod operators;
 mod receivers;
 mod record;
 mod search;
@@ -24,7 +25,9 @@ mod site;
 mod transport;
 
 pub use attribute::mark;
+pub use glue::replace_word;
 pub use library::{Adt, Function, Item, Library, Scope, Variant};
+pub use search::expressions;
 pub use site::{Gathered, gather, resume};
 pub use transport::finish;
 

@@ -33,6 +33,8 @@ pub enum Kind {
     Function,
     /// The same, with an empty block.
     Foreign,
+    /// The same as a function, in the impl of an operator.
+    Operator,
     /// The body is the item.
     Adt,
     /// The body is a type.
@@ -43,8 +45,15 @@ pub enum Kind {
     Refused,
 }
 
-const KINDS: [Kind; 6] =
-    [Kind::Function, Kind::Foreign, Kind::Adt, Kind::Alias, Kind::Const, Kind::Refused];
+const KINDS: [Kind; 7] = [
+    Kind::Function,
+    Kind::Foreign,
+    Kind::Operator,
+    Kind::Adt,
+    Kind::Alias,
+    Kind::Const,
+    Kind::Refused,
+];
 
 #[derive(Clone, Copy)]
 pub enum Link {

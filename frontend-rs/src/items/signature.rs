@@ -1,14 +1,12 @@
 //! The type of a pointer to a marked function. A generic function is given one choice of its
 //! parameters, which is enough to tell it from any other function.
 
-use super::search::is_among;
+use crate::parse::{std_bound, type_arguments};
 use proc_macro2::Ident;
 use std::collections::{HashMap, HashSet};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, FnArg, Type, TypeParamBound, parse_quote};
 
-/// The bounds that both floats and pointers to functions meet.
-const COMMON: &str = "Copy Clone Send Sync Sized Debug";
 /// How often the choice for one parameter may hold another.
 const NESTING: usize = 16;
 
@@ -21,6 +19,8 @@ pub struct Choices {
     pub given: HashMap<Ident, Expr>,
     /// The bounds that were taken for `dxir::Float`.
     pub floats: Vec<syn::Path>,
+    /// The type parameters.
+    names: Vec<Ident>,
     used: HashSet<Ident>,
     depth: usize,
     is_impossible: bool,
@@ -28,7 +28,8 @@ pub struct Choices {
 
 impl Choices {
     pub fn new(generics: &syn::Generics) -> Option<Self> {
-        let mut choices = Self::default();
+        let names = generics.type_params().map(|param| param.ident.clone()).collect();
+        let mut choices = Self { names, ..Self::default() };
         for param in generics.const_params() {
             crate::parse::prim(&param.ty)
                 .filter(|prim| prim.class() == crate::model::Class::INT)?;
@@ -81,7 +82,8 @@ impl Choices {
 
     /// A type that meets some bounds.
     fn meeting<'a>(&mut self, bounds: impl Iterator<Item = &'a TypeParamBound>) -> Option<Type> {
-        let mut choice = None;
+        let (mut choice, names) = (None, self.names.clone());
+        let is_float = |ty| ident(ty).is_some_and(|name| name == "f64" || names.contains(name));
         for bound in bounds {
             let TypeParamBound::Trait(bound) = bound else { continue };
             let last = bound.path.segments.last()?;
@@ -93,7 +95,12 @@ impl Choices {
                     self.floats.push(bound.path.clone());
                     parse_quote!(f64)
                 }
-                (name, _) if is_among(COMMON, name) => continue,
+                (name, _)
+                    if std_bound(name).is_some()
+                        && type_arguments(last).into_iter().all(is_float) =>
+                {
+                    continue;
+                }
                 _ => return None,
             };
             choice.replace(ty).map_or(Some(()), |_| None)?;

@@ -157,6 +157,6 @@ pub fn confirm(record: &Record, path: &syn::Path) -> Option<TokenStream> {
         Kind::Const => {
             crate::consts::confirm(&quote::quote!(#path), &record::value(record.body.stream())?)
         }
-        Kind::Refused => return None,
+        Kind::Operator | Kind::Refused => return None,
     })
 }

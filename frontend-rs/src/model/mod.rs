@@ -63,11 +63,14 @@ pub struct Routine {
 #[derive(Clone)]
 pub struct Callback {
     pub name: String,
+    /// Until inference ends, these types and that of the result are only guesses.
     pub params: Vec<(Ident, Prim)>,
     /// An expression, which means what it should at the call site.
     pub body: TokenStream,
     /// A scalar or a tuple of scalars.
     pub result: Ty,
+    /// Whether it is the body of a function that is marked `foreign`.
+    pub is_foreign: bool,
     pub span: Span,
 }
 
@@ -173,6 +176,8 @@ pub enum ExprKind {
     /// The arguments of plain Rust. Inference fills in the types.
     Callback(Box<Callback>, Vec<Expr>),
     StopGradient(Box<Expr>),
+    /// A guard that Rust may run more than once.
+    Repeated(Box<Expr>),
     Derived(Box<Derived>),
 }
 

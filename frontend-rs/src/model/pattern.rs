@@ -1,6 +1,6 @@
 //! Patterns, and types as they are written.
 
-use super::{Expr, LocalId, Range, Ty};
+use super::{Class, Expr, LocalId, Range, Ty};
 use proc_macro2::Span;
 
 pub enum Pat {
@@ -20,6 +20,19 @@ pub enum Pat {
     Within(Box<Range>),
     /// None of them binds anything.
     Or(Vec<Pat>),
+}
+
+impl Pat {
+    /// Whether it holds a `|`.
+    pub fn has_cases(&self) -> bool {
+        match self {
+            Self::Or(_) => true,
+            Self::Both(_, inner) | Self::Typed(inner, _) | Self::Deref(inner) => inner.has_cases(),
+            Self::Tuple(parts) | Self::Array(parts, _) => parts.pats.iter().any(Self::has_cases),
+            Self::Variant(.., fields) => fields.iter().any(|field| field.1.has_cases()),
+            Self::Ignore | Self::Bind(_) | Self::Equal(_) | Self::Within(_) => false,
+        }
+    }
 }
 
 /// The patterns between a pair of brackets.
@@ -49,8 +62,8 @@ pub enum Written {
     Open,
     /// In this, [`Ty::Unknown`] is a type outside the language.
     Known(Ty),
-    /// A float parameter of a generic function.
-    Float(usize),
+    /// A type parameter of a generic function.
+    Generic(usize, Class),
     /// `&T`.
     Shared(Box<Written>),
     Array(Box<Written>, Length),
@@ -102,7 +115,7 @@ impl Written {
             Self::Tuple(fields) => Ty::Tuple(fields.iter().map(Self::ty).collect()),
             Self::Option(some) => Ty::option(some.ty()),
             Self::Result(sides) => Ty::result(sides[0].ty(), sides[1].ty()),
-            Self::Open | Self::Float(_) | Self::Iterator(_) | Self::Function(..) => Ty::Unknown,
+            Self::Open | Self::Generic(..) | Self::Iterator(_) | Self::Function(..) => Ty::Unknown,
         }
     }
 }

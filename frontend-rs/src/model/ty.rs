@@ -43,6 +43,8 @@ const NAMES: [(Prim, &str); 13] = [
 ];
 
 impl Prim {
+    /// What holds a `cmp::Ordering`, as its discriminant.
+    pub const ORDERING: Self = I8;
     pub fn named(name: &str) -> Option<Self> {
         NAMES.iter().find(|entry| entry.1 == name).map(|entry| entry.0)
     }

@@ -81,15 +81,13 @@ impl<'a> Parser<'a> {
             (None, ["mem", name] | ["std" | "core", "mem", name])
                 if ["swap", "replace"].contains(name) =>
             {
-                let function = Ident::new(name, Span::mixed_site());
-                self.assume(syntax, quote!(::core::mem::#function::<()>));
                 Callee::Standard(if *name == "swap" { "__swap" } else { "__replace" }, 2)
             }
             (None, ["array", "from_fn"] | ["std" | "core", "array", "from_fn"]) => {
                 if args.is_some() {
                     return refuse::turbofish(args.as_ref());
                 }
-                self.assume(syntax, quote!(::core::array::from_fn::<(), 0, fn(usize)>));
+
                 Callee::Standard("__from_fn", 1)
             }
             (None, [.., "stop_gradient"]) => {
@@ -116,12 +114,6 @@ impl<'a> Parser<'a> {
             return Some(Callee::Cast(Written::Known(Ty::Prim(Prim::F64))));
         }
         let method = Method::find(&name.to_string())?;
-        if let Ty::Prim(prim) = owner.ty() {
-            // A module named `f64` would come before the type.
-            let [ty, name] =
-                [prim.name(), method.name].map(|it| Ident::new(it, Span::mixed_site()));
-            self.assume(path, quote!(<::core::primitive::#ty>::#name));
-        }
         Some(Callee::Method(owner, method, name.span()))
     }
 

@@ -273,7 +273,10 @@ impl Parser<'_> {
                 let (pat, span) = (Rc::new(parser.refutable(&arm.pat)?), arm.pat.span());
                 let mut test = parser.test(&pat, id, span);
                 if let Some((_, guard)) = &arm.guard {
-                    let (bind, guard) = (parser.bind(&pat, id, span), parser.expr(guard)?);
+                    let (bind, mut guard) = (parser.bind(&pat, id, span), parser.expr(guard)?);
+                    if pat.has_cases() {
+                        guard = parser.wrap(guard, ExprKind::Repeated);
+                    }
                     let (yes, no) = (parser.sequence(vec![bind], guard), parser.bool(false, span));
                     test = parser.choice(test, yes, no, span);
                 } else if matches!(*pat, Pat::Bind(_)) && at + 1 < arms.len() {

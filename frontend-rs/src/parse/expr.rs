@@ -89,7 +89,11 @@ impl Parser<'_> {
             self.check_writable(&place)?;
             return Ok(self.wrap(place, ExprKind::Borrow));
         }
-        Ok(if place.is_place() { self.wrap(place, ExprKind::Shared) } else { place })
+        Ok(if let ExprKind::Capture(_) = place.kind {
+            place
+        } else {
+            self.wrap(place, ExprKind::Shared)
+        })
     }
 
     fn structure(&mut self, syntax: &syn::ExprStruct) -> Result<Expr> {
@@ -196,9 +200,6 @@ impl Parser<'_> {
     }
 
     fn index(&mut self, index: &syn::ExprIndex) -> Result<Expr> {
-        if let Some(entry) = self.entry(index)? {
-            return Ok(entry);
-        }
         let (base, span) = (self.boxed(&index.expr)?, index.bracket_token.span.join());
         let start = base.start;
         let kind = match bare(&index.index) {

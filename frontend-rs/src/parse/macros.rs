@@ -1,5 +1,6 @@
 //! The macros that a body may hold.
 
+use super::names::Name;
 use super::{Parser, refuse};
 use crate::fragments::Parenthesize;
 use crate::model::{BinOp, Comparison, Expr, ExprKind};
@@ -24,7 +25,7 @@ impl Parser<'_> {
         if let Some(kind) = Macro::named(&syntax.path) {
             return self.derived(kind, syntax);
         }
-        match name.strip_prefix("debug_").unwrap_or(&name) {
+        match name.as_str() {
             "opaque" => self.opaque(syntax),
             "vec" => self.vector(syntax, span),
             "matches" => {
@@ -32,10 +33,13 @@ impl Parser<'_> {
                     syntax.parse_body_with(|input: ParseStream| matches(input, span))?;
                 self.matching(&prepared(value)?, &arms, span)
             }
-            "assert" => self.assertion(None, &list()?, span),
-            "assert_eq" => self.assertion(Some(Comparison::Eq), &list()?, span),
-            "assert_ne" => self.assertion(Some(Comparison::Ne), &list()?, span),
-            "panic" => Ok(self.panic(text(&list()?).unwrap_or("explicit panic".into()), span)),
+            "assert" | "debug_assert" => self.assertion(None, &list()?, span),
+            "assert_eq" | "debug_assert_eq" => self.assertion(Some(Comparison::Eq), &list()?, span),
+            "assert_ne" | "debug_assert_ne" => self.assertion(Some(Comparison::Ne), &list()?, span),
+            "panic" => {
+                let ((message, details), never) = (self.message(&list()?)?, self.bool(false, span));
+                Ok(self.assert(never, message.unwrap_or("explicit panic".into()), details, span))
+            }
             "unreachable" | "todo" | "unimplemented" => {
                 let what = match name.as_str() {
                     "unreachable" => "internal error: entered unreachable code",
@@ -53,7 +57,7 @@ impl Parser<'_> {
         let array = prepared(syn::parse2(quote_spanned!(span=> [#tokens]))?)?;
         let kind = match &array {
             syn::Expr::Repeat(it) => ExprKind::Filled(self.boxed(&it.expr)?, self.boxed(&it.len)?),
-            list => ExprKind::Method("to_vec".into(), vec![self.expr(list)?]),
+            list => ExprKind::Method("__into_vec".into(), vec![self.expr(list)?]),
         };
         Ok(self.node(kind, span))
     }
@@ -68,7 +72,41 @@ impl Parser<'_> {
         self.node(ExprKind::Assert(Box::new(condition), message, details), span)
     }
 
-    /// The arguments of a message are not evaluated, but for those in our own definitions.
+    /// The text of a panic, and what its holes show. They are left unfilled unless there are at most
+    /// two, each for a variable or a length, since anything else may be outside the language.
+    fn message(&mut self, args: &[syn::Expr]) -> Result<(Option<String>, Vec<Expr>)> {
+        let Some(text) = text(args) else { return Ok((None, Vec::new())) };
+        let (mut pieces, mut given) = (text.split('{'), args[1..].iter().cloned());
+        let (mut filled, mut shown) = (pieces.next().unwrap_or_default().to_owned(), Vec::new());
+        for piece in pieces {
+            let (hole, after) = piece.split_once('}').unwrap_or(("?", ""));
+            shown.push(match hole.trim_end_matches(":?") {
+                "" => given.next(),
+                name => syn::LitStr::new(name, args[0].span())
+                    .parse()
+                    .ok()
+                    .map(|name: syn::Ident| syn::parse_quote!(#name)),
+            });
+            filled = filled + "{}" + after;
+        }
+        let shown: Option<Vec<_>> = shown.into_iter().collect();
+        match shown.filter(|shown| {
+            shown.len() <= 2 && given.next().is_none() && shown.iter().all(|it| self.is_shown(it))
+        }) {
+            Some(shown) => Ok((Some(filled), self.exprs(&shown)?)),
+            None => Ok((Some(text), Vec::new())),
+        }
+    }
+
+    fn is_shown(&mut self, syntax: &syn::Expr) -> bool {
+        match crate::request::bare(syntax) {
+            syn::Expr::Path(path) => matches!(self.locals.find(path), Some(Name::Local(_))),
+            syn::Expr::MethodCall(call) => {
+                call.method == "len" && call.args.is_empty() && self.is_shown(&call.receiver)
+            }
+            _ => false,
+        }
+    }
     fn assertion(
         &mut self,
         how: Option<Comparison>,
@@ -78,12 +116,8 @@ impl Parser<'_> {
         match (how, args) {
             (None, [condition, rest @ ..]) => {
                 let failed = || format!("assertion failed: {}", condition.to_token_stream());
-                let (message, condition) =
-                    (text(rest).unwrap_or_else(failed), self.expr(condition)?);
-                let details = self.exprs(rest.iter().skip(1).filter({
-                    let is_ours = self.context.is_standard;
-                    move |_| is_ours
-                }))?;
+                let (test, (message, details)) = (self.expr(condition)?, self.message(rest)?);
+                let (message, condition) = (message.unwrap_or_else(failed), test);
                 Ok(self.assert(condition, message, details, span))
             }
             (Some(how), [left, right, rest @ ..]) => {
@@ -121,7 +155,7 @@ fn explained(message: String, args: &[syn::Expr]) -> String {
 }
 
 /// The `match` that `matches!` stands for.
-fn matches(input: ParseStream, span: Span) -> syn::Result<(syn::Expr, [syn::Arm; 2])> {
+pub fn matches(input: ParseStream, span: Span) -> syn::Result<(syn::Expr, [syn::Arm; 2])> {
     let (value, _) = (input.parse()?, input.parse::<Token![,]>()?);
     let pat = syn::Pat::parse_multi_with_leading_vert(input)?;
     let guard = input.parse::<Option<Token![if]>>()?.map(|_| input.parse::<syn::Expr>());

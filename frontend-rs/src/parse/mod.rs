@@ -13,8 +13,11 @@ pub mod refuse;
 mod routine;
 mod types;
 
-pub use types::{prim, type_arguments};
+pub use macros::matches;
+pub use names::std_ordering;
+pub use types::{may_be_std, prim, std_bound, type_arguments};
 
+use crate::claims::Claims;
 use crate::consts::{self, Consts};
 use crate::items::{Library, Scope};
 use crate::model::{
@@ -39,10 +42,12 @@ const MOST: usize = 1 << 20;
 pub struct Assumptions {
     /// Paths of constants by their spelling, with the values that were folded.
     pub folded: IndexMap<String, (TokenStream, Constant)>,
-    /// Paths such as `f64::sin` by their spelling, with the function that each was taken for.
+    /// Paths such as `stop_gradient` by their spelling, with the function that each was taken for.
     pub functions: IndexMap<String, [TokenStream; 2]>,
-    /// Names in patterns, and whether each was taken for a constant.
-    pub patterns: Vec<(Ident, bool)>,
+    /// Names in patterns that were taken for constants.
+    pub patterns: Vec<Ident>,
+    /// Any other statements that must compile, by what they confirm.
+    pub checks: IndexMap<String, TokenStream>,
     /// Identifiers of one spelling that are different names.
     pub distinct: Vec<[Ident; 2]>,
 }
@@ -79,7 +84,9 @@ pub struct Parser<'a> {
     is_lenient: bool,
     /// How many things have been parsed that may never go on to what follows.
     exits: usize,
-    assumptions: Assumptions,
+    /// The expressions in our definitions of std's methods.
+    standard: HashSet<usize>,
+    pub assumptions: Assumptions,
     /// The last number given to an expression, a label or a generic parameter.
     ids: usize,
 }
@@ -106,6 +113,7 @@ impl<'a> Parser<'a> {
             may_hoist: true,
             is_lenient: false,
             exits: 0,
+            standard: HashSet::new(),
             assumptions: Assumptions::default(),
             ids: 0,
         }
@@ -118,6 +126,9 @@ impl<'a> Parser<'a> {
         if let Some(keyword) = syntax.asyncness {
             return unsupported(keyword.span, "an `async` closure", "remove `async`");
         }
+        let (library, is_marked) = (self.library, |path: &_| self.library.is_marked(path));
+        let claims = Claims::of_closure(syntax).confirm(is_marked, &library.inherent_methods());
+        self.assumptions.checks.insert("names".into(), claims);
         let mut params = Vec::new();
         for (input, syntax) in syntax.inputs.iter().zip(&request.types) {
             let ty = self.ty(syntax)?.ty();
@@ -148,6 +159,23 @@ impl<'a> Parser<'a> {
         &self.captures[id]
     }
 
+    /// Whether an expression is a part of one of our definitions, and not the user's.
+    pub fn is_standard(&self, expr: &Expr) -> bool {
+        self.standard.contains(&expr.id)
+    }
+
+    /// Has rustc confirm that the operator at `span` can mean no impl outside the module of `function`.
+    pub fn assume_no_rival(&mut self, function: &crate::items::Function, name: &str, span: Span) {
+        let Some(test) = &function.has_no_rival else { return };
+        let message = format!(
+            "cannot differentiate this operator: it may mean an `impl {name}` that the macro cannot \
+             see\nhelp: write all such impls, also those for references, in the marked module"
+        );
+        let check =
+            crate::expand::ours!(at span => const _: () = ::core::assert!(#test, #message););
+        self.assumptions.checks.entry(format!("{:?}", function.scope)).or_insert(check);
+    }
+
     /// Whether the tokens under the cursor mean the same in the wrapper.
     fn is_at_call_site(&self) -> bool {
         self.context.scope == Scope::CALL_SITE
@@ -168,7 +196,9 @@ impl<'a> Parser<'a> {
     }
 
     fn node_from(&mut self, start: Span, kind: ExprKind, span: Span) -> Expr {
-        Expr { kind, id: self.fresh(), span, start }
+        let id = self.fresh();
+        self.standard.extend(self.context.is_standard.then_some(id));
+        Expr { kind, id, span, start }
     }
 
     fn unit(&mut self, span: Span) -> Expr {

@@ -5,7 +5,7 @@ use super::{Parser, refuse, spelling};
 use crate::model::{Derived, Expr, ExprKind, Ty};
 use crate::refusal::{Reason, Result, unsupported};
 use crate::request::{Chain, Macro, Param, bare, peel};
-use crate::signature::ROWS;
+
 use syn::spanned::Spanned;
 
 impl Parser<'_> {
@@ -62,21 +62,5 @@ impl Parser<'_> {
                 unsupported(function.span(), what, "call it in a closure whose parameters have")
             }
         }
-    }
-
-    /// `matrix[[i, j]]` or `matrix[(i, j)]`, if `index` is one of those.
-    pub(super) fn entry(&mut self, index: &syn::ExprIndex) -> Result<Option<Expr>> {
-        let (syn::Expr::Array(syn::ExprArray { elems, .. })
-        | syn::Expr::Tuple(syn::ExprTuple { elems, .. })) = bare(&index.index)
-        else {
-            return Ok(None);
-        };
-        let matrix = self.expr(&index.expr)?;
-        let mut entry = self.wrap(matrix, |matrix| ExprKind::Named(matrix, ROWS.into()));
-        for position in self.exprs(elems)? {
-            entry = self.wrap(entry, |rows| ExprKind::Index(rows, Box::new(position)));
-        }
-        self.may_hoist = false;
-        Ok(Some(entry))
     }
 }

@@ -139,6 +139,9 @@ impl Parser<'_> {
         if let Some(Item::Const(value)) = self.library.resolve(self.context.scope, &path.path)? {
             return Ok(Some(value.clone()));
         }
+        if let Some(order) = std_ordering(&path.path) {
+            return Ok(Some(Constant::Scalar(Literal::Int(Prim::ORDERING, order))));
+        }
         if !self.is_at_call_site() {
             return Ok(None);
         }
@@ -218,6 +221,16 @@ impl Parser<'_> {
         entry.or_insert_with(|| Capture { tokens: syntax.to_token_stream(), text, span, is_call });
         self.node(ExprKind::Capture(id), span)
     }
+}
+
+/// The discriminant of the variant of `Ordering` that a path spells.
+pub fn std_ordering(path: &syn::Path) -> Option<i128> {
+    let mut names = path.segments.iter().rev().map(|part| &part.ident);
+    let (name, _) = (names.next()?, names.next().filter(|owner| *owner == "Ordering")?);
+    (-1..)
+        .zip(["Less", "Equal", "Greater"])
+        .find(|variant| name == variant.1)
+        .map(|variant| variant.0)
 }
 
 /// What is left under all fields and dereferences.

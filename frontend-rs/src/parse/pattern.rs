@@ -159,8 +159,8 @@ impl Parser<'_> {
         let is_capital = name.to_string().starts_with(char::is_uppercase);
         match self.locals.find(path) {
             Some(Name::Local(id)) => return self.locals.constants.contains(&id),
-            None if self.is_at_call_site() && self.generic(Some(name)).is_none() => {
-                self.assumptions.patterns.push((name.clone(), is_capital));
+            None if is_capital && self.is_at_call_site() && self.generic(Some(name)).is_none() => {
+                self.assumptions.patterns.push(name.clone());
             }
             _ => {}
         }

@@ -3,6 +3,7 @@
 
 use super::names::Name;
 use super::{Parser, refuse, spelling};
+use crate::consts::Origin;
 use crate::fragments::Parenthesize;
 use crate::model::{Callback, Expr, ExprKind, LocalId, Method, Prim, Standard, Ty};
 use crate::refusal::{Result, unsupported};
@@ -37,7 +38,11 @@ impl Parser<'_> {
             return self.is_unknown_call(&call.receiver);
         }
         let is_known = Method::find(&name).is_some() || Standard::named(&name).next().is_some();
-        Ok(!is_known || call.args.iter().any(is_text) && name != "ok_or")
+        // These often search data of types that the language lacks.
+        let is_search = ["max_by", "min_by", "max_by_key", "min_by_key"].contains(&name.as_str());
+        Ok(!is_known
+            || call.args.iter().any(is_text) && name != "ok_or"
+            || is_search && !call.args.iter().any(|arg| self.depends(arg)))
     }
 
     /// Whether `call` is of a method that is not compiled, on something outside.
@@ -65,25 +70,32 @@ impl Parser<'_> {
             true => path.to_token_stream(),
             false => self.library.outside(self.context.scope, &path.path)?.tokens,
         };
-        self.callback(callee, spelling(path), &call.args, path.span())
+        let names: Vec<_> = segments.iter().map(|part| part.ident.to_string()).collect();
+        let signature = match self.consts.origin(&names, path.span()) {
+            Origin::Here { signature, .. } => signature,
+            _ => None,
+        };
+        self.callback(callee, spelling(path), &call.args, signature.as_deref(), path.span())
     }
 
     pub(super) fn plain_method(&mut self, call: &syn::ExprMethodCall) -> Result<Expr> {
         let syn::ExprMethodCall { receiver, dot_token, method, turbofish, args, .. } = call;
         let callee = quote!(#receiver #dot_token #method #turbofish);
-        self.callback(callee, method.to_string(), args, method.span())
+        self.callback(callee, method.to_string(), args, None, method.span())
     }
 
     /// The arguments that need the closure are compiled, and the others stay as they are written.
+    /// `likely` is the signature that the file seems to give the callee.
     fn callback<'s>(
         &mut self,
         callee: TokenStream,
         name: String,
         list: impl IntoIterator<Item = &'s syn::Expr>,
+        likely: Option<&syn::Signature>,
         span: Span,
     ) -> Result<Expr> {
         let (mut params, mut args, mut passed) = (Vec::new(), Vec::new(), Vec::new());
-        for syntax in list {
+        for (at, syntax) in list.into_iter().enumerate() {
             if self.is_at_call_site() && !self.depends(syntax) {
                 passed.push(syntax.to_token_stream());
                 continue;
@@ -94,11 +106,20 @@ impl Parser<'_> {
                 _ => None,
             };
             passed.push(quote!(#borrow #param));
-            params.push((param, Prim::F64));
+            let guess = match likely.and_then(|sig| sig.inputs.get(at)) {
+                Some(syn::FnArg::Typed(typed)) => super::prim(&typed.ty),
+                _ => None,
+            };
+            params.push((param, guess.unwrap_or(Prim::F64)));
             args.push(self.expr(syntax)?);
         }
         let body = quote_spanned!(span=> #callee(#(#passed),*));
-        Ok(self.called_back(Callback { name, params, body, result: Ty::Unknown, span }, args))
+        let result = match likely.map(|sig| &sig.output) {
+            Some(syn::ReturnType::Type(_, ty)) => super::prim(ty),
+            _ => None,
+        };
+        let result = result.map_or(Ty::Unknown, Ty::Prim);
+        Ok(self.called_back(Callback { name, params, body, result, is_foreign: false, span }, args))
     }
 
     fn called_back(&mut self, callback: Callback, args: Vec<Expr>) -> Expr {
@@ -121,7 +142,10 @@ impl Parser<'_> {
         let args = used.keys().map(|&id| self.local(id, span)).collect();
         let params = used.into_values().map(|name| (name, Prim::F64)).collect();
         let (name, body) = (spelling(&inner), inner.to_token_stream());
-        Ok(self.called_back(Callback { name, params, body, result: Ty::Unknown, span }, args))
+        Ok(self.called_back(
+            Callback { name, params, body, result: Ty::Unknown, is_foreign: false, span },
+            args,
+        ))
     }
 
     /// Finds the locals in some tokens, also in macros and in format strings.

@@ -36,10 +36,11 @@ pub fn method<T>(name: &str, span: Span) -> Result<T> {
             return Err(Reason::Bits(bits.into()).at(span));
         }
         "into" | "try_into" | "try_from" => "convert with `as`",
-        "total_cmp" | "partial_cmp" | "cmp" => "compare with `<`, `>` and `==`",
-        "max_by" | "min_by" => "use `fold` or `reduce`, as in `.fold(f64::NEG_INFINITY, f64::max)`",
+        unstable if unstable.starts_with("sort_unstable") => {
+            "use the stable sort, which has one result"
+        }
         "classify" => "use `is_nan`, `is_infinite`, `is_normal` and `is_subnormal`",
-        "get_mut" | "first_mut" | "last_mut" => "index, as in `v[i]`",
+
         "peekable" | "by_ref" => return Err(Reason::Resumed.at(span)),
         _ => "write it as a loop or a marked function, with the methods in docs/language.md",
     };
@@ -57,7 +58,7 @@ pub fn generic<T>(name: &Ident) -> Result<T> {
     unsupported(
         name.span(),
         what,
-        "name the type; only closures and `const N: usize` can be generic",
+        "name the type, or bound it only by `Copy`, `Clone`, comparisons, arithmetic or `Fn`",
     )
 }
 

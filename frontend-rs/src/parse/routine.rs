@@ -4,7 +4,8 @@ use super::names::Visible;
 use super::{Parser, refuse, spelling};
 use crate::items::{self, Scope};
 use crate::model::{
-    Callback, Expr, ExprKind, Label, Length, LocalId, Pat, Prim, Routine, RoutineId, Ty, Written,
+    Callback, Class, Expr, ExprKind, Label, Length, LocalId, Pat, Prim, Routine, RoutineId, Ty,
+    Written,
 };
 use crate::refusal::{Result, unsupported};
 use indexmap::IndexSet;
@@ -233,7 +234,7 @@ impl Parser<'_> {
         }
         let (passed, params): (Vec<_>, _) = names.into_iter().unzip();
         let (name, body) = (function.sig.ident.to_string(), quote!(#callee(#(#passed),*)));
-        let callback = Callback { name, params, body, result: Ty::Unknown, span };
+        let callback = Callback { name, params, body, result: Ty::Unknown, is_foreign: true, span };
         Ok(self.node(ExprKind::Callback(Box::new(callback), args), span))
     }
 
@@ -336,15 +337,28 @@ impl Parser<'_> {
                     let bounds: Vec<_> = param.bounds.iter().chain(more.flatten()).collect();
                     let is_float =
                         |bound: &&_| spelling(bound).rsplit("::").next() == Some("Float");
+                    let is_any = bounds.iter().all(|bound| match bound {
+                        syn::TypeParamBound::Trait(it) => {
+                            it.path.segments.last().is_some_and(|last| {
+                                super::std_bound(&last.ident.to_string()).is_some()
+                            })
+                        }
+                        _ => true,
+                    });
                     let given = given.next().map(spelling).filter(|text| text != "_");
                     let ty = match given.as_deref().map(Prim::named) {
                         Some(None) => return refuse::turbofish(args),
-                        _ if !bounds.iter().any(is_float) || self.is_at_call_site() => {
+                        _ if !is_any
+                            && (!bounds.iter().any(is_float) || self.is_at_call_site()) =>
+                        {
                             callable.push((&param.ident, bounds));
                             continue;
                         }
                         Some(Some(prim)) => Written::Known(Ty::Prim(prim)),
-                        None => Written::Float(self.fresh()),
+                        None => Written::Generic(
+                            self.fresh(),
+                            if is_any { Class::ANY } else { Class::FLOAT },
+                        ),
                     };
                     (&param.ident, Generic::Type(ty))
                 }

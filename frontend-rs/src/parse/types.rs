@@ -25,6 +25,27 @@ pub fn prim(syntax: &syn::Type) -> Option<Prim> {
     }
 }
 
+/// Whether a path has one name, or starts in a crate of std.
+pub fn may_be_std(path: &syn::Path) -> bool {
+    path.segments.len() == 1
+        || ["std", "core", "alloc"].iter().any(|root| path.segments[0].ident == root)
+}
+
+/// The module of a trait that may bound a type parameter: its methods mean what they do without it.
+pub fn std_bound(name: &str) -> Option<&'static str> {
+    Some(match name {
+        "Copy" | "Send" | "Sized" | "Sync" => "marker",
+        "Clone" => "clone",
+        "Debug" => "fmt",
+        "PartialEq" | "PartialOrd" => "cmp",
+        "Neg" => "ops",
+        _ if ["Add", "Sub", "Mul", "Div", "Rem"].contains(&name.trim_end_matches("Assign")) => {
+            "ops"
+        }
+        _ => return None,
+    })
+}
+
 /// The types between the angle brackets of a name, also those after an `=`.
 pub fn type_arguments(segment: &syn::PathSegment) -> Vec<&syn::Type> {
     let syn::PathArguments::AngleBracketed(list) = &segment.arguments else { return Vec::new() };
@@ -92,8 +113,7 @@ impl Parser<'_> {
             _ => {}
         }
         let Some(last) = path.segments.last() else { return Ok(None) };
-        let is_std = path.segments.len() == 1
-            || ["std", "core", "alloc"].iter().any(|root| path.segments[0].ident == root);
+        let is_std = may_be_std(path);
         Ok(Some(match (last.ident.to_string().as_str(), &type_arguments(last)[..]) {
             ("Vec", [element]) if is_std => {
                 Written::Array(Box::new(self.ty(element)?), Length::Vec)
@@ -101,6 +121,9 @@ impl Parser<'_> {
             ("Option", [some]) if is_std => Written::Option(Box::new(self.ty(some)?)),
             ("Result", [ok, error]) if is_std => {
                 Written::Result(Box::new([self.ty(ok)?, self.leniently(true, |it| it.ty(error))?]))
+            }
+            ("Ordering", []) if is_std || path.segments[0].ident == "cmp" => {
+                Written::Known(Ty::Prim(Prim::ORDERING))
             }
             _ => return Ok(None),
         }))

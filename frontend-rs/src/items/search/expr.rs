@@ -14,7 +14,10 @@ use syn::{Expr, Token};
 const EXPRESSIONS: &str = "vec assert assert_eq assert_ne debug_assert debug_assert_eq \
     debug_assert_ne panic unreachable todo unimplemented print println eprint eprintln dbg opaque";
 /// Methods whose result holds no float.
-const COUNTS: &str = "len count position any all contains capacity to_bits";
+const COUNTS: &str =
+    "len count position any all contains capacity to_bits cmp partial_cmp total_cmp";
+/// Methods that give one of the receiver's items.
+const PICKS: &str = "max_by min_by max_by_key min_by_key";
 /// Methods that call their last argument, and whose result is made of what it returns.
 const MAPS: &str = "map flat_map filter_map and_then map_or map_or_else fold reduce";
 /// Methods that store their arguments in the receiver.
@@ -227,6 +230,7 @@ impl Search<'_> {
             "enumerate" => Flow::Tuple(vec![Flow::Inert, receiver]),
             "zip" => Flow::Tuple(vec![receiver, args]),
             _ if maps => args,
+            _ if is_among(PICKS, &name) => receiver,
             _ if is_among(STORES, &name) => self.assign(&call.receiver, &args),
             _ if is_among(COUNTS, &name) || name.starts_with("is_") => Flow::Inert,
             _ => receiver.join(&args),
@@ -287,7 +291,7 @@ pub fn first_argument(input: ParseStream) -> syn::Result<(Expr, TokenStream)> {
 }
 
 /// Expressions with a `,` or a `;` between them.
-fn expressions(input: ParseStream) -> syn::Result<Vec<Expr>> {
+pub fn expressions(input: ParseStream) -> syn::Result<Vec<Expr>> {
     let mut list = Vec::new();
     while !input.is_empty() {
         list.push(input.parse()?);

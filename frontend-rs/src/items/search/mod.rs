@@ -4,7 +4,7 @@ mod expr;
 mod flow;
 mod pattern;
 
-pub use expr::first_argument;
+pub use expr::{expressions, first_argument};
 pub use flow::{Flow, parts};
 
 use super::library::{Item, Library, Scope, names};

@@ -32,7 +32,8 @@ const BOOL: Role = Fixed(Prim::Bool);
 
 const SIGNATURES: &[(Class, &[Role], Role, &str)] = &[
     (Class::NUMBER, &[], Same, "abs signum"),
-    (Class::NUMBER, &[Same], Same, "max min div_euclid rem_euclid"),
+    (Class::SCALAR, &[Same], Same, "max min"),
+    (Class::NUMBER, &[Same], Same, "div_euclid rem_euclid"),
     (Class::NUMBER, &[Same, Same], Same, "clamp"),
     (Class::FLOAT, &[], Same, "floor ceil round round_ties_even trunc fract next_up next_down"),
     (Class::FLOAT, &[], Same, "recip sqrt cbrt exp exp2 exp_m1 ln log2 log10 ln_1p"),
@@ -44,6 +45,7 @@ const SIGNATURES: &[(Class, &[Role], Role, &str)] = &[
     (Class::FLOAT, &[Same], Same, "powf log hypot atan2 copysign abs_sub midpoint"),
     (Class::FLOAT, &[Fixed(Prim::I32)], Same, "powi"),
     (Class::FLOAT, &[Same, Same], Same, "mul_add"),
+    (Class::FLOAT, &[Same], Fixed(Prim::ORDERING), "total_cmp"),
     (Class::INT, &[], Same, "wrapping_neg"),
     (Class::INT, &[], Unsigned, "unsigned_abs"),
     (Class::INT, &[], BOOL, "is_positive is_negative is_power_of_two"),
@@ -55,6 +57,20 @@ const SIGNATURES: &[(Class, &[Role], Role, &str)] = &[
 ];
 
 impl Method {
+    /// Whether std has it for a type. One that it lacks can only be that of some trait.
+    pub fn is_of(self, prim: Prim) -> bool {
+        let lacking: &[&str] = match prim {
+            Prim::F32 | Prim::F64 | Prim::Count(_) => &[],
+            _ if prim.is_signed() => &["div_ceil", "is_power_of_two", "is_multiple_of"],
+            _ => &["abs", "signum", "unsigned_abs", "is_positive", "is_negative"],
+        };
+        self.receiver.meet(prim.class()).is_some() && !lacking.contains(&self.name)
+    }
+
+    /// Whether it gives a number, whatever references it is called on.
+    pub fn is_arithmetic(self) -> bool {
+        matches!(self.result, Same) && !["max", "min", "clamp"].contains(&self.name)
+    }
     pub fn find(name: &str) -> Option<Self> {
         SIGNATURES.iter().find_map(|&(receiver, args, result, names)| {
             let name = names.split(' ').find(|known| *known == name)?;

@@ -19,6 +19,7 @@ pub enum Receiver {
     IteratorMut,
     Option,
     Result,
+    Ordering,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,6 +33,8 @@ pub enum Native {
     FromFn,
     Push,
     Truncate,
+    GetMut,
+    SomeIf,
     IntoIter,
     Windows,
     Chunks,
@@ -63,7 +66,10 @@ const NATIVE: &[(Receiver, &str, Native, usize)] = &[
     (R::Any, "into_iter", IntoIter, 0),
     (R::Array, "len", Len, 0),
     (R::Array, "is_empty", IsEmpty, 0),
-    (R::Array, "to_vec", ToVec, 0),
+    (R::Iterator, "len", Len, 0),
+    (R::Array, "to_vec __into_vec", ToVec, 0),
+    (R::ArrayMut, "get_mut", GetMut, 1),
+    (R::Any, "then_some", SomeIf, 1),
     (R::Any, "__detached", Detach, 1),
     (R::Array, "map", MapArray, 1),
     (R::Any, "__from_fn", FromFn, 1),
@@ -94,7 +100,8 @@ const NATIVE: &[(Receiver, &str, Native, usize)] = &[
 const ANY: &[(&str, &str)] = &[
     ("clone", "|a| ().__detached(a)"),
     ("then", "|a: bool, f| if a { Some(f()) } else { None }"),
-    ("then_some", "|a, x| a.then(|| x)"),
+    ("cmp", "|a, b| if a < b { -1i8 } else { (a > b) as i8 }"),
+    ("partial_cmp", "|a, b| ((a <= b) | (a > b)).then_some(a.cmp(b))"),
     ("checked_sub", "|a: usize, b| (a >= b).then(|| a - b)"),
     ("__within", "|a, b, x| a <= x && x < b"),
     ("__within_inclusive", "|a, b, x| a <= x && x <= b"),
@@ -131,6 +138,30 @@ const ARRAY_MUT: &[(&str, &str)] = &[
         "split_at_mut",
         r#"|v, i| { assert!(i <= v.len(), "mid > len"); (&mut v[..i], &mut v[i..]) }"#,
     ),
+    ("first_mut", "|v| v.get_mut(0)"),
+    ("last_mut", "|v| v.get_mut(v.len().wrapping_sub(1))"),
+    ("sort", "|v| v.sort_by(|a, b| a.cmp(b))"),
+    ("sort_by_key", "|v, f| v.sort_by(|a, b| f(a).cmp(f(b)))"),
+    // A stable sort has one result. Each pass of this one merges pairs of sorted runs.
+    (
+        "sort_by",
+        "|v, f| {
+            let (count, mut run) = (v.len(), 1usize);
+            while run < count {
+                let (old, mut i, mut j, mut middle, mut end) = (v.to_vec(), 0, 0, 0, 0);
+                for k in 0..count {
+                    if k == end {
+                        (i, j) = (k, count.min(k + run));
+                        (middle, end) = (j, count.min(j + run));
+                    }
+                    let is_right = j < end && (i == middle || f(&old[j], &old[i]).is_lt());
+                    v[k] = old[if is_right { j } else { i }];
+                    (i, j) = (i + !is_right as usize, j + is_right as usize);
+                }
+                run *= 2;
+            }
+        }",
+    ),
     ("pop", "|v| { let x = ().__detached(v.last()); v.truncate(v.len().saturating_sub(1)); x }"),
     ("clear", "|v| v.truncate(0)"),
     ("extend extend_from_slice", "|v, w| for x in w { v.push(*x); }"),
@@ -140,7 +171,7 @@ const ARRAY_MUT: &[(&str, &str)] = &[
 const ITERATOR: &[(&str, &str)] = &[
     ("copied cloned", "|it| it.map(|x| *x)"),
     ("flatten", "|it| it.flat_map(|x| x)"),
-    ("take_while", "|it, f| it.map_while(|x| if f(&x) { Some(x) } else { None })"),
+    ("take_while", "|it, f| it.map_while(|x| f(&x).then_some(x))"),
     // Their state is declared when a loop begins, so that a clone has its own.
     (
         "skip_while",
@@ -177,6 +208,10 @@ const ITERATOR: &[(&str, &str)] = &[
     ),
     ("max", "|it| it.reduce(|a, b| a.max(b))"),
     ("min", "|it| it.reduce(|a, b| a.min(b))"),
+    ("max_by", "|it, f| it.reduce(|a, b| if f(&a, &b).is_gt() { a } else { b })"),
+    ("min_by", "|it, f| it.reduce(|a, b| if f(&a, &b).is_gt() { b } else { a })"),
+    ("max_by_key", "|it, f| it.map(|x| (f(&x), x)).max_by(|a, b| a.0.cmp(b.0)).map(|it| it.1)"),
+    ("min_by_key", "|it, f| it.map(|x| (f(&x), x)).min_by(|a, b| a.0.cmp(b.0)).map(|it| it.1)"),
 ];
 
 const ITERATOR_MUT: &[(&str, &str)] = &[
@@ -204,7 +239,7 @@ const OPTION: &[(&str, &str)] = &[
     ("unwrap_or_else", "|a, g| a.map_or_else(g, |x| x)"),
     ("map", "|a, f| a.map_or(None, |x| Some(f(x)))"),
     ("and_then", "|a, f| a.map_or(None, f)"),
-    ("filter", "|a, f| a.and_then(|x| if f(&x) { Some(x) } else { None })"),
+    ("filter", "|a, f| a.and_then(|x| f(&x).then_some(x))"),
     ("is_some_and", "|a, f| a.map_or(false, f)"),
     ("is_none_or", "|a, f| a.map_or(true, f)"),
     ("or", "|a, b| a.map_or(b, Some)"),
@@ -232,7 +267,20 @@ const RESULT: &[(&str, &str)] = &[
     ("unwrap_or", "|a, y| a.map_or(y, |x| x)"),
 ];
 
-const DEFINED: [(Receiver, &[(&str, &str)]); 7] = [
+const ORDERING: &[(&str, &str)] = &[
+    ("is_eq", "|a| a == 0"),
+    ("is_ne", "|a| a != 0"),
+    ("is_lt", "|a| a < 0"),
+    ("is_le", "|a| a <= 0"),
+    ("is_gt", "|a| a > 0"),
+    ("is_ge", "|a| a >= 0"),
+    ("reverse", "|a| a.wrapping_neg()"),
+    ("then", "|a, b| a.then_with(|| b)"),
+    ("then_with", "|a, f| if a == 0 { f() } else { a }"),
+];
+
+const DEFINED: [(Receiver, &[(&str, &str)]); 8] = [
+    (R::Ordering, ORDERING),
     (R::Any, ANY),
     (R::Array, ARRAY),
     (R::ArrayMut, ARRAY_MUT),
