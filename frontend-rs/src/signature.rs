@@ -74,7 +74,12 @@ pub const ROWS: &str = "__dxir_rows";
 fn matrix(prim: Prim) -> Ty {
     let rows = Ty::Array(Box::new(Ty::Array(Box::new(Ty::Prim(prim)), None)), None);
     let variants = vec![Variant { name: "Array2".into(), fields: vec![(ROWS.into(), rows)] }];
-    Ty::Struct(Rc::new(Adt { id: AdtId::Matrix, name: "Array2".into(), variants }))
+    Ty::Struct(Rc::new(Adt {
+        id: AdtId::Matrix,
+        name: "Array2".into(),
+        variants,
+        arguments: Vec::new(),
+    }))
 }
 
 impl Chain {

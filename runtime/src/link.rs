@@ -17,14 +17,14 @@ where
     <() as Linked<L, KEY>>::LINK
 }
 
-/// Implemented once for the key of each marked type `T`, on `()`.
-pub trait Marked<T, const KEY: u128> {
+/// Implemented once for the key of each marked type `T`, on `()`. `A` is a tuple of its arguments.
+pub trait Marked<T, const KEY: u128, A> {
     /// `T` itself.
     type Type;
 }
 
 /// With `_` for `T`, the marked type with this key.
-pub type Named<T, const KEY: u128> = <() as Marked<T, KEY>>::Type;
+pub type Named<T, const KEY: u128, A> = <() as Marked<T, KEY, A>>::Type;
 
 /// Stops the build unless both are the address of one function.
 ///

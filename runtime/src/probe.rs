@@ -112,22 +112,30 @@ impl<T: Index<I> + ?Sized, I> Cut<I> for T {}
 /// Compiles only for a slice, an array or a `Vec`.
 pub fn is_slice<S: Slice + ?Sized>(_: &S) {}
 
-/// Whether `L` implements an operator with `R`. The constant of an impl below comes first where its
-/// bound holds, and otherwise that of [`Lacks`] is found.
-pub struct Operands<L: ?Sized, R = ()>(Marker<L>, Marker<R>);
+/// A `bool` that a type holds.
+pub struct Answer<const YES: bool>;
+
+/// The answer that a closure gives. The closure is not called.
+pub const fn answer<const YES: bool>(_: &impl Fn() -> Answer<YES>) -> bool {
+    YES
+}
+
+/// Tells whether `L` implements an operator with `R`. A method of its own comes first where the
+/// bound may hold, and otherwise that of [`Lacks`] is found.
+pub struct Operands<L: ?Sized, R: ?Sized = ()>(Marker<L>, Marker<R>);
 
 macro_rules! operators {
     ($($name:ident $(<$right:ident>)? in $module:ident,)*) => {
         /// The answer for the operators that are not implemented.
-        #[allow(non_upper_case_globals, missing_docs, reason = "each is named after its trait")]
-        pub trait Lacks {
-            $(const $name: bool = false;)*
+        #[allow(non_snake_case, missing_docs, reason = "each is named after its trait")]
+        pub trait Lacks: Sized {
+            $(fn $name(self) -> Answer<false> { Answer })*
         }
 
         $(
-            #[allow(non_upper_case_globals, missing_docs, drop_bounds, reason = "it is named after its trait")]
+            #[allow(non_snake_case, missing_docs, drop_bounds, reason = "it is named after its trait")]
             impl<L: std::$module::$name$(<$right>)? + ?Sized, R> Operands<L, R> {
-                pub const $name: bool = true;
+                pub fn $name(self) -> Answer<true> { Answer }
             }
         )*
     };
@@ -136,8 +144,8 @@ macro_rules! operators {
 operators! {
     Add<R> in ops, Sub<R> in ops, Mul<R> in ops, Div<R> in ops, Rem<R> in ops, Neg in ops, Not in ops,
     AddAssign<R> in ops, SubAssign<R> in ops, MulAssign<R> in ops, DivAssign<R> in ops,
-    RemAssign<R> in ops, Index<R> in ops, IndexMut<R> in ops, Drop in ops,
-    PartialEq<R> in cmp, PartialOrd<R> in cmp,
+    RemAssign<R> in ops, Index<R> in ops, IndexMut<R> in ops, Drop in ops, Deref in ops,
+    PartialEq<R> in cmp, PartialOrd<R> in cmp, Sum<R> in iter, Product<R> in iter, From<R> in convert,
 }
 
-impl<L: ?Sized, R> Lacks for Operands<L, R> {}
+impl<L: ?Sized, R: ?Sized> Lacks for Operands<L, R> {}

@@ -89,6 +89,7 @@ mod marked {
     #[derive(Clone)]
     pub struct Holder(pub Halving);
     pub struct Halving(pub f64);
+    pub struct Outer(pub f64, pub V);
     pub struct Guard<'a>(pub &'a mut f64); // hidden
     #[derive(Clone)]
     pub struct Cloned(pub f64); // hidden
@@ -105,12 +106,16 @@ use marked::{Halving, Holder, V};
 
 impl Add for &V { type Output = V; fn add(self, other: &V) -> V { V(self.0 * other.0) } }
 impl Mul<f64> for V { type Output = V; fn mul(self, k: f64) -> V { V(self.0 * k) } }
+impl Deref for marked::Outer { type Target = V; fn deref(&self) -> &V { &self.1 } }
 impl marked::Cloned { fn clone(&self) -> Self { Self(0.0) } }
 
 fn main() {
     grad!(|x: f64| (&V(x) + &V(x)).0); // hidden
     grad!(|x: f64| { let v: V = V(x) * 2.0; v.0 }); // hidden
     grad!(|x: f64| (-&V(x)).0); // hidden
+
+    grad!(|x: f64| (*marked::Outer(x, V(-x))).0); // hidden
+    grad!(|p: &marked::Outer| (*p).0);
 
     grad!(|x: f64| Halving(x).clone().0);
     grad!(|x: f64| vec![Halving(x)][0].0);

@@ -10,6 +10,7 @@ mod support;
 
 mod crates;
 mod functions;
+mod generics;
 mod ordinary;
 mod rules;
 mod types;

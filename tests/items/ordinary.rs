@@ -86,3 +86,63 @@ fn what_cannot_be_compiled_still_runs() {
     assert_eq!(mixed::height(&mixed::Tree(1.0, Vec::new(), None), None), 1.0);
     assert_eq!((mixed::version(), dxir::grad!(mixed::square)(1.0)), (2, 2.0));
 }
+
+/// What a marked module may hold that the checks of its names must let pass.
+#[dxir::differentiable]
+#[allow(dead_code, reason = "it only has to compile")]
+mod bystanders {
+    use std::fmt::Debug;
+    use std::ops::{Index, Mul};
+
+    #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+    pub struct Table<'a> {
+        names: Vec<&'a str>,
+    }
+
+    pub struct Borrowed<'a, T: ?Sized + Debug>(&'a T);
+
+    pub struct Pair<T>(T, T);
+
+    impl Index<&str> for Table<'_> {
+        type Output = bool;
+
+        fn index(&self, name: &str) -> &bool {
+            if self.names.contains(&name) { &true } else { &false }
+        }
+    }
+
+    impl<'a, T> Mul for &'a Pair<T>
+    where
+        &'a T: Mul<Output = T>,
+    {
+        type Output = Pair<T>;
+
+        fn mul(self, other: Self) -> Pair<T> {
+            Pair(&self.0 * &other.0, &self.1 * &other.1)
+        }
+    }
+
+    impl From<super::neighbours::Meters> for Pair<f64> {
+        fn from(meters: super::neighbours::Meters) -> Self {
+            Self(meters.0, 0.0)
+        }
+    }
+
+    pub fn read(text: &str) -> std::io::Result<usize> {
+        use std::io::Read;
+        let mut all = String::new();
+        text.as_bytes().take(4).chain(&b"!"[..]).read_to_string(&mut all)?;
+        Ok(all.chars().rev().position(|c| c.is_ascii()).unwrap_or_default().max(all.len()))
+    }
+}
+
+#[dxir::differentiable]
+mod neighbours {
+    pub struct Meters(pub f64);
+
+    impl From<super::bystanders::Pair<f64>> for Meters {
+        fn from(_: super::bystanders::Pair<f64>) -> Self {
+            Self(0.0)
+        }
+    }
+}

@@ -107,6 +107,29 @@ mod space {
         }
     }
 
+    impl std::iter::Sum for Vec2 {
+        fn sum<I: Iterator<Item = Self>>(items: I) -> Self {
+            items.fold(Self::default(), |sum, item| sum + item)
+        }
+    }
+
+    impl<'a> std::iter::Sum<&'a Vec2> for Vec2 {
+        fn sum<I: Iterator<Item = &'a Self>>(items: I) -> Self {
+            items.copied().sum()
+        }
+    }
+
+    impl From<[f64; 2]> for Vec2 {
+        fn from([x, y]: [f64; 2]) -> Self {
+            Self { x, y }
+        }
+    }
+
+    pub fn mean(items: impl Iterator<Item = f64>) -> f64 {
+        let (sum, count) = items.fold((0.0, 0.0), |(sum, count), x| (sum + x, count + 1.0));
+        sum / count
+    }
+
     impl Vec2 {
         pub fn norm(&self) -> f64 {
             self.x.hypot(self.y)
@@ -150,6 +173,37 @@ fn a_path_in_the_plane() {
         let (a, b) = (Cost(v[0]), Cost(v[1]));
         let cheaper = if a != b { larger(a, b).0 } else { 0.0 };
         length + middle.norm() * lerp(v[0], v[2], v[1]) + cheaper
+    });
+}
+
+#[test]
+fn the_spread_of_a_swarm() {
+    use space::{Vec2, mean};
+    check!(|v: &[f64]| {
+        let mut swarm: Vec<Vec2> = v.chunks_exact(2).map(|c| Vec2::from([c[0], c[1]])).collect();
+        swarm.insert(0, Vec2 { y: v[2], ..Default::default() });
+        swarm.retain(|bird| bird.norm() < 2.2);
+        let centre = swarm.iter().sum::<Vec2>() * (1.0 / swarm.len() as f64);
+        mean(swarm.iter().map(|&bird| (bird - centre).norm()))
+    });
+}
+
+#[test]
+fn a_filter_over_an_interpolated_signal() {
+    let knots = vec![-3.0, -1.0, 0.0, 0.5, 1.0, 4.0];
+    check!(|v: &[f64]| {
+        let (mut delay, mut energy) = (vec![0.0; 3], 0.0);
+        for x in std::iter::once(0.25).chain(v.iter().copied()) {
+            let k = knots.partition_point(|&knot| knot <= x);
+            delay.rotate_right(1);
+            delay[0] = (x - knots[k - 1]) / (knots[k] - knots[k - 1]);
+            let taps = v.iter().copied().take(2).chain(std::iter::repeat(0.5).take(1));
+            energy += std::iter::zip(taps, &delay).map(|(a, b)| a * b).sum::<f64>().powi(2);
+        }
+        let mut all = [std::mem::take(&mut delay), v.to_vec()].concat();
+        all.rotate_left(2);
+        let last = all.iter().rposition(|x| *x < 0.0).unwrap_or_default();
+        energy + all.remove(last) * all[1] + delay.len() as f64
     });
 }
 

@@ -38,6 +38,10 @@ const ITERATORS: &str = "slice::Iter<_> slice::IterMut<_> slice::Windows<_> slic
     iter::Flatten<_> iter::Chain<_,_> iter::TakeWhile<_,_> iter::SkipWhile<_,_> \
     iter::MapWhile<_,_> iter::Scan<_,_,_>";
 
+/// The methods that change the length of a `Vec`.
+const RESIZING: &str =
+    "push pop insert remove retain truncate clear resize extend extend_from_slice";
+
 /// A type of std's that has methods.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Owner {
@@ -108,16 +112,10 @@ impl Owner {
             Self::Array if name == "as_slice" => but_shared,
             Self::Array if name == "as_mut_slice" => but_mutable,
             Self::Vec if among("len is_empty as_slice") => but_shared,
-            Self::Vec if among("push pop truncate clear resize as_mut_slice") => but_mutable,
-            Self::Vec if among("extend extend_from_slice") => but_mutable,
+            Self::Vec if among(RESIZING) || name == "as_mut_slice" => but_mutable,
             Self::Slice if among("as_slice as_mut_slice") => &[],
             Self::Slice if has(Receiver::Array) && name != "map" => but_shared,
-            Self::Slice
-                if has(Receiver::ArrayMut)
-                    && !among("push pop truncate clear resize extend extend_from_slice") =>
-            {
-                but_mutable
-            }
+            Self::Slice if has(Receiver::ArrayMut) && !among(RESIZING) => but_mutable,
             _ if is_array && (has(Receiver::Array) || has(Receiver::ArrayMut)) => all,
             Self::Option if among("is_some is_none as_ref iter") => but_shared,
             Self::Result if among("is_ok is_err") => but_shared,

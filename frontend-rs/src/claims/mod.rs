@@ -7,7 +7,7 @@ mod receivers;
 pub use methods::{Inherent, Shape, not_of_wrapper};
 
 use crate::expand::{self, ours};
-use crate::model::{Method, Prim};
+use crate::model::{Free, Method, Prim};
 use crate::parse::{spelling, std_bound, std_ordering};
 use crate::request::Macro;
 use indexmap::IndexMap;
@@ -93,6 +93,11 @@ impl Claims {
             Ident::new(names[names.len() - 1].trim_start_matches("r#"), Span::mixed_site()),
             path.span(),
         );
+        if let Some(instance) =
+            Free::named(&names).and_then(|it| it.instance.parse::<TokenStream>().ok())
+        {
+            return self.function(path, ours!(::core::#instance));
+        }
         match names[..] {
             ["None"] | [.., "Option", "None"] => {
                 let check = ours! {at span =>
@@ -109,14 +114,8 @@ impl Claims {
             [.., "Vec", "new" | "with_capacity"] => {
                 self.function(path, ours!(::dxir::__private::Vec::<()>::#last));
             }
-            ["mem", "swap" | "replace"] | ["std" | "core", "mem", "swap" | "replace"] => {
-                self.function(path, ours!(::core::mem::#last::<()>));
-            }
-            ["array", "from_fn"] | ["std" | "core", "array", "from_fn"] => {
-                self.function(
-                    path,
-                    ours!(::core::array::from_fn::<(), 0, fn(::core::primitive::usize)>),
-                );
+            ["Default", "default"] => {
+                self.function(path, ours!(<() as ::core::default::Default>::default))
             }
             _ if std_ordering(path).is_some() => {
                 let check =

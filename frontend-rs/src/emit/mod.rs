@@ -180,6 +180,7 @@ impl<'a> Emitter<'a> {
             ExprKind::Constant(value) => value.into(),
             ExprKind::Generic(id) => self.length(Length::Generic(*id), span)?.into(),
             ExprKind::Foreign | ExprKind::End => Val::UNIT,
+            ExprKind::Default(_) => self.zero(&self.types.held(expr)),
             ExprKind::Capture(id) => self.capture(*id)?,
             ExprKind::Unary(op, operand) => {
                 let operand = self.num(operand)?;
@@ -285,7 +286,7 @@ impl<'a> Emitter<'a> {
                 self.assertion(condition, message, details, span)?
             }
             ExprKind::Derived(derived) => self.derived(derived, span)?,
-            ExprKind::Routine(id) => self.function_value(*id)?,
+            ExprKind::Routine(id) | ExprKind::Member(id, _) => self.function_value(*id)?,
             ExprKind::Call(callee, args) => {
                 let (callee, args) = (self.expr(callee)?, self.exprs(args)?);
                 self.at(span);

@@ -319,7 +319,10 @@ impl Site<'_> {
             Ty::Array(..) | Ty::Vec(_) if is_owned => ours!(::std::vec::Vec<#(#parts)*>),
             Ty::Tuple(_) => ours!((#(#parts,)*)),
             Ty::Struct(adt) | Ty::Enum(adt) => match (adt.id, parts.get(1..).unwrap_or_default()) {
-                (AdtId::Marked(id), _) => self.library.adt(id).ty(),
+                (AdtId::Marked(id), _) => self
+                    .library
+                    .adt(id)
+                    .ty(adt.arguments.iter().map(|ty| self.rust_type(ty, false))),
                 (AdtId::Option, types) => ours!(::core::option::Option<#(#types),*>),
                 (AdtId::Result, types) => ours!(::core::result::Result<#(#types),*>),
                 (AdtId::Matrix, _) => ours!(::dxir::__private::Array2<_>),

@@ -87,6 +87,7 @@ fn is_settled(table: &Table, ty: Var, is_element: bool) -> bool {
         Node::Option(some) if *table.node(*some) == Node::Open(Class::ANY) => !is_element,
         Node::Option(some) => is_settled(table, *some, true),
         Node::Result(..) | Node::Iterator(_) | Node::Routine(_) => false,
-        Node::Prim(_) | Node::Length(_) | Node::Marked(_) | Node::Foreign => true,
+        Node::Marked(_, parts) => parts.iter().all(|&part| is_settled(table, part, true)),
+        Node::Prim(_) | Node::Length(_) | Node::Foreign => true,
     }
 }

@@ -6,12 +6,14 @@ use super::methods::marked_id;
 use super::table::{Node, Var};
 use crate::claims;
 use crate::expand::ours;
-use crate::model::Ty;
+use crate::items::Library;
+use crate::model::{AdtId, Ty};
 use crate::refusal::{Result, unsupported};
 use proc_macro2::{Ident, Span, TokenStream};
 
 /// The methods that clone what their receiver holds.
-pub const CLONES: [&str; 8] = [
+pub const CLONES: [&str; 9] = [
+    "concat",
     "clone",
     "cloned",
     "to_vec",
@@ -43,7 +45,7 @@ impl Inference<'_> {
     /// Refuses to clone a value by copying it, unless that is what its `Clone` does.
     pub(super) fn check_clone(&mut self, ty: Var, span: Span) -> Result {
         let node = self.table.node(ty).clone();
-        let (Some(id), Node::Marked(whole)) = (marked_id(&node), &node) else {
+        let Some(id) = marked_id(&node) else {
             return node.parts().into_iter().try_for_each(|part| self.check_clone(part, span));
         };
         let (library, adt) = (self.parser.library, self.parser.library.adt(id));
@@ -54,8 +56,30 @@ impl Inference<'_> {
             let what = format!("this copy of a `{}`, whose `Clone` is not derived", adt.name);
             return unsupported(span, what, "derive it, or call `clone` on each value by itself");
         }
-        let fields = self.table.known(&Ty::Tuple(whole.parts().unwrap_or_default()));
+        let fields =
+            self.table.known(&Ty::Tuple(self.table.resolve(ty).parts().unwrap_or_default()));
         self.check_clone(fields, span)
+    }
+
+    /// Refuses `Default::default()` unless it gives zeros, `None` and empty vectors.
+    pub(super) fn check_default(library: &Library, ty: &Ty, span: Span) -> Result {
+        let is_zero = match ty {
+            Ty::Struct(adt) => {
+                matches!(adt.id, AdtId::Marked(id) if library.adt(id).derives("Default"))
+            }
+            Ty::Enum(adt) if adt.id == AdtId::Option => return Ok(()),
+            Ty::Array(element, Some(_)) => return Self::check_default(library, element, span),
+            Ty::Enum(_) | Ty::Unknown => false,
+            _ => true,
+        };
+        if !is_zero {
+            return unsupported(
+                span,
+                format!("the default of `{ty}`"),
+                "write the value out, or derive `Default`",
+            );
+        }
+        ty.parts().iter().flatten().try_for_each(|part| Self::check_default(library, part, span))
     }
 
     /// Statements that compile only if each array in `place`, a capture or a part of one, is

@@ -6,7 +6,7 @@ use super::table::{Node, Table, Var};
 use crate::items;
 use crate::model::{
     AdtId, Class, Expr, ExprKind, Length, Method, Native, Prim, Receiver, Role, RoutineId,
-    Standard, Ty, Written,
+    Standard, Written,
 };
 use crate::parse::refuse;
 use crate::refusal::{Reason, Result};
@@ -27,8 +27,7 @@ pub enum Callee {
 }
 
 pub(super) fn marked_id(node: &Node) -> Option<usize> {
-    let Node::Marked(Ty::Struct(adt) | Ty::Enum(adt)) = node else { return None };
-    if let AdtId::Marked(id) = adt.id { Some(id) } else { None }
+    if let AdtId::Marked(id) = node.adt()? { Some(id) } else { None }
 }
 
 impl<'a> Inference<'a> {
@@ -42,18 +41,29 @@ impl<'a> Inference<'a> {
         {
             return self.marked(expr, function, &types);
         }
-        if let ("cmp" | "partial_cmp", Node::Tuple(_) | Node::Marked(_), &[left, right]) =
-            (name, &node, &types[..])
+        if let (
+            "cmp" | "partial_cmp",
+            Node::Tuple(_) | Node::Marked(..) | Node::Array(..) | Node::Option(_),
+            &[left, right],
+        ) = (name, &node, &types[..])
         {
             return self.ordering(expr, name, [left, right]);
         }
-        if let ("max" | "min", Node::Tuple(_) | Node::Marked(_), true) = (name, &node, is_ours) {
+        if let ("max" | "min", Node::Tuple(_) | Node::Marked(..), true) = (name, &node, is_ours) {
             let [first, second] = if name == "max" { ["a", "b"] } else { ["b", "a"] };
             let source = format!("|a, b| if a.cmp(b).is_gt() {{ {first} }} else {{ {second} }}");
             return self.defined(expr, &source, false, &types);
         }
         if marked.is_some_and(|id| name != "clone" || !library.adt(id).derives("Clone")) {
             return Err(Reason::Call(format!("`{name}`")).at(span));
+        }
+        if let ("sum" | "product", &Node::Iterator(item)) = (name, &node)
+            && marked_id(self.table.node(item)).is_some()
+        {
+            return self.implemented(expr, if name == "sum" { "Sum" } else { "Product" }, &types);
+        }
+        if name == "__repeat" {
+            self.clones.push((types[1], span));
         }
         if CLONES.contains(&name) && !is_ours {
             self.clones.push((types[0], span));
@@ -114,6 +124,7 @@ impl<'a> Inference<'a> {
             self.accesses(expr, types[0], Access::Method(name.into()));
         }
         match (name, self.table.node(types[types.len() - 1])) {
+            ("__zip", _) => types[1..].iter().for_each(|&ty| self.accesses(expr, ty, Access::Loop)),
             ("zip" | "chain" | "extend", _) => {
                 self.accesses(expr, types[types.len() - 1], Access::Loop)
             }

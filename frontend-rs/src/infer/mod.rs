@@ -77,6 +77,7 @@ fn function(
         callbacks: Vec::new(),
         rules: Vec::new(),
         clones: Vec::new(),
+        defaults: Vec::new(),
         accesses: Vec::new(),
         numbers: Vec::new(),
     };
@@ -123,8 +124,10 @@ impl Inference<'_> {
             arrays,
             callbacks,
             numbers,
+            defaults,
             ..
         } = self;
+        let library = parser.library;
         let (mut function, mut assumptions) = parser.finish(params, body);
         uses.resize_with(function.captures.len(), || Uses::new(table.open(Class::ANY)));
         types.captures = captures::settle(&mut table, &function.captures, &uses)?;
@@ -142,6 +145,9 @@ impl Inference<'_> {
                 _ => {}
             }
         }
+        defaults
+            .into_iter()
+            .try_for_each(|(ty, span)| Self::check_default(library, &table.resolve(ty), span))?;
         for (method, ty, span) in numbers {
             if table.resolve(ty).prim().is_some_and(|prim| !method.is_of(prim)) {
                 return refuse::method(method.name, span);
@@ -178,6 +184,8 @@ struct Inference<'a> {
     rules: Vec<(RoutineId, Vec<Var>, Span)>,
     /// The types that std clones.
     clones: Vec<(Var, Span)>,
+    /// The types whose default is taken.
+    defaults: Vec<(Var, Span)>,
     /// What is done to arrays, by the variables of their lengths.
     accesses: Vec<(Var, Access, Span)>,
     /// The methods of numbers, with their receivers.
@@ -288,6 +296,11 @@ impl Inference<'_> {
             },
             ExprKind::Constant(value) => self.constant(value, span),
             ExprKind::Generic(_) => self.table.prim(Prim::Usize),
+            ExprKind::Default(written) => {
+                let ty = self.table.written(written);
+                self.defaults.push((ty, span));
+                ty
+            }
             ExprKind::Foreign => self.table.add(Node::Foreign),
             ExprKind::Local(id) => self.local(*id),
             ExprKind::Capture(id) => self.uses(*id).read(),
@@ -345,10 +358,18 @@ impl Inference<'_> {
                 self.accesses(expr, array, Access::Range);
                 self.table.array(element, Some(Length::Slice))
             }
-            ExprKind::Deref(inner)
-            | ExprKind::Shared(inner)
-            | ExprKind::StopGradient(inner)
-            | ExprKind::Repeated(inner) => self.expr(inner)?,
+            ExprKind::Deref(inner) => {
+                let ty = self.expr(inner)?;
+                if let (Some(id), false) =
+                    (methods::marked_id(self.table.node(ty)), self.parser.is_standard(expr))
+                {
+                    self.parser.assume_no_deref(id, inner);
+                }
+                ty
+            }
+            ExprKind::Shared(inner) | ExprKind::StopGradient(inner) | ExprKind::Repeated(inner) => {
+                self.expr(inner)?
+            }
             ExprKind::Borrow(place) => match self.expr(place)? {
                 ty if matches!(self.table.node(ty), Node::Iterator(_)) => {
                     return Err(Reason::Resumed.at(span));
@@ -412,6 +433,13 @@ impl Inference<'_> {
             ExprKind::End => self.any(),
             ExprKind::Derived(derived) => self.derived(derived, span)?,
             ExprKind::Routine(id) => self.table.add(Node::Routine(*id)),
+            ExprKind::Member(id, named) => {
+                if let Some(owner) = &self.parser.routine(*id).owner {
+                    let [owner, named] = [owner, named].map(|ty| self.table.written(ty));
+                    self.unify(owner, named, span)?;
+                }
+                self.table.add(Node::Routine(*id))
+            }
             ExprKind::Call(callee, args) => {
                 let (callee, args) = (self.expr(callee)?, self.exprs(args)?);
                 self.call(callee, &args, span)?
@@ -494,10 +522,9 @@ impl Inference<'_> {
         let found = match self.table.node(whole).clone() {
             Node::Open(Class::ANY) => return Err(self.unsettled(base)),
             Node::Tuple(fields) => name.parse().ok().and_then(|at| Some((at, *fields.get(at)?))),
-            Node::Marked(Ty::Struct(adt)) => {
-                let mut fields = adt.variants[0].fields.iter().enumerate();
-                let found = fields.find(|(_, field)| field.0 == name);
-                found.map(|(at, field)| (at, self.table.known(&field.1)))
+            Node::Marked(Ty::Struct(adt), _) => {
+                let found = adt.variants[0].fields.iter().position(|field| field.0 == name);
+                found.map(|at| (at, self.variant_fields(whole, 0)[at]))
             }
             _ => None,
         };

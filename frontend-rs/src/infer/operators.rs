@@ -9,7 +9,9 @@ use crate::refusal::{Result, unsupported};
 use crate::signature::ROWS;
 
 /// The sign of each arithmetic operator's trait.
-const SIGNS: [(&str, &str); 7] = [
+const SIGNS: [(&str, &str); 9] = [
+    ("Sum", "sum"),
+    ("Product", "product"),
     ("Add", "+"),
     ("Sub", "-"),
     ("Mul", "*"),
@@ -33,10 +35,16 @@ impl<'a> Inference<'a> {
         if self.parser.is_standard(expr) {
             return unsupported(expr.span, "this method on values of a marked type", "use `fold`");
         }
-        match self.implementation(expr, name, None, args)? {
-            Some(function) => self.marked(expr, function, args).map(Some),
-            None => unseen(expr, name),
+        self.implemented(expr, name, args).map(Some)
+    }
+
+    /// Makes `expr` a call of the marked impl of the trait `name` for `args`.
+    pub(super) fn implemented(&mut self, expr: &Expr, name: &str, args: &[Var]) -> Result<Var> {
+        if let Some(function) = self.implementation(expr, name, None, args)? {
+            return self.marked(expr, function, args);
         }
+        let what = format!("this operator, whose `impl {name}` the macro cannot see");
+        unsupported(expr.span, what, "put the impl in the marked module of its type")
     }
 
     /// The function of the trait `name` that takes `args`.
@@ -47,20 +55,27 @@ impl<'a> Inference<'a> {
         method: Option<&str>,
         args: &[Var],
     ) -> Result<Option<&'a items::Function>> {
-        let marked: Vec<_> = args.iter().filter_map(|&ty| marked_id(self.table.node(ty))).collect();
+        let owner = |&ty| match *self.table.node(ty) {
+            Node::Iterator(item) => marked_id(self.table.node(item)),
+            ref node => marked_id(node),
+        };
+        let marked: Vec<_> = args.iter().filter_map(owner).collect();
         let (library, mut found) = (self.parser.library, Vec::<(&items::Function, _)>::new());
         for function in marked.iter().flat_map(|&id| library.operators(id, name)) {
-            let params = self.parser.parameter_types(function).unwrap_or_default();
+            let params = self.parser.operand_types(function);
+            // `T` is not the type itself in `impl<T> Mul<T> for P<T>`.
+            let is_twice = marked.len() == 2 && marked[0] == marked[1];
             if method.is_none_or(|method| function.sig.ident == method)
                 && found.iter().all(|other| other.0.scope != function.scope)
                 && params.len() == args.len()
+                && !(is_twice && params.contains(&Ty::Unknown))
                 && params.iter().zip(args).all(|(param, &arg)| self.fits(param, arg))
             {
                 found.push((function, params));
             }
         }
         for (function, _) in &found {
-            self.parser.assume_no_rival(function, name, expr.span);
+            self.parser.assume_no_rival(function, expr.span);
         }
         let sign = SIGNS.iter().find(|row| name.starts_with(row.0)).map_or("", |row| row.1);
         let sign = if name.ends_with("Assign") { format!("{sign}=") } else { sign.into() };
@@ -89,7 +104,14 @@ impl<'a> Inference<'a> {
     fn fits(&self, param: &Ty, arg: Var) -> bool {
         match (param, self.table.node(arg)) {
             (Ty::Prim(prim), Node::Open(class)) => class.meet(prim.class()).is_some(),
+            (Ty::Unknown, _) => true,
             (_, Node::Open(class)) => *class == Class::ANY,
+            (Ty::Struct(adt) | Ty::Enum(adt), node @ Node::Marked(_, parts)) => {
+                let fits = |(param, &arg): (&Ty, _)| {
+                    matches!(param, Ty::Array(_, None)) || self.fits(param, arg)
+                };
+                node.adt() == Some(adt.id) && adt.arguments.iter().zip(parts).all(fits)
+            }
             (Ty::Tuple(params), Node::Tuple(args)) => {
                 params.len() == args.len()
                     && params.iter().zip(args).all(|(it, &arg)| self.fits(it, arg))
@@ -112,15 +134,14 @@ impl<'a> Inference<'a> {
             _ => None,
         };
         match (self.table.node(args[0]), pattern) {
-            (Node::Marked(Ty::Struct(adt)), Some(pattern)) if adt.id == AdtId::Matrix => {
+            (Node::Marked(Ty::Struct(adt), _), Some(pattern)) if adt.id == AdtId::Matrix => {
                 let borrow = if is_written { "&mut" } else { "" };
                 let source = format!("|m, {pattern}| {borrow} m.{ROWS}[i][j]");
                 self.defined(expr, &source, is_written, &args)
             }
             (node, _) if marked_id(node).is_some() => {
                 let name = if is_written { "IndexMut" } else { "Index" };
-                let function = self.implementation(expr, name, None, &args)?;
-                function.map_or_else(|| unseen(expr, name), |it| self.marked(expr, it, &args))
+                self.implemented(expr, name, &args)
             }
             (Node::Open(Class::ANY), Some(_)) => Err(self.unsettled(base)),
             _ => {
@@ -156,7 +177,7 @@ impl<'a> Inference<'a> {
         };
         match self.table.node(ty) {
             Node::Tuple(fields) => Some((0..fields.len()).map(|at| at.to_string()).collect()),
-            Node::Marked(Ty::Struct(adt)) if self.derives(ty, name) => {
+            Node::Marked(Ty::Struct(adt), _) if self.derives(ty, name) => {
                 Some(adt.variants[0].fields.iter().map(|it| field(&it.0)).collect())
             }
             _ => None,
@@ -180,7 +201,7 @@ impl<'a> Inference<'a> {
         }
         let is_open = |ty| matches!(self.table.node(ty), Node::Open(_));
         let known = if is_open(args[0]) { args[1] } else { args[0] };
-        let is_tag = matches!(self.table.node(known), Node::Marked(Ty::Enum(adt)) if adt.variants.iter().all(|it| it.fields.is_empty()));
+        let is_tag = matches!(self.table.node(known), Node::Marked(Ty::Enum(adt), _) if adt.variants.iter().all(|it| it.fields.is_empty()));
         let source = match (self.table.node(known), how) {
             (Node::Open(_) | Node::Prim(_), _) => {
                 self.unify(args[0], args[1], span)?;
@@ -204,7 +225,7 @@ impl<'a> Inference<'a> {
         self.defined(expr, &source, false, &args)
     }
 
-    /// `left.partial_cmp(right)` or `left.cmp(right)`, where `left` is a tuple or of a marked type.
+    /// `left.partial_cmp(right)` or `left.cmp(right)`, where `left` is no scalar.
     pub(super) fn ordering(&mut self, expr: &Expr, method: &str, args: [Var; 2]) -> Result<Var> {
         let (name, equal) =
             if method == "cmp" { ("Ord", "0i8") } else { ("PartialOrd", "Some(0i8)") };
@@ -238,9 +259,4 @@ impl<'a> Inference<'a> {
             Ok,
         )
     }
-}
-
-fn unseen<T>(expr: &Expr, name: &str) -> Result<T> {
-    let what = format!("this operator, whose `impl {name}` the macro cannot see");
-    unsupported(expr.span, what, "put the impl in the marked module of its type")
 }

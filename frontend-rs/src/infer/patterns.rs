@@ -70,11 +70,15 @@ impl Inference<'_> {
         match self.table.node(ty).clone() {
             Node::Option(some) => vec![some; variant],
             Node::Result(ok, error) => vec![[ok, error][variant]],
-            Node::Marked(Ty::Struct(adt) | Ty::Enum(adt)) => adt.variants[variant]
-                .fields
-                .iter()
-                .map(|field| self.table.known(&field.1))
-                .collect(),
+            Node::Marked(Ty::Struct(adt) | Ty::Enum(adt), parts) => {
+                let fields = &adt.variants[variant].fields;
+                if parts.is_empty() {
+                    return fields.iter().map(|field| self.table.known(&field.1)).collect();
+                }
+                let before: usize =
+                    adt.variants[..variant].iter().map(|variant| variant.fields.len()).sum();
+                parts[adt.arguments.len() + before..][..fields.len()].to_vec()
+            }
             _ => unreachable!("the parser found the variant in this type"),
         }
     }

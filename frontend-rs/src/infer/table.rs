@@ -17,8 +17,8 @@ pub enum Node {
     Tuple(Vec<Var>),
     Option(Var),
     Result(Var, Var),
-    /// A struct or an enum with no parameters.
-    Marked(Ty),
+    /// A struct or an enum. A generic one has the types of its [instance](Ty::instance).
+    Marked(Ty, Vec<Var>),
     Iterator(Var),
     Routine(RoutineId),
     /// A type outside the language. Its values can only be passed on.
@@ -38,8 +38,16 @@ impl Node {
         match *self {
             Self::Array(a, b) | Self::Result(a, b) => vec![a, b],
             Self::Option(inner) | Self::Iterator(inner) => vec![inner],
-            Self::Tuple(ref fields) => fields.clone(),
+            Self::Tuple(ref parts) | Self::Marked(_, ref parts) => parts.clone(),
             _ => Vec::new(),
+        }
+    }
+
+    pub fn adt(&self) -> Option<AdtId> {
+        if let Self::Marked(Ty::Struct(adt) | Ty::Enum(adt), _) = self {
+            Some(adt.id)
+        } else {
+            None
         }
     }
 
@@ -47,6 +55,7 @@ impl Node {
     fn matches(&self, other: &Self) -> bool {
         match (self.parts().len(), other.parts().len()) {
             (0, 0) => self == other,
+            _ if self.adt() != other.adt() => false,
             (a, b) => a == b && std::mem::discriminant(self) == std::mem::discriminant(other),
         }
     }
@@ -122,7 +131,18 @@ impl Table {
                 match adt.id {
                     AdtId::Option => Node::Option(field(1)),
                     AdtId::Result => Node::Result(field(0), field(1)),
-                    _ => Node::Marked(ty.clone()),
+                    _ if adt.arguments.is_empty() => Node::Marked(ty.clone(), Vec::new()),
+                    _ => {
+                        let fields = adt
+                            .variants
+                            .iter()
+                            .flat_map(|variant| &variant.fields)
+                            .map(|field| &field.1);
+                        Node::Marked(
+                            ty.clone(),
+                            adt.arguments.iter().chain(fields).map(|ty| self.known(ty)).collect(),
+                        )
+                    }
                 }
             }
         };
@@ -145,6 +165,18 @@ impl Table {
             Written::Option(some) => Node::Option(self.written(some)),
             Written::Result(sides) => {
                 Node::Result(self.written(&sides[0]), self.written(&sides[1]))
+            }
+            Written::Instance(template, arguments) => {
+                let mut parts: Vec<_> = arguments.iter().map(|ty| self.written(ty)).collect();
+                for (&(id, is_constant), &argument) in template.parameters.iter().zip(&parts) {
+                    let meant = match *self.node(argument) {
+                        Node::Array(_, length) if is_constant => length,
+                        _ => argument,
+                    };
+                    self.generics.insert(id, meant);
+                }
+                parts.extend(template.fields.iter().map(|ty| self.written(ty)));
+                Node::Marked(template.shape.clone(), parts)
             }
             Written::Iterator(item) => Node::Iterator(self.written(item)),
         };
@@ -273,7 +305,8 @@ impl Table {
             Node::Tuple(ref fields) => Ty::Tuple(fields.iter().copied().map(inner).collect()),
             Node::Option(some) => Ty::option(inner(some)),
             Node::Result(ok, error) => Ty::result(inner(ok), inner(error)),
-            Node::Marked(ref ty) => ty.clone(),
+            Node::Marked(ref ty, ref parts) if parts.is_empty() => ty.clone(),
+            Node::Marked(ref ty, ref parts) => ty.instance(parts.iter().copied().map(inner)),
             _ => Ty::Unknown,
         }
     }

@@ -7,10 +7,11 @@ use super::link::{Declared, Unit};
 use super::operators::Header;
 use super::record::{self, Key, Kind, Link, SLOPES};
 use super::search::{Search, is_among};
-use super::signature::{self, Choices};
+use super::signature::{self, Choices, is_generic};
 use super::{item_name, ours};
 use crate::claims::{Claims, Inherent, Shape};
 use crate::consts::{self, Origin};
+use crate::model::Prim;
 use crate::parse::spelling;
 use proc_macro2::Ident;
 use quote::{ToTokens, quote};
@@ -22,9 +23,9 @@ use syn::{Attribute, parse_quote};
 /// The attributes that leave a function, and what it computes, as it is written.
 const HARMLESS: &str = "allow expect warn deny forbid doc inline cold must_use track_caller \
     deprecated rustfmt::skip";
-/// The traits that the compiler calls for an operator.
+/// The traits that the compiler calls for an operator, or chooses among as it does for one.
 const OPERATORS: &str = "Add Sub Mul Div Rem Neg Not AddAssign SubAssign MulAssign DivAssign \
-    RemAssign Index IndexMut PartialEq PartialOrd";
+    RemAssign Index IndexMut PartialEq PartialOrd Sum Product From";
 /// Traits whose methods share their names with those of others, and that no derivative calls.
 const IGNORED: &str = "Debug Display LowerExp Error Drop Hash Write";
 
@@ -50,7 +51,7 @@ impl Unit {
             (I::Enum(item), _) => self.adt(item.clone().into()),
             (I::Type(item), _) if is_generic(&item.generics) => self.refuse(name, "is generic"),
             (I::Type(item), _) => {
-                let key = self.alias(&item.ty);
+                let key = self.alias(&item.ty, &item.generics);
                 self.drafts[&key].glue.ty(name, &item.generics);
                 key
             }
@@ -81,11 +82,13 @@ impl Unit {
     pub fn add_impl(&mut self, item: &syn::ItemImpl, options: &[Options]) {
         let last = item.trait_.as_ref().and_then(|(_, path, _)| path.segments.last());
         let of_trait = last.map(|last| last.ident.to_string()).unwrap_or_default();
-        let is_operator = is_among(OPERATORS, &of_trait);
+        // Two modules may well convert each other's types, and must not wait for each other.
+        let is_far = of_trait == "From" && !last.is_some_and(|last| self.is_made_here(last));
+        let is_operator = is_among(OPERATORS, &of_trait) && !is_far;
         let mut types = vec![&*item.self_ty];
         if let Some(syn::PathArguments::AngleBracketed(list)) = last.map(|last| &last.arguments)
             && let (Some(syn::GenericArgument::Type(other)), true) =
-                (list.args.first(), is_operator)
+                (list.args.first(), is_operator && of_trait != "From")
         {
             types.push(other);
         }
@@ -95,19 +98,22 @@ impl Unit {
             return;
         }
 
-        let mut shared = vec![("Self".to_owned(), Link::To(self.self_type(&item.self_ty)))];
+        let mut shared = vec![("Self".to_owned(), Link::To(self.self_type(item)))];
         let this = shared.clone();
         if of_trait == "IndexMut" {
-            shared.push(("Self::Output".into(), Link::To(self.alias(&parse_quote!(_)))));
+            shared.push((
+                "Self::Output".into(),
+                Link::To(self.alias(&parse_quote!(_), &item.generics)),
+            ));
         }
         // An operand that is borrowed mutably would be taken for one that is not.
-        let header = last.filter(|_| is_operator).map(|last| Header::new(last, &item.self_ty));
+        let header = last.filter(|_| is_operator).map(|last| Header::new(last, item));
         if header.as_ref().is_some_and(Header::borrows_mutably) {
             return;
         }
         for member in &item.items {
             if let syn::ImplItem::Type(alias) = member {
-                let key = self.alias(&alias.ty);
+                let key = self.alias(&alias.ty, &item.generics);
                 self.drafts[&key].record.links.extend(this.clone());
                 shared.push((format!("Self::{}", alias.ident), Link::To(key)));
             }
@@ -126,7 +132,7 @@ impl Unit {
                         (last, method.sig.receiver(), record.kind == Kind::Refused)
                     {
                         let (ty, name) = (
-                            super::library::named(owners[0]),
+                            super::library::sample(owners[0], &self.generics_of(owners[0])),
                             method.sig.ident.unraw().to_string(),
                         );
                         self.inherent.push(Inherent { ty, name, shape: Shape::of(this) });
@@ -136,6 +142,10 @@ impl Unit {
                 syn::ImplItem::Const(it) if last.is_none() && condition(&it.attrs).is_none() => {
                     let (name, owner) = (&it.ident, &item.self_ty);
                     let path = quote!(<#owner>::#name);
+                    // Each instance of a generic type may have its own.
+                    if is_generic(&self.generics_of(owners[0])) {
+                        continue;
+                    }
                     let is_plain = item.generics.params.is_empty();
                     match is_plain.then(|| self.constant(&path, &it.ty, &it.expr)) {
                         Some(Some(key)) => (name, key),
@@ -173,10 +183,15 @@ impl Unit {
             && !mentions(&method.sig, "impl");
         let has_arguments =
             |path: &syn::Path| path.segments.iter().any(|it| !it.arguments.is_none());
-        if is_generic(&within.generics) || check.is_some_and(|it| !is_plain || has_arguments(it)) {
-            return self.refuse(name, "is in a generic impl, or is a generic method of a trait");
+        if check.is_some_and(|it| !is_plain || has_arguments(it)) {
+            return self.refuse(name, "is a generic method of a trait");
         }
-        let (sig, block) = (&method.sig, &method.block);
+        // The parameters of the impl come last, behind those that a turbofish gives.
+        let (mut sig, block) = (method.sig.clone(), &method.block);
+        sig.generics.params.extend(signature::parameters(&within.generics).cloned());
+        if let Some(clause) = &within.generics.where_clause {
+            sig.generics.make_where_clause().predicates.extend(clause.predicates.clone());
+        }
         let key = self.function(&parse_quote!(#sig #block), true, options);
         let guard = check.map(|path| of_trait(owner, &quote!(#path), name)).unwrap_or_default();
         self.guards.push((spelling(owner), name.to_string(), guard));
@@ -201,14 +216,18 @@ impl Unit {
         }
         let mut glue = Glue::default();
         let pointer = Choices::new(&sig.generics)
-            .and_then(|mut choices| Some((choices.pointer(sig)?, choices.floats)))
+            .and_then(|mut choices| {
+                let pointer = choices.pointer(sig);
+                (is_method && !mentions(&sig.output, "impl") || pointer.is_some())
+                    .then_some((pointer, choices.floats))
+            })
             .filter(|(_, floats)| floats.iter().all(|bound| self.is_our_float(bound, &mut glue)));
         let Some((pointer, _)) = pointer else {
-            let why = "has a bound other than `Fn`, `dxir::Float`, `Copy` and the operators, or \
-                       returns an `impl Trait`";
+            let why = "has a bound other than `Fn`, `Iterator`, `dxir::Float`, `Copy` and the \
+                       operators, or returns an `impl Trait`";
             return self.refuse(name, why);
         };
-        if !is_method {
+        if let (Some(pointer), false) = (pointer, is_method) {
             glue.function(name, &pointer);
         }
         let kind = if options.is_foreign { Kind::Foreign } else { Kind::Function };
@@ -265,8 +284,20 @@ impl Unit {
         let is_unsized = matches!(&item.data, syn::Data::Struct(data) if data.fields.iter().any(|it| {
             matches!(it.ty, syn::Type::Slice(_) | syn::Type::TraitObject(_)) || spelling(&it.ty) == "str"
         }));
-        if is_generic(&item.generics) {
-            return self.refuse(&item.ident, "is generic over more than lifetimes");
+        let mut glue = Glue::default();
+        let is_length = |param: &syn::ConstParam| spelling(&param.ty) == "usize";
+        let choices = Choices::new(&item.generics).filter(Choices::are_floats);
+        let may_be_unsized =
+            mentions(&item.generics, "?") || mentions(&item.generics.where_clause, "?");
+        if may_be_unsized
+            || !item.generics.const_params().all(is_length)
+            || !choices
+                .is_some_and(|it| it.floats.iter().all(|bound| self.is_our_float(bound, &mut glue)))
+        {
+            return self.refuse(
+                &item.ident,
+                "is generic over more than lengths, and types that may be floats",
+            );
         } else if condition(inside.0).is_some() || item.attrs.iter().any(is_packed) || is_unsized {
             return self.refuse(&item.ident, "is packed, unsized or has a field under a `cfg`");
         }
@@ -275,22 +306,31 @@ impl Unit {
             ("Clone", ours!(::core::clone::Clone), "clone"),
             ("PartialOrd", ours!(::core::cmp::PartialOrd), "partial_cmp"),
             ("Ord", ours!(::core::cmp::Ord), "cmp"),
+            ("Default", ours!(::core::default::Default), "default"),
         ] {
-            if item.attrs.iter().any(|attribute| mentions(attribute, derived)) {
+            if !is_generic(&item.generics)
+                && item.attrs.iter().any(|attribute| mentions(attribute, derived))
+            {
                 let guard = of_trait(&item.ident, &path, &Ident::new(method, item.ident.span()));
                 self.guards.push((item.ident.to_string(), method.into(), guard));
             }
         }
-        let uses = Search::run(None, |search| search.visit_data(&item.data));
-        let key = self.draft(Kind::Adt, item.to_token_stream(), uses, Glue::default());
+        let uses = Search::run(None, |search| {
+            search.generics(&item.generics);
+            search.visit_data(&item.data);
+        });
+        let key = self.draft(Kind::Adt, item.to_token_stream(), uses, glue);
         let draft = &mut self.drafts[&key];
         draft.glue.adt(key, &item);
         draft.record.links.push(("Self".into(), Link::To(key)));
         key
     }
 
-    fn alias(&mut self, ty: &syn::Type) -> Key {
-        let uses = Search::run(None, |search| search.visit_type(ty));
+    fn alias(&mut self, ty: &syn::Type, generics: &syn::Generics) -> Key {
+        let uses = Search::run(None, |search| {
+            search.generics(generics);
+            search.visit_type(ty);
+        });
         self.draft(Kind::Alias, ty.to_token_stream(), uses, Glue::default())
     }
 
@@ -305,9 +345,26 @@ impl Unit {
     }
 
     /// The record for `Self` in an impl.
-    fn self_type(&mut self, ty: &syn::Type) -> Key {
-        let own = self.owner(ty).filter(|_| !matches!(ty, syn::Type::Reference(_)));
-        own.unwrap_or_else(|| self.alias(ty))
+    fn self_type(&mut self, item: &syn::ItemImpl) -> Key {
+        let own = self.owner(&item.self_ty).filter(|key| {
+            !matches!(*item.self_ty, syn::Type::Reference(_))
+                && !is_generic(&self.generics_of(*key))
+        });
+        own.unwrap_or_else(|| self.alias(&item.self_ty, &item.generics))
+    }
+
+    /// Whether the arguments of a trait name only scalars and the marked types of this module.
+    fn is_made_here(&self, of_trait: &syn::PathSegment) -> bool {
+        let uses = Search::run(None, |search| search.visit_path_arguments(&of_trait.arguments));
+        let is_here = |name: &Ident| {
+            Prim::named(&name.to_string()).is_some() || self.marked(&name.to_string()).is_some()
+        };
+        uses.iter().all(|used| used.path.get_ident().is_some_and(is_here))
+    }
+
+    /// Those of a marked struct or enum.
+    fn generics_of(&self, adt: Key) -> syn::Generics {
+        self.drafts[&adt].record.generics()
     }
 
     /// The marked struct or enum of this module that a type is, or refers to.
@@ -349,10 +406,6 @@ fn of_trait(
 
 fn untyped(pat: &syn::Pat) -> &syn::Pat {
     if let syn::Pat::Type(typed) = pat { &typed.pat } else { pat }
-}
-
-fn is_generic(generics: &syn::Generics) -> bool {
-    generics.lifetimes().count() < generics.params.len()
 }
 
 /// The name of the first attribute that could change or remove a function.

@@ -5,6 +5,7 @@
 
 use super::ours;
 use super::record::Key;
+use super::signature::{as_type, parameters, samples};
 use proc_macro2::{Group, Ident, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident};
 
@@ -68,7 +69,11 @@ impl Glue {
                 .collect(),
             syn::Data::Union(_) => Vec::new(),
         };
-        let (this, lifetimes) = (ours!(#name #args), &item.generics.params);
+        // A function's parameters have no defaults.
+        let (this, lifetimes) = (
+            ours!(#name #args),
+            syn::parse2::<syn::Generics>(ours!(#params)).unwrap_or_default().params,
+        );
         // In these methods `Self` is the link.
         let spelled = |tokens: TokenStream| replace_self(tokens, &this);
         self.ty(name, &item.generics);
@@ -109,26 +114,43 @@ impl Glue {
                 match *value { #(#positions)* }
             }
         });
+        let arguments = parameters(&item.generics).filter_map(|param| match param {
+            syn::GenericParam::Type(syn::TypeParam { ident, .. })
+            | syn::GenericParam::Const(syn::ConstParam { ident, .. }) => as_type(param, ident),
+            syn::GenericParam::Lifetime(_) => None,
+        });
         self.items.extend(ours! {
-            impl #params ::dxir::__private::Marked<#this, #key> for () #clause { type Type = #this; }
+            impl #params ::dxir::__private::Marked<#this, #key, (#(#arguments,)*)> for () #clause { type Type = #this; }
         });
         self.flat(item, &variants);
+        let implements = |of_trait: TokenStream| {
+            let samples = samples(&item.generics);
+            ours!(::dxir::__private::answer(&|| {
+                use ::dxir::__private::Lacks as _;
+                ::dxir::__private::conjure::<::dxir::__private::Operands<#name<#(#samples),*>>>().#of_trait()
+            }))
+        };
+        let derefs = implements(ours!(Deref));
+        self.methods
+            .extend(ours!(pub const fn derefs(&self) -> ::core::primitive::bool { #derefs }));
         if variants.iter().flat_map(|variant| variant.1).any(|field| mentions(&field.ty, "mut")) {
+            let drops = implements(ours!(Drop));
             self.items.extend(ours! {at name.span() =>
-                const _: () = {
-                    use ::dxir::__private::Lacks as _;
-                    ::core::assert!(
-                        !::dxir::__private::Operands::<#name>::Drop,
-                        "a derivative drops nothing, so a marked type that holds a `&mut` cannot implement `Drop`"
-                    );
-                };
- });
+                const _: () = ::core::assert!(
+                    !#drops,
+                    "a derivative drops nothing, so a marked type that holds a `&mut` cannot implement `Drop`"
+                );
+            });
         }
     }
 
     /// Implements `Flat`. A bound on each field would be an error for a type that holds itself.
     fn flat(&mut self, item: &syn::DeriveInput, variants: &[(TokenStream, &syn::Fields)]) {
-        let (name, (params, args, clause)) = (&item.ident, item.generics.split_for_impl());
+        let mut generics = item.generics.clone();
+        generics
+            .type_params_mut()
+            .for_each(|param| param.bounds.push(syn::parse_quote!(::dxir::Flat)));
+        let (name, (params, args, clause)) = (&item.ident, generics.split_for_impl());
         let arms = |method: TokenStream| -> TokenStream {
             let arm = |(path, fields): &(TokenStream, &syn::Fields)| {
                 let names: Vec<_> =

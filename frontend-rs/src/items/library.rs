@@ -2,6 +2,7 @@
 
 use super::ours;
 use super::record::Key;
+use super::signature::{as_type, is_generic, parameters};
 use crate::claims::{Inherent, Shape};
 use crate::model::Constant;
 use crate::parse::spelling;
@@ -46,8 +47,8 @@ pub enum Item<'a> {
     Function(&'a Function),
     /// A struct or an enum, as a type or as the constructor of a struct.
     Adt(&'a Adt),
-    /// An enum, and the position of one of its variants.
-    Variant(&'a Adt, usize),
+    /// The position of a variant in its enum.
+    Variant(usize),
     Alias(&'a Alias),
     /// A folded constant. rustc has confirmed its value.
     Const(&'a Constant),
@@ -75,6 +76,7 @@ pub struct Adt {
     /// Where the types of its fields are looked up.
     pub scope: Scope,
     pub name: Ident,
+    pub generics: syn::Generics,
     pub is_enum: bool,
     pub variants: Vec<Variant>,
     /// The traits in its `derive`, such as `Clone`.
@@ -130,7 +132,7 @@ impl Library {
         let name = &names[names.len() - 1];
         let is_named = |variant: &Variant| adt.is_enum && variant.name.unraw() == name;
         if let Some(at) = adt.variants.iter().position(is_named) {
-            return Ok(Some(Item::Variant(adt, at)));
+            return Ok(Some(Item::Variant(at)));
         }
         match adt.consts.iter().find(|constant| constant.0 == *name) {
             Some(&(_, constant)) => self.item(constant, path.span()).map(Some),
@@ -150,7 +152,7 @@ impl Library {
         let inherent = methods.filter(|it| it.1.of_trait.is_none()).filter_map(|(adt, method)| {
             let shape =
                 Shape::of(self.function(method.function, Span::call_site()).ok()?.sig.receiver()?);
-            Some(Inherent { ty: adt.ty(), name: method.name.clone(), shape })
+            Some(Inherent { ty: sample(adt.key, &adt.generics), name: method.name.clone(), shape })
         });
         inherent.collect()
     }
@@ -174,10 +176,12 @@ impl Library {
     /// A type's method or associated function: its own, or else that of the one trait that has it.
     pub fn method(&self, adt: usize, name: &str, span: Span) -> Result<Option<&Function>> {
         let named: Vec<_> = self.adt(adt).methods.iter().filter(|it| it.name == name).collect();
-        match (named.iter().find(|method| method.of_trait.is_none()), &named[..]) {
-            (Some(method), _) | (None, [method]) => self.function(method.function, span).map(Some),
-            (None, []) => Ok(None),
-            (None, _) => {
+        let own: Vec<_> =
+            named.iter().copied().filter(|method| method.of_trait.is_none()).collect();
+        match &(if own.is_empty() { named } else { own })[..] {
+            [method] => self.function(method.function, span).map(Some),
+            [] => Ok(None),
+            _ => {
                 let what = format!("the call of `{name}`, which several impls define");
                 unsupported(span, what, "write the operator, or give the type a method of its own")
             }
@@ -246,9 +250,8 @@ impl Library {
 
     /// The type that [`Adt::ty`] spelled.
     fn unnamed(&self, path: &syn::Path) -> Option<Scope> {
-        let spelled =
-            (names(path) == ["", "dxir", "__private", "Named"]).then(|| spelling(path))?;
-        self.adts().find(|adt| spelling(&adt.ty()) == spelled).map(|adt| adt.scope)
+        let key = spelling(named_argument(path, 1)?);
+        self.adts().find(|adt| spelling(&adt.key) == key).map(|adt| adt.scope)
     }
 
     /// The struct or enum that an item is, or is an alias of.
@@ -292,8 +295,41 @@ impl Adt {
     }
 
     /// The type, for a `let`, a closure's parameter or a turbofish, but not for an item.
-    pub fn ty(&self) -> TokenStream {
-        named(self.key)
+    pub fn ty(&self, arguments: impl IntoIterator<Item = TokenStream>) -> TokenStream {
+        named(self.key, arguments)
+    }
+
+    /// A constant expression: whether it implements `Deref`.
+    pub fn derefs(&self) -> TokenStream {
+        let link = link(self.key);
+        ours!(#link.derefs())
+    }
+
+    pub fn is_generic(&self) -> bool {
+        is_generic(&self.generics)
+    }
+
+    /// The arguments in a path that names it. A constant `N` is the type `[(); N]`.
+    pub fn arguments(&self, path: &syn::Path) -> Vec<syn::Type> {
+        if let Some(syn::GenericArgument::Type(syn::Type::Tuple(all))) = named_argument(path, 2) {
+            return all.elems.iter().cloned().collect();
+        }
+        let Some(syn::PathArguments::AngleBracketed(list)) =
+            path.segments.last().map(|last| &last.arguments)
+        else {
+            return Vec::new();
+        };
+        let given = list.args.iter().filter(|it| !matches!(it, syn::GenericArgument::Lifetime(_)));
+        parameters(&self.generics).zip(given).filter_map(|(param, it)| as_type(param, it)).collect()
+    }
+
+    /// The default of each parameter, in the same form.
+    pub fn defaults(&self) -> impl Iterator<Item = Option<syn::Type>> {
+        parameters(&self.generics).map(|param| match param {
+            syn::GenericParam::Type(it) => it.default.clone(),
+            syn::GenericParam::Const(it) => as_type(param, it.default.as_ref()?),
+            syn::GenericParam::Lifetime(_) => None,
+        })
     }
 
     /// The place of a field, given a place of the type or of a reference to it. Reading one that
@@ -328,8 +364,27 @@ pub(super) fn link(key: Key) -> TokenStream {
 }
 
 /// A marked type, from anywhere.
-pub(super) fn named(key: Key) -> TokenStream {
-    ours!(::dxir::__private::Named<_, #key>)
+fn named(key: Key, arguments: impl IntoIterator<Item = TokenStream>) -> TokenStream {
+    let arguments = arguments.into_iter();
+    ours!(::dxir::__private::Named<_, #key, (#(#arguments,)*)>)
+}
+
+/// One instance of a marked type.
+pub(super) fn sample(key: Key, generics: &syn::Generics) -> TokenStream {
+    let arguments = parameters(generics).zip(super::signature::samples(generics));
+    named(key, arguments.filter_map(|(param, it)| as_type(param, &it)).map(|ty| quote!(#ty)))
+}
+
+/// A generic argument of a path that [`named`] spelled.
+fn named_argument(path: &syn::Path, position: usize) -> Option<&syn::GenericArgument> {
+    match &path.segments.last()?.arguments {
+        syn::PathArguments::AngleBracketed(list)
+            if names(path) == ["", "dxir", "__private", "Named"] =>
+        {
+            list.args.get(position)
+        }
+        _ => None,
+    }
 }
 
 /// The names in a path. An empty first one stands for a leading `::`.

@@ -116,7 +116,17 @@ fn adt(records: &Records, record: &Record, scope: Scope, item: syn::DeriveInput)
             methods.push(Method { name: name.into(), of_trait, function: target });
         }
     }
-    Adt { scope, name, is_enum, variants, derives, methods, consts, key: record.key }
+    Adt {
+        scope,
+        name,
+        generics: item.generics,
+        is_enum,
+        variants,
+        derives,
+        methods,
+        consts,
+        key: record.key,
+    }
 }
 
 /// Gives tokens the hygiene of the call site, and leaves them where they are. Rust reports a panic

@@ -28,6 +28,7 @@ pub use attribute::mark;
 pub use glue::replace_word;
 pub use library::{Adt, Function, Item, Library, Scope, Variant};
 pub use search::expressions;
+pub use signature::type_of;
 pub use site::{Gathered, gather, resume};
 pub use transport::finish;
 

@@ -1,6 +1,7 @@
 //! The impls of operators. Types hold no references here, so those for `V` and for `&V` cannot be
 //! told apart: all of them must be in sight, and must do the same.
 
+use super::glue::{mentions, replace_self, replace_word};
 use super::library::Function;
 use super::ours;
 use crate::model::{Class, Prim};
@@ -17,24 +18,24 @@ pub struct Header {
     name: Ident,
     /// The types of the operands.
     operands: Vec<Type>,
+    generics: syn::Generics,
 }
 
 impl Header {
-    pub fn new(of_trait: &syn::PathSegment, this: &Type) -> Self {
-        let name = of_trait.ident.clone();
+    pub fn new(of_trait: &syn::PathSegment, item: &syn::ItemImpl) -> Self {
+        let (name, this) = (of_trait.ident.clone(), &*item.self_ty);
         let other = crate::parse::type_arguments(of_trait).first().map(|other| {
-            let tokens =
-                super::glue::replace_self(other.to_token_stream(), &this.to_token_stream());
+            let tokens = replace_self(other.to_token_stream(), &this.to_token_stream());
             parse_quote!(#tokens)
         });
         let other = (name != "Neg" && name != "Not").then(|| other.unwrap_or(this.clone()));
         let mut operands: Vec<_> = std::iter::once(this.clone()).chain(other).collect();
         operands.iter_mut().for_each(|ty| Timeless.visit_type_mut(ty));
-        Self { name, operands }
+        Self { name, operands, generics: item.generics.clone() }
     }
 
     pub fn borrows_mutably(&self) -> bool {
-        self.operands.iter().any(|ty| super::glue::mentions(ty, "mut"))
+        self.operands.iter().any(|ty| mentions(ty, "mut"))
     }
 
     fn text(&self) -> String {
@@ -58,16 +59,40 @@ impl Header {
         }
         let is_reference = |ty: &Type| matches!(ty, Type::Reference(_));
         lists.retain(|list| !is_comparison || !list.iter().all(is_reference));
-        lists.into_iter().map(|operands| Self { name: self.name.clone(), operands }).collect()
+        lists.into_iter().map(|operands| Self { operands, ..self.clone() }).collect()
+    }
+
+    /// A constant expression: whether there may be such an impl, for any lengths and for `float` as
+    /// each type parameter. With those left open too, rustc's search may not end.
+    fn exists(&self, float: &TokenStream) -> TokenStream {
+        let Self { name, operands, generics } = self;
+        let types = generics.type_params().map(|param| param.ident.to_string());
+        let operands =
+            types.fold(ours!(#(#operands),*), |all, name| replace_word(all, &name, float));
+        let (private, lengths) = (ours!(::dxir::__private), generics.const_params());
+        let samples = generics.const_params().map(|_| ours!(1));
+        ours!(#private::answer(&|| {
+            fn open<#(#lengths),*>() -> #private::Marker<#private::Operands<#operands>> {
+                #private::marker()
+            }
+            let marker = open();
+            let answer = #private::sample(marker).#name();
+            let _ = [marker, open::<#(#samples),*>()];
+            answer
+        }))
     }
 
     /// A method of the glue that tells whether the module, whose impls are `all`, holds its rivals.
     pub fn has_no_rival<'a>(&self, all: impl Iterator<Item = &'a Self>) -> TokenStream {
         let seen: Vec<_> = all.map(Self::text).collect();
         let unseen = self.rivals().into_iter().filter(|rival| !seen.contains(&rival.text()));
-        let exist = unseen.map(
-            |Self { name, operands }| ours!(::dxir::__private::Operands::<#(#operands),*>::#name),
-        );
+        let clause = &self.generics.where_clause;
+        let has_widths = self.generics.type_params().next().is_some()
+            && !mentions(&self.generics, "f64")
+            && !mentions(clause, "f64");
+        let floats = [ours!(::core::primitive::f64), ours!(::core::primitive::f32)];
+        let floats = &floats[..1 + usize::from(has_widths)];
+        let exist = unseen.flat_map(|rival| floats.iter().map(move |float| rival.exists(float)));
         ours! {
             pub const fn has_no_rival(&self) -> ::core::primitive::bool {
                 use ::dxir::__private::Lacks as _;
@@ -89,23 +114,27 @@ fn forms(ty: &Type) -> Vec<Type> {
                 Class::INT => Some(parse_quote!(i32)),
                 _ => None,
             });
-            let behind = [parse_quote!(&#ty), parse_quote!(&mut #ty), parse_quote!(&&#ty)];
+            let behind = [
+                parse_quote!(&'static #ty),
+                parse_quote!(&'static mut #ty),
+                parse_quote!(&'static &'static #ty),
+            ];
             behind.into_iter().chain([ty.clone()]).chain(fallback).collect()
         }
     }
 }
 
-/// Leaves lifetimes to inference.
+/// Makes every lifetime `'static`.
 struct Timeless;
 
 impl VisitMut for Timeless {
     fn visit_type_reference_mut(&mut self, reference: &mut syn::TypeReference) {
-        reference.lifetime = None;
+        reference.lifetime = Some(parse_quote!('static));
         self.visit_type_mut(&mut reference.elem);
     }
 
     fn visit_lifetime_mut(&mut self, lifetime: &mut syn::Lifetime) {
-        *lifetime = parse_quote!('_);
+        *lifetime = parse_quote!('static);
     }
 }
 
@@ -136,6 +165,12 @@ impl Function {
         let (op, operands) = match self.formula() {
             Some(Expr::Binary(it)) => (spelling(&it.op), vec![&it.left, &it.right]),
             Some(Expr::Unary(it)) => (spelling(&it.op), vec![&it.expr]),
+            // `items.copied().sum()`.
+            Some(sum @ Expr::MethodCall(_)) => {
+                let hands_over =
+                    |adaptor| format!("{}.{adaptor}().{sign}()", self.parameters().concat());
+                return ["copied", "cloned"].map(hands_over).contains(&spelling(sum));
+            }
             _ => return false,
         };
         let mut operands: Vec<_> = operands.into_iter().map(|it| (**it).clone()).collect();

@@ -50,6 +50,7 @@ impl VisitMut for Calls<'_> {
             && let Some(name) = receiver.path.get_ident()
             && let Some(ty) = self.receivers.0.get(name)
             && let Ok(Some(Item::Adt(adt))) = self.library.resolve(Scope::CALL_SITE, ty)
+            && !adt.is_generic()
             && adt.methods.iter().any(|method| call.method == method.name)
         {
             let typed = ours!(at name.span() => ({ let this: &#ty = &#name; this }));

@@ -71,6 +71,13 @@ impl Record {
     pub fn new(key: Key, kind: Kind, body: TokenStream) -> Self {
         Self { key, kind, links: Vec::new(), outside: braced(quote!()), body: braced(body) }
     }
+
+    /// Those of a struct or an enum.
+    pub fn generics(&self) -> syn::Generics {
+        syn::parse2::<syn::DeriveInput>(self.body.stream())
+            .map(|item| item.generics)
+            .unwrap_or_default()
+    }
 }
 
 impl Parcel {

@@ -2,7 +2,8 @@
 //! parameters, which is enough to tell it from any other function.
 
 use crate::parse::{std_bound, type_arguments};
-use proc_macro2::Ident;
+use proc_macro2::{Ident, TokenStream};
+use quote::{ToTokens, quote};
 use std::collections::{HashMap, HashSet};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, FnArg, Type, TypeParamBound, parse_quote};
@@ -49,11 +50,16 @@ impl Choices {
         is_plain.then_some(choices)
     }
 
+    /// Whether each type parameter may be a float.
+    pub fn are_floats(&self) -> bool {
+        self.types.values().all(|ty| ident(ty).is_some())
+    }
+
     /// Takes the choices of a turbofish.
     pub fn take(&mut self, generics: &syn::Generics, given: &syn::AngleBracketedGenericArguments) {
         let given = given.args.iter().filter(|it| !matches!(it, syn::GenericArgument::Lifetime(_)));
         for (param, value) in generics.params.iter().skip(generics.lifetimes().count()).zip(given) {
-            let value = quote::quote!(#value);
+            let value = quote!(#value);
             match param {
                 syn::GenericParam::Type(it) => {
                     self.types.extend(syn::parse2(value).map(|ty| (it.ident.clone(), ty)));
@@ -91,6 +97,10 @@ impl Choices {
                 (_, syn::PathArguments::Parenthesized(call)) if bound.lifetimes.is_none() => {
                     parse_quote!(fn #call)
                 }
+                ("Iterator" | "DoubleEndedIterator", _) => {
+                    let item = type_arguments(last).pop()?;
+                    parse_quote!(::core::iter::Empty<#item>)
+                }
                 ("Float", _) => {
                     self.floats.push(bound.path.clone());
                     parse_quote!(f64)
@@ -114,8 +124,7 @@ impl VisitMut for Choices {
         let name = ident(ty).cloned();
         let choice = match &*ty {
             Type::ImplTrait(bounds) => Some(self.meeting(bounds.bounds.iter())),
-            // A const argument looks like a type.
-            _ if name.as_ref().is_some_and(|name| self.consts.contains_key(name)) => Some(None),
+
             Type::Path(path) if path.path.segments.len() > 1 => {
                 self.types.contains_key(&path.path.segments[0].ident).then_some(None)
             }
@@ -132,6 +141,16 @@ impl VisitMut for Choices {
             Some(_) => self.is_impossible = true,
             None => visit_mut::visit_type_mut(self, ty),
         }
+    }
+
+    fn visit_generic_argument_mut(&mut self, argument: &mut syn::GenericArgument) {
+        // A const argument looks like a type.
+        if let syn::GenericArgument::Type(ty) = argument
+            && let Some(name) = ident(ty).filter(|name| self.consts.contains_key(name))
+        {
+            *argument = syn::GenericArgument::Const(parse_quote!(#name));
+        }
+        visit_mut::visit_generic_argument_mut(self, argument);
     }
 
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
@@ -153,6 +172,29 @@ impl VisitMut for Choices {
     fn visit_bound_lifetimes_mut(&mut self, _: &mut syn::BoundLifetimes) {
         self.is_impossible = true;
     }
+}
+
+/// The parameters that are no lifetimes.
+pub fn parameters(generics: &syn::Generics) -> impl Iterator<Item = &syn::GenericParam> {
+    generics.params.iter().filter(|param| !matches!(param, syn::GenericParam::Lifetime(_)))
+}
+
+pub fn is_generic(generics: &syn::Generics) -> bool {
+    parameters(generics).next().is_some()
+}
+
+/// Arguments that any marked type takes.
+pub fn samples(generics: &syn::Generics) -> impl Iterator<Item = TokenStream> {
+    parameters(generics).map(|param| match param {
+        syn::GenericParam::Const(_) => quote!(1),
+        _ => quote!(::core::primitive::f64),
+    })
+}
+
+/// The argument for a parameter as a type. A constant `N` is `[(); N]`.
+pub fn as_type(param: &syn::GenericParam, argument: &impl ToTokens) -> Option<Type> {
+    let is_constant = matches!(param, syn::GenericParam::Const(_));
+    syn::parse2(if is_constant { quote!([(); #argument]) } else { quote!(#argument) }).ok()
 }
 
 pub fn type_of(input: &FnArg) -> &Type {

@@ -282,7 +282,11 @@ impl VisitMut for Portable<'_> {
         };
         match item {
             Some(Item::Adt(adt)) => {
-                let named = adt.ty();
+                let syn::Type::Path(path) = ty else { return };
+                let mut arguments = adt.arguments(&path.path);
+                arguments.extend(adt.defaults().skip(arguments.len()).flatten());
+                arguments.iter_mut().for_each(|argument| self.visit_type_mut(argument));
+                let named = adt.ty(arguments.iter().map(ToTokens::to_token_stream));
                 *ty = parse_quote!(#named);
             }
             Some(Item::Alias(alias)) if self.depth < ALIASES => {

@@ -151,9 +151,13 @@ pub fn confirm(record: &Record, path: &syn::Path) -> Option<TokenStream> {
                 ::dxir::__private::name_hides_the_marked_function(#link.addresses(#path))
             };
         },
-        Kind::Adt | Kind::Alias => quote::quote_spanned! {span=>
-            const _: () = #link.is_the_marked_type(::core::marker::PhantomData::<#path>);
-        },
+        Kind::Adt | Kind::Alias => {
+            let generics = record.generics();
+            let samples = super::signature::samples(&generics);
+            quote::quote_spanned! {span=>
+                           const _: () = #link.is_the_marked_type(::core::marker::PhantomData::<#path<#(#samples),*>>);
+            }
+        }
         Kind::Const => {
             crate::consts::confirm(&quote::quote!(#path), &record::value(record.body.stream())?)
         }

@@ -11,8 +11,8 @@ mod pattern;
 mod ty;
 
 pub use literal::{Constant, Literal};
-pub use method::{Method, Native, Receiver, Role, Standard};
-pub use pattern::{Length, Parts, Pat, Written};
+pub use method::{Free, Method, Native, Receiver, Role, Standard};
+pub use pattern::{Length, Parts, Pat, Template, Written};
 pub use ty::{Adt, AdtId, Class, Prim, Ty, Variant};
 
 use proc_macro2::{Ident, Span, TokenStream};
@@ -57,6 +57,8 @@ pub struct Routine {
     pub is_move: bool,
     /// A function of the same parameters that gives the slope by each one that holds floats.
     pub rule: Option<RoutineId>,
+    /// `Self`, for a function of a generic type.
+    pub owner: Option<Written>,
 }
 
 /// Plain Rust that the compiled code calls.
@@ -123,6 +125,8 @@ pub enum ExprKind {
     Generic(usize),
     /// An error that the language has no type for. It is not evaluated.
     Foreign,
+    /// `Default::default()`, where that is all zeros.
+    Default(Written),
     Local(LocalId),
     Capture(CaptureId),
     Unary(UnOp, Box<Expr>),
@@ -170,6 +174,8 @@ pub enum ExprKind {
     End,
 
     Routine(RoutineId),
+    /// A function of a generic type, with the type that its path names.
+    Member(RoutineId, Written),
     Call(Box<Expr>, Vec<Expr>),
     /// The receiver is the first argument. Inference finds what the name means.
     Method(String, Vec<Expr>),

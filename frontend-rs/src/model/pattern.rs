@@ -2,6 +2,7 @@
 
 use super::{Class, Expr, LocalId, Range, Ty};
 use proc_macro2::Span;
+use std::rc::Rc;
 
 pub enum Pat {
     Ignore,
@@ -71,8 +72,20 @@ pub enum Written {
     Option(Box<Written>),
     Result(Box<[Written; 2]>),
     Iterator(Box<Written>),
+    /// A generic struct or enum, with its arguments.
+    Instance(Rc<Template>, Vec<Written>),
     /// Anything that can be called with these parameters, and gives this result.
     Function(Vec<Written>, Box<Written>),
+}
+
+/// A generic struct or enum.
+pub struct Template {
+    /// Any [instance](Ty::instance) of it.
+    pub shape: Ty,
+    /// The number of each parameter, and whether it is a constant.
+    pub parameters: Vec<(usize, bool)>,
+    /// Those of all its variants.
+    pub fields: Vec<Written>,
 }
 
 /// The sort of an array.
@@ -108,14 +121,36 @@ impl Written {
 
     /// As much of the type as is written.
     pub fn ty(&self) -> Ty {
+        self.given(&[])
+    }
+
+    /// The same, given the arguments for some generic parameters.
+    fn given(&self, known: &[(usize, Ty)]) -> Ty {
+        let (inner, argument) =
+            (|ty: &Self| ty.given(known), |id| known.iter().find(|it| it.0 == id).map(|it| &it.1));
         match self {
             Self::Known(ty) => ty.clone(),
-            Self::Shared(target) => target.ty(),
-            Self::Array(element, length) => length.of(element.ty()),
-            Self::Tuple(fields) => Ty::Tuple(fields.iter().map(Self::ty).collect()),
-            Self::Option(some) => Ty::option(some.ty()),
-            Self::Result(sides) => Ty::result(sides[0].ty(), sides[1].ty()),
-            Self::Open | Self::Generic(..) | Self::Iterator(_) | Self::Function(..) => Ty::Unknown,
+            Self::Shared(target) => inner(target),
+            &Self::Array(ref element, Length::Generic(id)) => Ty::Array(
+                Box::new(inner(element)),
+                argument(id).and_then(|length| length.element()?.1),
+            ),
+            Self::Array(element, length) => length.of(inner(element)),
+            Self::Tuple(fields) => Ty::Tuple(fields.iter().map(inner).collect()),
+            Self::Option(some) => Ty::option(inner(some)),
+            Self::Result(sides) => Ty::result(inner(&sides[0]), inner(&sides[1])),
+            Self::Generic(id, _) => argument(*id).cloned().unwrap_or(Ty::Unknown),
+            Self::Instance(template, arguments) => {
+                let known: Vec<_> = template
+                    .parameters
+                    .iter()
+                    .map(|it| it.0)
+                    .zip(arguments.iter().map(inner))
+                    .collect();
+                let fields = template.fields.iter().map(|field| field.given(&known));
+                template.shape.instance(known.iter().map(|it| it.1.clone()).chain(fields))
+            }
+            Self::Open | Self::Iterator(_) | Self::Function(..) => Ty::Unknown,
         }
     }
 }

@@ -148,6 +148,8 @@ pub struct Adt {
     pub id: AdtId,
     pub name: String,
     pub variants: Vec<Variant>,
+    /// Those of a generic marked type. A constant `N` is the type `[(); N]`.
+    pub arguments: Vec<Ty>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -204,13 +206,23 @@ impl Ty {
     /// `Option<some>`. `None` is the first variant.
     pub fn option(some: Ty) -> Self {
         let variants = vec![Variant::of("None", None), Variant::of("Some", Some(some))];
-        Self::Enum(Rc::new(Adt { id: AdtId::Option, name: "Option".into(), variants }))
+        Self::Enum(Rc::new(Adt {
+            id: AdtId::Option,
+            name: "Option".into(),
+            variants,
+            arguments: Vec::new(),
+        }))
     }
 
     /// `Result<ok, error>`. `Ok` is the first variant.
     pub fn result(ok: Ty, error: Ty) -> Self {
         let variants = vec![Variant::of("Ok", Some(ok)), Variant::of("Err", Some(error))];
-        Self::Enum(Rc::new(Adt { id: AdtId::Result, name: "Result".into(), variants }))
+        Self::Enum(Rc::new(Adt {
+            id: AdtId::Result,
+            name: "Result".into(),
+            variants,
+            arguments: Vec::new(),
+        }))
     }
 
     /// The fields of a tuple or a struct. An enum is laid out as its tag and then a tuple for each
@@ -225,6 +237,20 @@ impl Ty {
             }
             _ => None,
         }
+    }
+
+    /// A generic struct or enum with other types: so many arguments, and then all its fields.
+    pub fn instance(&self, types: impl IntoIterator<Item = Ty>) -> Self {
+        let mut instance = self.clone();
+        if let Self::Struct(adt) | Self::Enum(adt) = &mut instance {
+            let Adt { arguments, variants, .. } = Rc::make_mut(adt);
+            let fields = variants
+                .iter_mut()
+                .flat_map(|variant| &mut variant.fields)
+                .map(|field| &mut field.1);
+            arguments.iter_mut().chain(fields).zip(types).for_each(|(old, new)| *old = new);
+        }
+        instance
     }
 
     /// The element of an array, a slice or a `Vec`, and the length if the type fixes it.
@@ -270,7 +296,12 @@ impl fmt::Display for Ty {
                 let arguments: Vec<_> = adt.variants.iter().flat_map(Variant::types).collect();
                 write!(f, "{}<{}>", adt.name, list(&arguments))
             }
-            Self::Struct(adt) | Self::Enum(adt) => f.write_str(&adt.name),
+            Self::Struct(adt) | Self::Enum(adt) if adt.arguments.is_empty() => {
+                f.write_str(&adt.name)
+            }
+            Self::Struct(adt) | Self::Enum(adt) => {
+                write!(f, "{}<{}>", adt.name, list(&adt.arguments))
+            }
             Self::Unknown => f.write_str("_"),
         }
     }

@@ -5,7 +5,7 @@ use super::pattern::Constructor;
 use super::routine::Generic;
 use super::{Parser, refuse, spelling};
 use crate::items::{self, Item};
-use crate::model::{Build, Expr, ExprKind, Length, LocalId, Method, Prim, Ty, Written};
+use crate::model::{Build, Expr, ExprKind, Free, Length, LocalId, Method, Prim, Ty, Written};
 use crate::refusal::{Result, unsupported};
 use crate::request::bare;
 use proc_macro2::{Ident, Span};
@@ -17,7 +17,8 @@ type Arguments = Option<syn::AngleBracketedGenericArguments>;
 /// A path that can be called, and whose meaning the macro knows.
 pub enum Callee<'a> {
     Local(usize, Arguments),
-    Marked(&'a items::Function, Arguments),
+    /// With the type that the path names, if that is generic.
+    Marked(&'a items::Function, Arguments, Option<Written>),
     Constructor(Constructor),
     /// `f64::sin`.
     Method(Written, Method, Span),
@@ -66,8 +67,13 @@ impl<'a> Parser<'a> {
         }
         let names: Vec<_> = segments.iter().map(|part| part.ident.to_string()).collect();
         let names: Vec<_> = names.iter().map(String::as_str).collect();
+        let standard = Free::named(&names);
         Ok(Some(match (self.library.resolve(self.context.scope, path)?, &names[..]) {
-            (Some(Item::Function(function)), _) => Callee::Marked(function, args),
+            (Some(Item::Function(function)), _) => Callee::Marked(
+                function,
+                args,
+                super::types::owner(path).and_then(|it| self.generic_owner(&it)),
+            ),
             (None, [.., "Vec", name @ ("new" | "with_capacity")]) => {
                 let element = match super::types::type_arguments(segments[segments.len() - 2])[..] {
                     [element] => self.ty(element)?,
@@ -78,17 +84,11 @@ impl<'a> Parser<'a> {
                     usize::from(*name != "new"),
                 )
             }
-            (None, ["mem", name] | ["std" | "core", "mem", name])
-                if ["swap", "replace"].contains(name) =>
-            {
-                Callee::Standard(if *name == "swap" { "__swap" } else { "__replace" }, 2)
+            (None, _) if standard.is_some() && args.is_some() && names.contains(&"from_fn") => {
+                return refuse::turbofish(args.as_ref());
             }
-            (None, ["array", "from_fn"] | ["std" | "core", "array", "from_fn"]) => {
-                if args.is_some() {
-                    return refuse::turbofish(args.as_ref());
-                }
-
-                Callee::Standard("__from_fn", 1)
+            (None, _) if standard.is_some() => {
+                return Ok(standard.map(|it| Callee::Standard(it.method, it.arity)));
             }
             (None, [.., "stop_gradient"]) => {
                 self.assume(syntax, quote!(::dxir::stop_gradient::<()>));
@@ -129,7 +129,11 @@ impl<'a> Parser<'a> {
     pub(super) fn function_value(&mut self, callee: Callee, span: Span) -> Result<Expr> {
         let id = match callee {
             Callee::Local(at, args) => self.local_function(at, args.as_ref(), span)?,
-            Callee::Marked(function, args) => self.marked(function, args.as_ref(), span)?,
+            Callee::Marked(function, args, None) => self.marked(function, args.as_ref(), span)?,
+            Callee::Marked(function, args, Some(owner)) => {
+                let id = self.marked(function, args.as_ref(), span)?;
+                return Ok(self.node(ExprKind::Member(id, owner), span));
+            }
             Callee::Constructor(ref built) if built.fields.is_empty() => {
                 return self.apply(callee, Vec::new(), span);
             }

@@ -21,7 +21,8 @@ use crate::claims::Claims;
 use crate::consts::{self, Consts};
 use crate::items::{Library, Scope};
 use crate::model::{
-    Capture, Constant, Expr, ExprKind, Function, Label, Param, Routine, RoutineId, Ty, Written,
+    Capture, Constant, Expr, ExprKind, Function, Label, Param, Pat, Routine, RoutineId, Template,
+    Written,
 };
 use crate::refusal::{Reason, Result, unsupported};
 use crate::request::Request;
@@ -75,7 +76,7 @@ pub struct Parser<'a> {
     functions: HashMap<Key, (RoutineId, bool)>,
     local_functions: Vec<Rc<LocalFunction>>,
     /// The marked types. One is missing while its fields are being parsed.
-    adts: HashMap<usize, Option<Ty>>,
+    adts: HashMap<usize, Option<Rc<Template>>>,
     /// The labels that something leaves by.
     left: HashSet<Label>,
     /// Whether a call of plain Rust here may as well run before everything else.
@@ -165,15 +166,43 @@ impl<'a> Parser<'a> {
     }
 
     /// Has rustc confirm that the operator at `span` can mean no impl outside the module of `function`.
-    pub fn assume_no_rival(&mut self, function: &crate::items::Function, name: &str, span: Span) {
+    pub fn assume_no_rival(&mut self, function: &crate::items::Function, span: Span) {
         let Some(test) = &function.has_no_rival else { return };
-        let message = format!(
-            "cannot differentiate this operator: it may mean an `impl {name}` that the macro cannot \
-             see\nhelp: write all such impls, also those for references, in the marked module"
+        let message = "cannot differentiate this: it may mean an impl that the macro cannot see\n\
+                       help: write all impls of this trait, also for references, in the marked module";
+        self.require(function.scope, test, message, span);
+    }
+
+    /// Has rustc confirm that `*operand`, of a marked type, can only look through a reference.
+    pub fn assume_no_deref(&mut self, adt: usize, operand: &Expr) {
+        if matches!(operand.kind, ExprKind::Local(id) if self.locals.references.contains(&id)) {
+            return;
+        }
+        let adt = self.library.adt(adt);
+        let (derefs, message) = (
+            adt.derefs(),
+            format!(
+                "cannot differentiate this `*`: it may mean the `Deref` of `{}`\n\
+                 help: name the field, or give the reference a type, as in `|p: &{0}|`",
+                adt.name
+            ),
         );
+        self.require(adt.scope, &quote::quote!(!#derefs), &message, operand.span);
+    }
+
+    /// Stops the build at `span` unless `test`, a constant expression about an item, holds.
+    fn require(&mut self, item: Scope, test: &TokenStream, message: &str, span: Span) {
         let check =
             crate::expand::ours!(at span => const _: () = ::core::assert!(#test, #message););
-        self.assumptions.checks.entry(format!("{:?}", function.scope)).or_insert(check);
+        self.assumptions.checks.entry(format!("{item:?}")).or_insert(check);
+    }
+
+    /// A pattern with a type.
+    fn typed_pat(&mut self, pat: Pat, syntax: &syn::Type) -> Result<Pat> {
+        if let (Pat::Bind(id), syn::Type::Reference(_)) = (&pat, syntax) {
+            self.locals.references.insert(*id);
+        }
+        Ok(Pat::Typed(Box::new(pat), self.ty(syntax)?))
     }
 
     /// Whether the tokens under the cursor mean the same in the wrapper.

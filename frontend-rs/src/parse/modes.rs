@@ -46,7 +46,7 @@ impl Parser<'_> {
                 (params, Some(types))
             }
             syn::Expr::Path(path) => match self.callee(path)? {
-                Some(Callee::Marked(marked, _)) => (
+                Some(Callee::Marked(marked, ..)) => (
                     Param::resolved(Param::declared(&marked.sig), self.library, marked.scope),
                     self.parameter_types(marked),
                 ),

@@ -21,6 +21,8 @@ pub struct Locals {
     mutable: HashSet<LocalId>,
     /// Those that stand for a `const` in a block.
     pub constants: HashSet<LocalId>,
+    /// Those whose declared type is a reference.
+    pub references: HashSet<LocalId>,
     /// Those that the printed code should not be named after.
     hidden: HashSet<LocalId>,
     pub visible: Visible,

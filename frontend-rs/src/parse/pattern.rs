@@ -44,8 +44,21 @@ impl Parser<'_> {
             || Written::Result(Box::new([Written::Open, Written::Open])),
         );
         let (mut ty, variant) = match (marked, &names[..]) {
-            (Some(Item::Adt(adt)), _) if !adt.is_enum => (Written::Known(self.adt(adt)?), 0),
-            (Some(Item::Variant(adt, at)), _) => (Written::Known(self.adt(adt)?), at),
+            (Some(Item::Adt(_) | Item::Alias(_)), _) => match self.named_type(path, false)? {
+                Some(ty) if matches!(ty.ty(), Ty::Struct(_)) => (ty, 0),
+                _ => return Ok(None),
+            },
+            (Some(Item::Variant(at)), _) => {
+                let Some(mut owner) = super::types::owner(path) else { return Ok(None) };
+                // The arguments of an enum may follow the name of its variant.
+                if let (Some(name), Some(last)) = (owner.segments.last_mut(), path.segments.last())
+                    && name.arguments.is_none()
+                {
+                    name.arguments = last.arguments.clone();
+                }
+                let Some(ty) = self.named_type(&owner, false)? else { return Ok(None) };
+                (ty, at)
+            }
             (None, ["None"] | [.., "Option", "None"]) => (option(), 0),
             (None, ["Some"] | [.., "Option", "Some"]) => (option(), 1),
             (None, ["Ok"] | [.., "Result", "Ok"]) => (result(), 0),
@@ -76,7 +89,9 @@ impl Parser<'_> {
             P::Wild(_) | P::Rest(_) => Pat::Ignore,
             P::Paren(paren) => self.pat(&paren.pat)?,
             P::Reference(reference) => Pat::Deref(Box::new(self.pat(&reference.pat)?)),
-            P::Type(typed) => Pat::Typed(Box::new(self.pat(&typed.pat)?), self.ty(&typed.ty)?),
+            P::Type(typed) => {
+                self.pat(&typed.pat).and_then(|pat| self.typed_pat(pat, &typed.ty))?
+            }
             P::Ident(syn::PatIdent { by_ref: Some(_), mutability: Some(keyword), .. }) => {
                 return unsupported(keyword.span, "`ref mut`", "match on a `&mut` of the value");
             }

@@ -5,7 +5,7 @@ use super::names::Name;
 use super::{Parser, refuse, spelling};
 use crate::consts::Origin;
 use crate::fragments::Parenthesize;
-use crate::model::{Callback, Expr, ExprKind, LocalId, Method, Prim, Standard, Ty};
+use crate::model::{Callback, Expr, ExprKind, LocalId, Method, Prim, Standard, Ty, Written};
 use crate::refusal::{Result, unsupported};
 use crate::request::bare;
 use indexmap::IndexMap;
@@ -39,7 +39,10 @@ impl Parser<'_> {
         }
         let is_known = Method::find(&name).is_some() || Standard::named(&name).next().is_some();
         // These often search data of types that the language lacks.
-        let is_search = ["max_by", "min_by", "max_by_key", "min_by_key"].contains(&name.as_str());
+        let is_search = name.starts_with("max_by")
+            || name.starts_with("min_by")
+            || ["partition_point", "rposition", "concat", "unwrap_or_default"]
+                .contains(&name.as_str());
         Ok(!is_known
             || call.args.iter().any(is_text) && name != "ok_or"
             || is_search && !call.args.iter().any(|arg| self.depends(arg)))
@@ -63,6 +66,16 @@ impl Parser<'_> {
         path: &syn::ExprPath,
     ) -> Result<Expr> {
         let segments = &path.path.segments;
+        if let (true, Some(owner)) = (
+            call.args.is_empty() && segments.last().is_some_and(|last| last.ident == "default"),
+            super::types::owner(&path.path),
+        ) && let Some(ty) = if owner.is_ident("Default") {
+            Some(Written::Open)
+        } else {
+            self.named_type(&owner, false)?
+        } {
+            return Ok(self.node(ExprKind::Default(ty), path.span()));
+        }
         if let (2, Some(_)) = (segments.len(), Prim::named(&segments[0].ident.to_string())) {
             return refuse::method(&segments[1].ident.to_string(), segments[1].ident.span());
         }

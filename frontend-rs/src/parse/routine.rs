@@ -101,7 +101,8 @@ impl Parser<'_> {
         self.exits = exits;
         let (params, result, body) = parsed?;
         self.check_size(body.span)?;
-        let routine = Routine { name, params, result, body, free, is_move, rule: None };
+        let routine =
+            Routine { name, params, result, body, free, is_move, rule: None, owner: None };
         self.routines[id] = Some(Rc::new(routine));
         Ok(id)
     }
@@ -180,6 +181,7 @@ impl Parser<'_> {
     ) -> Result<RoutineId> {
         let items::Function { scope, sig, block, slopes, foreign, .. } = function;
         refuse::attributes(|search| search.visit_block(block))?;
+        self.assume_no_rival(function, span);
         let first = self.routines.len();
         let id = self.in_function(function, |parser| {
             parser.function(Key::Marked(*scope), sig, args, span, |parser, params| match foreign {
@@ -194,10 +196,13 @@ impl Parser<'_> {
             if was_generic {
                 self.functions.remove(&Key::Marked(*scope));
             }
-            let routine = self.routines[id].as_mut().and_then(Rc::get_mut);
-            routine.expect("it has just been parsed").rule = Some(rule);
+            self.just_parsed(id).rule = Some(rule);
         }
         Ok(id)
+    }
+
+    fn just_parsed(&mut self, id: RoutineId) -> &mut Routine {
+        self.routines[id].as_mut().and_then(Rc::get_mut).expect("inference has not seen it")
     }
 
     fn in_function<T>(
@@ -240,13 +245,20 @@ impl Parser<'_> {
 
     /// The types of a function's parameters, unless it is generic.
     pub fn parameter_types(&mut self, function: &items::Function) -> Option<Vec<Ty>> {
-        self.in_function(function, |parser| {
-            let ty = |input: &syn::FnArg| match input {
-                syn::FnArg::Receiver(this) => parser.ty(&this.ty).ok().map(|ty| ty.ty()),
-                syn::FnArg::Typed(typed) => parser.ty(&typed.ty).ok().map(|ty| ty.ty()),
-            };
-            function.sig.inputs.iter().map(ty).collect()
-        })
+        self.in_function(function, |parser| parser.input_types(&function.sig))
+    }
+
+    /// The same for an operator, with what is generic in them unknown.
+    pub fn operand_types(&mut self, function: &items::Function) -> Vec<Ty> {
+        let types = self.in_function(function, |parser| {
+            parser.generics(&function.sig.generics, None).ok()?;
+            parser.input_types(&function.sig)
+        });
+        types.unwrap_or_default()
+    }
+
+    fn input_types(&mut self, sig: &syn::Signature) -> Option<Vec<Ty>> {
+        sig.inputs.iter().map(|input| Some(self.ty(items::type_of(input)).ok()?.ty())).collect()
     }
 
     /// Parses a function once, or once for each use if it is generic.
@@ -273,9 +285,13 @@ impl Parser<'_> {
         if let Some(keyword) = sig.asyncness {
             return unsupported(keyword.span, "an `async` function", "remove `async`");
         }
+        let mut owner = None;
         let id = self.define(sig.ident.to_string(), false, |parser| {
             let id = parser.routines.len() - 1;
             parser.generics(&sig.generics, args)?;
+            if let Key::Marked(_) = key {
+                owner = parser.generic_owner(&Ident::new("Self", span).into());
+            }
             let params = sig.inputs.iter().map(|input| parser.parameter(input));
             let mut params = params.collect::<Result<Vec<_>>>()?;
             let is_open = |pat: &Pat| matches!(pat, Pat::Typed(_, ty) if ty.is_open());
@@ -285,6 +301,7 @@ impl Parser<'_> {
             let body = parser.returning(|parser| body(parser, &mut params))?;
             Ok((params, result, body))
         })?;
+        self.just_parsed(id).owner = owner;
         if self.functions[&key].1 {
             self.functions.remove(&key);
         }
@@ -302,7 +319,7 @@ impl Parser<'_> {
                 )
             }
         };
-        Ok(Pat::Typed(Box::new(pat), self.leniently(true, |parser| parser.ty(ty))?))
+        self.leniently(true, |parser| parser.typed_pat(pat, ty))
     }
 
     /// Declares the parameters whose arguments cannot change what a method means.

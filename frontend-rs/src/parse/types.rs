@@ -3,7 +3,9 @@
 use super::routine::{Context, Generic};
 use super::{Parser, refuse, spelling};
 use crate::items::{self, Item};
-use crate::model::{Adt, AdtId, Constant, Length, Literal, Prim, Ty, Variant, Written};
+use crate::model::{
+    Adt, AdtId, Class, Constant, Length, Literal, Prim, Template, Ty, Variant, Written,
+};
 use crate::refusal::{Reason, Result};
 use crate::request::bare;
 use std::rc::Rc;
@@ -23,6 +25,15 @@ pub fn prim(syntax: &syn::Type) -> Option<Prim> {
         }
         _ => None,
     }
+}
+
+/// A path without its last name, if it has another.
+pub fn owner(path: &syn::Path) -> Option<syn::Path> {
+    let count = path.segments.len().checked_sub(1).filter(|&count| count > 0)?;
+    Some(syn::Path {
+        leading_colon: path.leading_colon,
+        segments: path.segments.iter().take(count).cloned().collect(),
+    })
 }
 
 /// Whether a path has one name, or starts in a crate of std.
@@ -77,7 +88,7 @@ impl Parser<'_> {
                 Some(self.callable(function.inputs.iter().map(|arg| &arg.ty), &function.output)?)
             }
             _ if prim(syntax).is_some() => prim(syntax).map(|prim| Written::Known(Ty::Prim(prim))),
-            T::Path(path) if path.qself.is_none() => self.named_type(&path.path)?,
+            T::Path(path) if path.qself.is_none() => self.named_type(&path.path, true)?,
             _ => None,
         };
         match found {
@@ -95,12 +106,22 @@ impl Parser<'_> {
         self.context.generics.iter().find(|it| Some(&it.0) == name).map(|it| it.1.clone())
     }
 
-    fn named_type(&mut self, path: &syn::Path) -> Result<Option<Written>> {
+    /// The generic struct or enum that a path in an expression names.
+    pub(super) fn generic_owner(&mut self, path: &syn::Path) -> Option<Written> {
+        self.named_type(path, false).ok()?.filter(|ty| matches!(ty, Written::Instance(..)))
+    }
+
+    /// Where `is_type`, an argument that is left out has its default. Elsewhere it is inferred.
+    pub(super) fn named_type(
+        &mut self,
+        path: &syn::Path,
+        is_type: bool,
+    ) -> Result<Option<Written>> {
         if let Some(Generic::Type(ty)) = self.generic(path.get_ident()) {
             return Ok(Some(ty));
         }
         match self.library.resolve(self.context.scope, path)? {
-            Some(Item::Adt(adt)) => return self.adt(adt).map(|ty| Some(Written::Known(ty))),
+            Some(Item::Adt(adt)) => return self.adt(adt, path, is_type).map(Some),
             Some(Item::Alias(alias)) => {
                 let context = Context { scope: alias.scope, ..self.context.clone() };
                 // An alias that holds itself is an error for rustc, and must not hang us.
@@ -161,31 +182,77 @@ impl Parser<'_> {
         Ok(Written::Function(self.types(params)?, Box::new(result)))
     }
 
-    /// A marked type. Where it holds itself, that part is outside the language.
-    pub(super) fn adt(&mut self, adt: &items::Adt) -> Result<Ty> {
-        if let Some(known) = self.adts.get(&adt.id()) {
-            return Ok(known.clone().unwrap_or(Ty::Unknown));
+    /// A marked type, with the arguments in `path`. Where it holds itself, that part is outside the
+    /// language.
+    fn adt(&mut self, adt: &items::Adt, path: &syn::Path, is_type: bool) -> Result<Written> {
+        let Some(template) = self.template(adt)? else { return Ok(Written::Known(Ty::Unknown)) };
+        if template.parameters.is_empty() {
+            return Ok(Written::Known(template.shape.clone()));
         }
-        self.adts.insert(adt.id(), None);
-        let context = Context { scope: adt.scope, ..Context::default() };
-        let variants = self.elsewhere(context, Default::default(), |parser| {
-            adt.variants.iter().map(|variant| parser.variant(variant)).collect::<Result<_>>()
-        })?;
-        let (id, name) = (AdtId::Marked(adt.id()), adt.name.to_string());
-        let ty =
-            if adt.is_enum { Ty::Enum } else { Ty::Struct }(Rc::new(Adt { id, name, variants }));
-        ty.spend(Ty::MOST_PARTS).ok_or_else(|| Reason::LargeType.at(adt.name.span()))?;
-        self.adts.insert(adt.id(), Some(ty.clone()));
-        Ok(ty)
+        let (mut given, mut arguments) = (adt.arguments(path).into_iter(), Vec::new());
+        for (&(_, is_constant), default) in template.parameters.iter().zip(adt.defaults()) {
+            arguments.push(match (given.next(), default.filter(|_| is_type)) {
+                (Some(ty), _) => self.ty(&ty)?,
+                (None, Some(ty)) => self.elsewhere(
+                    Context { scope: adt.scope, ..Context::default() },
+                    Default::default(),
+                    |it| it.ty(&ty),
+                )?,
+                _ if is_constant => Written::Array(
+                    Box::new(Written::Tuple(Vec::new())),
+                    Length::Generic(self.fresh()),
+                ),
+                _ => Written::Open,
+            });
+        }
+        let instance = Written::Instance(template, arguments);
+        instance.ty().spend(Ty::MOST_PARTS).ok_or_else(|| Reason::LargeType.at(path.span()))?;
+        Ok(instance)
     }
 
-    fn variant(&mut self, variant: &items::Variant) -> Result<Variant> {
-        let field = |(at, field): (usize, &syn::Field)| {
-            let name = field.ident.as_ref().map_or(at.to_string(), |name| name.unraw().to_string());
-            Ok((name, self.leniently(true, |parser| parser.ty(&field.ty))?.ty()))
+    fn template(&mut self, adt: &items::Adt) -> Result<Option<Rc<Template>>> {
+        if let Some(known) = self.adts.get(&adt.id()) {
+            return Ok(known.clone());
+        }
+        self.adts.insert(adt.id(), None);
+        let (mut context, mut parameters) =
+            (Context { scope: adt.scope, ..Context::default() }, Vec::new());
+        for param in &adt.generics.params {
+            let id = self.fresh();
+            let (name, meaning) = match param {
+                syn::GenericParam::Lifetime(_) => continue,
+                syn::GenericParam::Type(it) => {
+                    (&it.ident, Generic::Type(Written::Generic(id, Class::ANY)))
+                }
+                syn::GenericParam::Const(it) => (&it.ident, Generic::Const(Length::Generic(id))),
+            };
+            parameters.push((id, matches!(meaning, Generic::Const(_))));
+            context.generics.push((name.clone(), meaning));
+        }
+        let types = adt.variants.iter().flat_map(|variant| &variant.fields).map(|field| &field.ty);
+        let fields = self.elsewhere(context, Default::default(), |it| {
+            it.leniently(true, |it| it.types(types))
+        })?;
+        let mut types = fields.iter().map(Written::ty);
+        let variant = |variant: &items::Variant| {
+            let name = |(at, field): (usize, &syn::Field)| {
+                field.ident.as_ref().map_or(at.to_string(), |name| name.unraw().to_string())
+            };
+            let fields = variant.fields.iter().enumerate().map(name).zip(&mut types).collect();
+            Variant { name: variant.name.unraw().to_string(), fields }
         };
-        let fields = variant.fields.iter().enumerate().map(field).collect::<Result<_>>()?;
-        Ok(Variant { name: variant.name.unraw().to_string(), fields })
+        let (id, name, variants) = (
+            AdtId::Marked(adt.id()),
+            adt.name.to_string(),
+            adt.variants.iter().map(variant).collect(),
+        );
+        let whole =
+            Rc::new(Adt { id, name, variants, arguments: vec![Ty::Unknown; parameters.len()] });
+        let shape = if adt.is_enum { Ty::Enum(whole) } else { Ty::Struct(whole) };
+        shape.spend(Ty::MOST_PARTS).ok_or_else(|| Reason::LargeType.at(adt.name.span()))?;
+        let template = Some(Rc::new(Template { shape, parameters, fields }));
+        self.adts.insert(adt.id(), template.clone());
+        Ok(template)
     }
 
     /// The length of an array.

@@ -14,14 +14,14 @@ use syn::{Expr, Token};
 const EXPRESSIONS: &str = "vec assert assert_eq assert_ne debug_assert debug_assert_eq \
     debug_assert_ne panic unreachable todo unimplemented print println eprint eprintln dbg opaque";
 /// Methods whose result holds no float.
-const COUNTS: &str =
-    "len count position any all contains capacity to_bits cmp partial_cmp total_cmp";
+const COUNTS: &str = "len count position rposition partition_point any all contains capacity to_bits cmp partial_cmp total_cmp";
 /// Methods that give one of the receiver's items.
 const PICKS: &str = "max_by min_by max_by_key min_by_key";
 /// Methods that call their last argument, and whose result is made of what it returns.
 const MAPS: &str = "map flat_map filter_map and_then map_or map_or_else fold reduce";
 /// Methods that store their arguments in the receiver.
-const STORES: &str = "push extend extend_from_slice fill copy_from_slice clone_from_slice resize";
+const STORES: &str =
+    "push insert extend extend_from_slice fill copy_from_slice clone_from_slice resize";
 
 impl Search<'_> {
     /// Something that is called with `args`, a tuple. Gives the flow of its result.

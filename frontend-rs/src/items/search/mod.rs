@@ -91,12 +91,16 @@ impl<'a> Search<'a> {
         search.uses.into_values().collect()
     }
 
-    pub fn function(&mut self, sig: &syn::Signature, block: &syn::Block) {
-        let types = sig.generics.type_params().map(|param| &param.ident);
-        for name in types.chain(sig.generics.const_params().map(|param| &param.ident)) {
+    pub fn generics(&mut self, generics: &syn::Generics) {
+        let types = generics.type_params().map(|param| &param.ident);
+        for name in types.chain(generics.const_params().map(|param| &param.ident)) {
             self.declare(name, &Flow::Inert);
         }
-        self.visit_generics(&sig.generics);
+        self.visit_generics(generics);
+    }
+
+    pub fn function(&mut self, sig: &syn::Signature, block: &syn::Block) {
+        self.generics(&sig.generics);
         self.visit_return_type(&sig.output);
         for input in &sig.inputs {
             match input {

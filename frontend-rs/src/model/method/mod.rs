@@ -5,7 +5,7 @@ use Role::*;
 
 mod standard;
 
-pub use standard::{Native, Receiver, Standard};
+pub use standard::{Free, Native, Receiver, Standard};
 
 /// A method of a number.
 #[derive(Clone, Copy, Debug)]

@@ -103,6 +103,10 @@ const ANY: &[(&str, &str)] = &[
     ("cmp", "|a, b| if a < b { -1i8 } else { (a > b) as i8 }"),
     ("partial_cmp", "|a, b| ((a <= b) | (a > b)).then_some(a.cmp(b))"),
     ("checked_sub", "|a: usize, b| (a >= b).then(|| a - b)"),
+    ("__take", "|_, a| ().__replace(a, Default::default())"),
+    ("__once", "|_, x| (0..1usize).map(|_| x)"),
+    ("__repeat", "|_, x| (0usize..).map(|_| x)"),
+    ("__zip", "|_, a, b| a.into_iter().zip(b)"),
     ("__within", "|a, b, x| a <= x && x < b"),
     ("__within_inclusive", "|a, b, x| a <= x && x <= b"),
     ("__swap", "|_, a, b| { let t = ().__detached(*a); *a = *b; *b = t; }"),
@@ -118,6 +122,18 @@ const ARRAY: &[(&str, &str)] = &[
     ("split_first", "|v| if let [x, rest @ ..] = v { Some((x, rest)) } else { None }"),
     ("split_last", "|v| if let [rest @ .., x] = v { Some((x, rest)) } else { None }"),
     ("split_at", r#"|v, i| { assert!(i <= v.len(), "mid > len"); (&v[..i], &v[i..]) }"#),
+    ("concat", "|v| v.iter().flatten().collect()"),
+    (
+        "partition_point",
+        "|v, f| {
+            let (mut start, mut end) = (0, v.len());
+            while start < end {
+                let middle = start + (end - start) / 2;
+                if f(&v[middle]) { start = middle + 1; } else { end = middle; }
+            }
+            start
+        }",
+    ),
     ("contains", "|v, y| v.iter().any(|x| x == y)"),
 ];
 
@@ -138,6 +154,25 @@ const ARRAY_MUT: &[(&str, &str)] = &[
         "split_at_mut",
         r#"|v, i| { assert!(i <= v.len(), "mid > len"); (&mut v[..i], &mut v[i..]) }"#,
     ),
+    ("rotate_left", "|v, n| { v[..n].reverse(); v[n..].reverse(); v.reverse(); }"),
+    ("rotate_right", "|v, n| { v.reverse(); v[..n].reverse(); v[n..].reverse(); }"),
+    (
+        "insert",
+        r#"|v, i: usize, x| {
+            assert!(i <= v.len(), "insertion index (is {}) should be <= len (is {})", i, v.len());
+            v.push(x);
+            for k in (i + 1..v.len()).rev() { v.swap(k - 1, k); }
+        }"#,
+    ),
+    (
+        "remove",
+        r#"|v, i: usize| {
+            assert!(i < v.len(), "removal index (is {}) should be < len (is {})", i, v.len());
+            for k in i + 1..v.len() { v.swap(k - 1, k); }
+            v.pop().__output()
+        }"#,
+    ),
+    ("retain", "|v, f| *v = ().__detached(v.to_vec()).into_iter().filter(f).collect()"),
     ("first_mut", "|v| v.get_mut(0)"),
     ("last_mut", "|v| v.get_mut(v.len().wrapping_sub(1))"),
     ("sort", "|v| v.sort_by(|a, b| a.cmp(b))"),
@@ -220,6 +255,7 @@ const ITERATOR_MUT: &[(&str, &str)] = &[
     ("any", "|it, f| { for x in it { if f(x) { return true; } } false }"),
     ("all", "|it, f| !it.into_iter().any(|x| !f(x))"),
     ("find", "|it, f| it.filter(f).next()"),
+    ("rposition", "|it, f| it.enumerate().rev().find_map(|(i, x)| f(x).then_some(i))"),
     ("find_map", "|it, f| it.filter_map(f).next()"),
     ("position", "|it, f| { for (i, x) in it.enumerate() { if f(x) { return Some(i); } } None }"),
 ];
@@ -242,6 +278,7 @@ const OPTION: &[(&str, &str)] = &[
     ("filter", "|a, f| a.and_then(|x| f(&x).then_some(x))"),
     ("is_some_and", "|a, f| a.map_or(false, f)"),
     ("is_none_or", "|a, f| a.map_or(true, f)"),
+    ("unwrap_or_default", "|a| a.unwrap_or(Default::default())"),
     ("or", "|a, b| a.map_or(b, Some)"),
     ("ok_or", "|a, error| a.map_or(Err(error), Ok)"),
     ("map_or", "|a, y, f| a.map_or_else(|| y, f)"),
@@ -289,6 +326,38 @@ const DEFINED: [(Receiver, &[(&str, &str)]); 8] = [
     (R::Iterator, ITERATOR),
     (R::IteratorMut, ITERATOR_MUT),
 ];
+
+/// A function of std, which is defined as a method of `()`.
+#[derive(Clone, Copy)]
+pub struct Free {
+    pub method: &'static str,
+    pub arity: usize,
+    /// Its path in `core`, with arguments for its generic parameters.
+    pub instance: &'static str,
+}
+
+const FREE: &[(&str, usize, &str)] = &[
+    ("__from_fn", 1, "array::from_fn::<(), 0, fn(usize)>"),
+    ("__swap", 2, "mem::swap::<()>"),
+    ("__replace", 2, "mem::replace::<()>"),
+    ("__take", 1, "mem::take::<()>"),
+    ("__once", 1, "iter::once::<()>"),
+    ("__repeat", 1, "iter::repeat::<()>"),
+    ("__zip", 2, "iter::zip::<[(); 0], [(); 0]>"),
+];
+
+impl Free {
+    /// The one that a path spells, from its module on or in full.
+    pub fn named(path: &[&str]) -> Option<Self> {
+        let ([module, name] | ["std" | "core", module, name]) = path else { return None };
+        let start = format!("{module}::{name}::");
+        FREE.iter().find(|row| row.2.starts_with(&start)).map(|&(method, arity, instance)| Self {
+            method,
+            arity,
+            instance,
+        })
+    }
+}
 
 impl Standard {
     /// Each method of this name.
