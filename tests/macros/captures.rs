@@ -7,6 +7,23 @@ use std::cell::Cell;
 use std::sync::{Arc, LazyLock};
 
 #[test]
+fn what_has_only_a_length_is_empty_when_that_is_zero() {
+    struct Blank(bool);
+    impl Blank {
+        fn len(&self) -> usize {
+            2
+        }
+        fn is_empty(&self) -> bool {
+            self.0
+        }
+    }
+    let slope = |blank: Blank| dxir::grad!(|x: f64| if blank.is_empty() { -x } else { x })(1.0);
+    assert_eq!(slope(Blank(false)), 1.0);
+    let panic = crate::support::outcome(|| slope(Blank(true))).unwrap_err();
+    assert!(panic.message.contains("`is_empty()` disagrees"), "{panic:?}");
+}
+
+#[test]
 fn locals_statics_and_paths() {
     static OFFSET: f64 = 3.0;
     static TABLE: LazyLock<Vec<f64>> = LazyLock::new(|| vec![5.0, 7.0]);

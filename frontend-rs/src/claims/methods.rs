@@ -204,7 +204,7 @@ pub fn not_of_wrapper(place: &TokenStream, name: &Ident) -> TokenStream {
     ours! {at name.span() => {
         use ::dxir::__private::{Direct as _, Wrapped as _};
         trait BorrowItsSliceOutsideTheClosure {
-            fn #name(&mut self) -> ::dxir::__private::MethodOfTheSlice { ::dxir::__private::MethodOfTheSlice }
+            fn #name(&mut self) -> ::dxir::__private::MethodOfTheSlice { loop {} }
         }
         impl<P> BorrowItsSliceOutsideTheClosure for P
         where

@@ -132,7 +132,7 @@ fn check(place: &TokenStream, access: &Access, span: Span) -> TokenStream {
         Access::Loop => ours!(at span => ::dxir::__private::unwrapped(&#place);),
         Access::Range => ours! {at span => {
             use ::dxir::__private::Cut as _;
-            ::dxir::__private::is_slice(#place.__dxir_cut(::dxir::__private::conjure::<::core::ops::Range<::core::primitive::usize>>()));
+            ::dxir::__private::is_slice(#place.__dxir_cut(0usize..0usize));
         }},
     }
 }

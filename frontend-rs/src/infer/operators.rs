@@ -21,6 +21,10 @@ const SIGNS: [(&str, &str); 9] = [
     ("Not", "!"),
 ];
 
+const ARRAYS_ARE_EQUAL: &str = "a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a == b)";
+const OPTIONS_ARE_EQUAL: &str =
+    "match (a, b) { (Some(a), Some(b)) => a == b, (None, None) => true, _ => false }";
+
 impl<'a> Inference<'a> {
     /// The result of an operator, if one of its operands has a marked type.
     pub(super) fn overloaded(
@@ -201,8 +205,11 @@ impl<'a> Inference<'a> {
         }
         let is_open = |ty| matches!(self.table.node(ty), Node::Open(_));
         let known = if is_open(args[0]) { args[1] } else { args[0] };
-        let is_tag = matches!(self.table.node(known), Node::Marked(Ty::Enum(adt), _) if adt.variants.iter().all(|it| it.fields.is_empty()));
-        let source = match (self.table.node(known), how) {
+        let is_tag = match self.table.node(known) {
+            Node::Marked(Ty::Enum(adt), _) => adt.variants.iter().all(|it| it.fields.is_empty()),
+            _ => false,
+        };
+        let body = match (self.table.node(known), how) {
             (Node::Open(_) | Node::Prim(_), _) => {
                 self.unify(args[0], args[1], span)?;
                 self.restrict(known, Class::SCALAR, span)?;
@@ -211,17 +218,16 @@ impl<'a> Inference<'a> {
             _ if is_equality && is_tag && self.derives(known, name) => {
                 return self.unify(args[0], args[1], span).map(|()| self.table.prim(Prim::Bool));
             }
-            (_, Comparison::Ne) => "|a, b| !(a == b)".into(),
-            _ if !is_equality => format!("|a, b| a.partial_cmp(b).is_some_and(|order| order.is_{method}())"),
-            (Node::Array(..), _) => "|a, b| a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a == b)".into(),
-            (Node::Option(_), _) => {
-                "|a, b| match (a, b) { (Some(a), Some(b)) => a == b, (None, None) => true, _ => false }".into()
-            }
+            (_, Comparison::Ne) => "!(a == b)".into(),
+            _ if !is_equality => format!("a.partial_cmp(b).is_some_and(|it| it.is_{method}())"),
+            (Node::Array(..), _) => ARRAYS_ARE_EQUAL.into(),
+            (Node::Option(_), _) => OPTIONS_ARE_EQUAL.into(),
             _ => {
                 let fields = self.same_fields(expr, name, args)?.into_iter();
-                format!("|a, b| true {}", fields.map(|it| format!("&& a.{it} == b.{it} ")).collect::<String>())
+                fields.fold("true".into(), |all, it| format!("{all} && a.{it} == b.{it}"))
             }
         };
+        let source = format!("|a, b| {body}");
         self.defined(expr, &source, false, &args)
     }
 

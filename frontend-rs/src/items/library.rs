@@ -34,7 +34,7 @@ pub struct Library {
 
 pub(super) enum Entry {
     Function(Box<Function>),
-    Adt(Adt),
+    Adt(Box<Adt>),
     Alias(Box<Alias>),
     Const(Constant),
     /// An item that cannot be compiled, with what it is.
@@ -245,7 +245,7 @@ impl Library {
     fn adts(&self) -> impl Iterator<Item = &Adt> {
         self.entries
             .values()
-            .filter_map(|it| if let Entry::Adt(adt) = it { Some(adt) } else { None })
+            .filter_map(|it| if let Entry::Adt(adt) = it { Some(&**adt) } else { None })
     }
 
     /// The type that [`Adt::ty`] spelled.
@@ -264,7 +264,7 @@ impl Library {
             _ => None,
         };
         let last = std::iter::successors(Some(scope), aliased).take(self.entries.len()).last()?;
-        if let Entry::Adt(adt) = &self.entries[&last] { Some(adt) } else { None }
+        if let Entry::Adt(adt) = &self.entries[&last] { Some(&**adt) } else { None }
     }
 
     fn item(&self, scope: Scope, span: Span) -> Result<Item<'_>> {

@@ -75,7 +75,7 @@ fn entry(records: &Records, record: &Record, scope: Scope, site: Span) -> Result
         Kind::Adt => {
             let mut item = syn::parse2(body)?;
             lengths.visit_derive_input_mut(&mut item);
-            Entry::Adt(adt(records, record, scope, item))
+            Entry::Adt(Box::new(adt(records, record, scope, item)))
         }
         Kind::Alias => {
             let mut ty = syn::parse2(body)?;
