@@ -2,6 +2,7 @@
 
 mod call_sites;
 mod jax;
+mod paper;
 mod rounds;
 mod scaling;
 mod table;
@@ -103,6 +104,7 @@ fn run(options: Options) -> Result {
         println!("A ratio is the peer's time over DXIR's: above 1, DXIR is faster.");
         println!("`off` is DXIR with `coarsen = false`, and the gain is that time over DXIR's.");
     }
+    let mut measured = Vec::new();
     for (cases, columns) in tables.iter().filter(|(cases, _)| !cases.is_empty()) {
         println!();
         let peers = ["by hand", "ratio", "JAX", "ratio", "noise"];
@@ -110,11 +112,15 @@ fn run(options: Options) -> Result {
         for &(program, size) in cases {
             let label = program.label(size);
             (program.run)(size, &mut |case| {
-                compare(program.name, &label, case, jax.as_mut(), options.rounds)
+                let rows = compare(program.name, &label, case, jax.as_mut(), options.rounds)?;
+                measured.extend(rows.into_iter().map(|ratios| (program.name, ratios)));
+                Ok(())
             })
             .inspect_err(|_| eprintln!("in {label}:"))?;
         }
     }
+
+    paper::print(&measured);
 
     if macros {
         scaling::print(options.rounds)?;
@@ -132,15 +138,17 @@ fn run(options: Options) -> Result {
     Ok(())
 }
 
-/// Checks the contenders of one case against each other, times them, and prints their rows.
+/// Checks the contenders of one case against each other, times them, and prints their rows. Gives
+/// the ratios of each row.
 fn compare(
     program: &str,
     label: &str,
     mut case: Case,
     mut jax: Option<&mut Jax>,
     rounds: usize,
-) -> Result {
+) -> Result<Vec<Vec<f64>>> {
     case.check()?;
+    let mut ratios = Vec::new();
     for Row { call, dxir, uncoarsened, by_hand } in &mut case.rows {
         if let Some(jax) = &mut jax {
             let outcome = jax.prepare(program, *call, &case.inputs, &case.counts)?;
@@ -166,8 +174,9 @@ fn compare(
         let noise = timings.iter().map(|timing| timing.median / timing.least).fold(1.0, f64::max);
         cells.push(format!("{:.0}%", 100.0 * (noise - 1.0)));
         print_row(&cells);
+        ratios.push(timings[1..].iter().map(|peer| peer.least / ours).collect());
     }
-    Ok(())
+    Ok(ratios)
 }
 
 fn processor() -> String {
