@@ -149,3 +149,14 @@ fn a_turbofish_and_a_default_decide_the_width_of_a_literal() {
     });
     assert_eq!(f(1.0), 2.0 * f64::from(0.1f32));
 }
+
+#[test]
+fn a_generic_struct_is_a_cotangent_and_a_batch() {
+    let pulled = dxir::vjp!(|x: f64| Vector([x, x * x]))(2.0, &Vector([1.0, 4.0]));
+    assert_eq!(pulled, (Vector([2.0, 4.0]), 17.0));
+    let each = dxir::vmap!(grad!(|v: Vector<2>| square(&v)));
+    assert_eq!(
+        each(&[Vector([1.0, 2.0]), Vector([3.0, 0.0])]),
+        [Vector([2.0, 4.0]), Vector([6.0, 0.0])]
+    );
+}

@@ -207,6 +207,19 @@ fn a_filter_over_an_interpolated_signal() {
     });
 }
 
+#[test]
+fn the_spectrum_of_a_window() {
+    check!(|v: &[f64]| {
+        use std::cmp::Ordering;
+        use std::f64::consts::TAU;
+        let power = |k: usize| {
+            let wave = |(t, x): (usize, &f64)| x * (TAU * (k * t) as f64 / 9.0).cos();
+            v.iter().enumerate().map(wave).sum::<f64>().powi(2)
+        };
+        (1..4).map(power).max_by(|a, b| a.partial_cmp(b).unwrap_or(Ordering::Less)).unwrap()
+    });
+}
+
 fn discount(year: usize) -> f64 {
     0.97f64.powi(year as i32)
 }

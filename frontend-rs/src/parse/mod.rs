@@ -137,8 +137,32 @@ impl<'a> Parser<'a> {
             params.push(Param { pat: self.pat(input)?, ty, span: syntax.span() });
         }
         let result = self.result(&syntax.output, Written::Open)?;
-        let body = self.returning(|parser| parser.expr(&syntax.body))?;
+        let body = self.without_imports(&syntax.body);
+        let body = self.returning(|parser| parser.expr(&body))?;
         Ok((params, self.typed(body, result)))
+    }
+
+    /// The closure's body without its imports from std. The wrapper gets those, to read captures by.
+    fn without_imports(&mut self, body: &syn::Expr) -> syn::Expr {
+        let mut body = body.clone();
+        let mut inner = &mut body;
+        while let syn::Expr::Group(group) = inner {
+            inner = &mut group.expr;
+        }
+        let syn::Expr::Block(syn::ExprBlock { block, .. }) = inner else { return body };
+        block.stmts.retain(|stmt| {
+            let syn::Stmt::Item(syn::Item::Use(import)) = stmt else { return true };
+            let text = spelling(&import.tree);
+            let is_std = ["std::", "core::"].iter().any(|root| text.starts_with(root))
+                && !text.contains('*');
+            if is_std {
+                self.assumptions
+                    .checks
+                    .insert(text, quote::quote!(#[allow(unused_imports)] #import));
+            }
+            !is_std
+        });
+        body
     }
 
     /// Parses a constant expression of type `ty`.
