@@ -241,13 +241,6 @@ impl Emitter<'_> {
         Ok(self.copy(&array, |size| size.as_usize()))
     }
 
-    /// An array that can grow.
-    pub(super) fn vector(&mut self, value: &Val) -> Result<Array> {
-        let array = self.array(value)?;
-        let is_open = array.column.tensors().iter().all(|data| data.ty().length().is_none());
-        Ok(if is_open && array.offset.is_none() { array } else { self.copy(&array, |_| None) })
-    }
-
     /// The elements in new tensors. Given the size of each, `fixed` says what size its type has.
     pub(super) fn copy(
         &mut self,
@@ -370,37 +363,6 @@ impl Emitter<'_> {
             emitter.store(column, emitter.plus(start, at), &element)
         });
         Ok(filled?.column)
-    }
-
-    /// `vector` with one more element.
-    pub(super) fn pushed(&mut self, vector: &Val, element: &Val) -> Result<Val> {
-        let Array { length: old, column, .. } = self.vector(vector)?;
-        let length = self.plus(old, Num::usize(1));
-        let column = self.grown(&column, old, length);
-        Ok(Val::Array(Array { length, offset: None, column: self.store(&column, old, element)? }))
-    }
-
-    /// The first `old` elements, with room for `length`. A tensor that is too small moves into one
-    /// of zeros that is twice as large as it must be.
-    pub(super) fn grown(&mut self, column: &Column, old: Num, length: Num) -> Column {
-        self.each_tensor(column, &mut |emitter, Leaf { data, prim, stride }| {
-            let (needed, outer) = (emitter.times(length, stride), emitter.b);
-            let capacity = Num::Ir(outer.length(data), Prim::Usize);
-            let is_full = emitter.ir(emitter.compare(Comparison::Gt, needed, capacity));
-            emitter.b = outer.detached();
-            let larger = emitter.splat(prim, None, emitter.times(needed, Num::usize(2)), false);
-            let moved =
-                emitter.copy_scalars(emitter.times(old, stride), (data, None), (larger, None));
-            let arms = [emitter.b.yield_(&[moved]), outer.detached().yield_(&[data])];
-            emitter.b = outer;
-            outer.branch(is_full, &arms).0.value()
-        })
-    }
-
-    /// An empty `Vec` of type `ty`, with room for `capacity` elements.
-    pub(super) fn reserved(&mut self, ty: &Ty, capacity: Num) -> Val {
-        let column = self.zeros(ty.element().map_or(ty, |(element, _)| element), capacity, false);
-        Val::Array(Array { length: Num::usize(0), offset: None, column })
     }
 
     /// Some value of a type.

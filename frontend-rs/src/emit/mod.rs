@@ -25,6 +25,7 @@ mod rules;
 mod scalars;
 mod state;
 mod value;
+mod vectors;
 
 pub use entry::{Emitted, module};
 

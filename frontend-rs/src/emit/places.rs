@@ -43,7 +43,7 @@ impl Located {
         }
     }
 
-    fn is_in_array(&self) -> bool {
+    pub fn is_in_array(&self) -> bool {
         matches!(self, Self::Place(place) if place.steps.iter().any(|it| matches!(it, Step::Index(_))))
     }
 }
@@ -241,31 +241,6 @@ impl Emitter<'_> {
         let new = self.replaced(old, &steps, value)?;
         self.set(slot, new);
         Ok(())
-    }
-
-    /// `vector.push(element)`.
-    pub(super) fn push(&mut self, vector: Located, element: Val) -> Result {
-        let old = self.fetch(vector.clone())?;
-        if !vector.is_in_array() {
-            let new = self.pushed(&old, &element)?;
-            return self.write(vector, new);
-        }
-        let length = self.part(vector.clone(), Step::Length { may_grow: true })?;
-        self.write(length, self.plus(old.length(), Num::usize(1)).into())?;
-        let last = self.part(vector, Step::Index(old.length()))?;
-        self.write(last, element)
-    }
-
-    /// `vector.truncate(most)`.
-    pub(super) fn truncate(&mut self, vector: Located, most: Num) -> Result {
-        let old = self.fetch(vector.clone())?;
-        let length = self.extreme(false, old.length(), most);
-        if vector.is_in_array() {
-            let place = self.part(vector, Step::Length { may_grow: false })?;
-            return self.write(place, length.into());
-        }
-        let new = Val::Array(Array { length, ..self.vector(&old)? });
-        self.write(vector, new)
     }
 
     fn replaced(&mut self, whole: Val, steps: &[Step], value: Val) -> Result<Val> {

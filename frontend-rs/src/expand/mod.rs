@@ -17,6 +17,7 @@
 
 mod assumptions;
 mod callbacks;
+mod dispatch;
 mod inputs;
 mod outputs;
 mod stub;
@@ -26,14 +27,15 @@ pub use stub::{error, refused};
 
 use crate::interface::Interface;
 use crate::items::Library;
-use crate::layout::{Slot, Step, UNEVEN};
+use crate::layout::{Slot, Step};
 use crate::model::{AdtId, Callback, Function, Prim, Ty};
 use crate::parse::Assumptions;
 use crate::refusal::Warning;
 use crate::request::{Chain, Macro, Request};
 use crate::versions::Version;
+use dispatch::{dispatch, uneven};
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{ToTokens, quote_spanned};
+use quote::ToTokens;
 
 /// Like `quote!`, with the macro's own hygiene, and at a span if one is given.
 macro_rules! ours {
@@ -138,36 +140,6 @@ fn source(versions: &[Version]) -> String {
     versions.iter().map(text).collect()
 }
 
-/// The native modules, and a body that runs the first of `versions` that suits the inputs.
-fn dispatch(
-    library: &Library,
-    function: &Function,
-    versions: &[Version],
-) -> (TokenStream, TokenStream) {
-    let (Version { interface, derived }, others) = (&versions[0], &versions[1..]);
-    let Product::Code(code) = &derived.product else { unreachable!("it is compiled") };
-    let site = Site { interface, library };
-    let uneven = if others.is_empty() { uneven() } else { ours!(break 'even) };
-    let (outputs, (bind, mut arguments)) =
-        (outputs::Outputs::new(site), inputs::bind(site, function, &derived.passing, &uneven));
-    let (prepare, results) = outputs.prepare();
-    arguments.extend(results);
-    let call = call(site, code, &arguments, &outputs.spoil(), others.first().map(|_| &uneven));
-    let (native, finish) = (native(site, code, &arguments), outputs.finish());
-    let run = ours!(#bind #prepare #call #finish);
-    if others.is_empty() {
-        return (native, run);
-    }
-    let (natives, otherwise) = dispatch(library, function, others);
-    (ours!(#native #natives), ours!('even: { return { #run }; } #otherwise))
-}
-
-/// The panic of a site that meets ragged rows, and could not be compiled for them.
-fn uneven() -> TokenStream {
-    let message = "the rows of an input must be equally long where there is an array of matrices";
-    ours!(::dxir::__private::fail(#message, &[]))
-}
-
 /// What `grad!(@identity)` and its kin expand to.
 pub fn identity(kind: Macro) -> TokenStream {
     let name = Ident::new(kind.name(), Span::mixed_site());
@@ -182,60 +154,6 @@ fn identities(chain: &Chain, wants_source: bool) -> TokenStream {
         Some(ours!(at mode.span => let #expected = #path!(@identity);))
     };
     chain.modes.iter().filter(|_| !wants_source).filter_map(confirm).collect()
-}
-
-fn native(site: Site, code: &Code, arguments: &[Argument]) -> TokenStream {
-    let module = site.module();
-    let (Code { assembly, symbol, .. }, types) =
-        (code, arguments.iter().map(|argument| &argument.ty));
-    ours! {
-        mod #module {
-            #[cfg(not(all(target_arch = "x86_64", target_os = "linux")))]
-            ::core::compile_error!("DXIR makes code only for x86-64 Linux");
-            ::core::arch::global_asm!(#assembly, options(att_syntax, raw));
-            unsafe extern "C-unwind" {
-                #[link_name = #symbol]
-                pub(super) fn derivative(_: *mut ::dxir::__private::Frame, #(_: #types),*) -> ::core::primitive::u32;
-            }
-        }
-    }
-}
-
-/// The call is sound because each pointer comes with the length of a live slice, the buffers are
-/// as long as their parameters and borrowed uniquely, and the code checks every index.
-/// `give_up` goes on to the next version, if there is one.
-fn call(
-    site: Site,
-    code: &Code,
-    arguments: &[Argument],
-    spoil: &TokenStream,
-    give_up: Option<&TokenStream>,
-) -> TokenStream {
-    let module = site.module();
-    let values = arguments.iter().map(|argument| &argument.value);
-    let call = ours!(unsafe { #module::derivative(frame, #(#values),*) });
-    if !code.needs_frame {
-        return ours! { let frame = ::core::ptr::null_mut(); #call; };
-    }
-    let panics = code.checks.iter().zip(0u32..).map(|(Check { message, details, span }, at)| {
-        let details = ours!(&failure.details[..#details]);
-        // With the user's own span, the panic has the user's line.
-        let panic = quote_spanned!(*span=> ::dxir::__private::fail(#message, #details));
-        let action = give_up.filter(|_| message == UNEVEN).unwrap_or(&panic);
-        ours!(#at => #action,)
-    });
-    let mut run = ours!(::dxir::__private::Frame::run(|frame| #call));
-    if !code.callbacks.is_empty() {
-        let dispatcher = callbacks::dispatcher(site, &code.callbacks);
-        let calls = ours!(|| ::dxir::__private::Frame::run_with(&mut #dispatcher, |frame| #call));
-        run = ours!(::dxir::__private::or_clean_up(#calls, || { #spoil }));
-    }
-    ours! {
-        if let ::core::result::Result::Err(failure) = #run {
-            #spoil
-            match failure.site { #(#panics)* _ => ::core::unreachable!() }
-        }
-    }
 }
 
 /// Makes cargo rebuild the crate when one of our variables changes.

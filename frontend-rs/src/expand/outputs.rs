@@ -125,7 +125,8 @@ Home::Vec | Home::Staging => ours!(unsafe { #request.finish() };),
             }
         });
         let mut parts = self.part(&[]).parts().into_iter();
-        let result = parts.next().map(|result| self.build(&result));
+        let result = parts.next().filter(|result| result.ty != Ty::Tuple(Vec::new()));
+        let result = result.map(|result| self.build(&result));
         let params = interface.chain.params.iter().enumerate().filter(|(_, it)| it.is_output());
         let params = params.map(|(at, _)| local("param", at));
         let mut stores: TokenStream = params

@@ -1,0 +1,93 @@
+//! The call of native code, in the first version of a site that suits its inputs.
+
+use super::{Argument, Check, Code, Product, Site, callbacks, inputs, ours, outputs};
+use crate::items::Library;
+use crate::layout::UNEVEN;
+use crate::model::Function;
+use crate::versions::Version;
+use proc_macro2::TokenStream;
+use quote::quote_spanned;
+
+/// The native modules, and a body that runs the first of `versions` that suits the inputs.
+pub fn dispatch(
+    library: &Library,
+    function: &Function,
+    versions: &[Version],
+) -> (TokenStream, TokenStream) {
+    let (Version { interface, derived }, others) = (&versions[0], &versions[1..]);
+    let Product::Code(code) = &derived.product else { unreachable!("it is compiled") };
+    let site = Site { interface, library };
+    let uneven = if others.is_empty() { uneven() } else { ours!(break 'even) };
+    let (outputs, (bind, mut arguments)) =
+        (outputs::Outputs::new(site), inputs::bind(site, function, &derived.passing, &uneven));
+    let (prepare, results) = outputs.prepare();
+    arguments.extend(results);
+    let call = call(site, code, &arguments, &outputs.spoil(), others.first().map(|_| &uneven));
+    let (native, finish) = (native(site, code, &arguments), outputs.finish());
+    let run = ours!(#bind #prepare #call #finish);
+    if others.is_empty() {
+        return (native, run);
+    }
+    let (natives, otherwise) = dispatch(library, function, others);
+    (ours!(#native #natives), ours!('even: { return { #run }; } #otherwise))
+}
+
+/// The panic of a site that meets ragged rows, and could not be compiled for them.
+pub fn uneven() -> TokenStream {
+    let message = "the rows of an input must be equally long where there is an array of matrices";
+    ours!(::dxir::__private::fail(#message, &[]))
+}
+
+fn native(site: Site, code: &Code, arguments: &[Argument]) -> TokenStream {
+    let module = site.module();
+    let (Code { assembly, symbol, .. }, types) =
+        (code, arguments.iter().map(|argument| &argument.ty));
+    ours! {
+        mod #module {
+            #[cfg(not(all(target_arch = "x86_64", target_os = "linux")))]
+            ::core::compile_error!("DXIR makes code only for x86-64 Linux");
+            ::core::arch::global_asm!(#assembly, options(att_syntax, raw));
+            unsafe extern "C-unwind" {
+                #[link_name = #symbol]
+                pub(super) fn derivative(_: *mut ::dxir::__private::Frame, #(_: #types),*) -> ::core::primitive::u32;
+            }
+        }
+    }
+}
+
+/// The call is sound because each pointer comes with the length of a live slice, the buffers are
+/// as long as their parameters and borrowed uniquely, and the code checks every index.
+/// `give_up` goes on to the next version, if there is one.
+fn call(
+    site: Site,
+    code: &Code,
+    arguments: &[Argument],
+    spoil: &TokenStream,
+    give_up: Option<&TokenStream>,
+) -> TokenStream {
+    let module = site.module();
+    let values = arguments.iter().map(|argument| &argument.value);
+    let call = ours!(unsafe { #module::derivative(frame, #(#values),*) });
+    if !code.needs_frame {
+        return ours! { let frame = ::core::ptr::null_mut(); #call; };
+    }
+    let panics = code.checks.iter().zip(0u32..).map(|(Check { message, details, span }, at)| {
+        let details = ours!(&failure.details[..#details]);
+        // With the user's own span, the panic has the user's line.
+        let panic = quote_spanned!(*span=> ::dxir::__private::fail(#message, #details));
+        let action = give_up.filter(|_| message == UNEVEN).unwrap_or(&panic);
+        ours!(#at => #action,)
+    });
+    let mut run = ours!(::dxir::__private::Frame::run(|frame| #call));
+    if !code.callbacks.is_empty() {
+        let dispatcher = callbacks::dispatcher(site, &code.callbacks);
+        let calls = ours!(|| ::dxir::__private::Frame::run_with(&mut #dispatcher, |frame| #call));
+        run = ours!(::dxir::__private::or_clean_up(#calls, || { #spoil }));
+    }
+    ours! {
+        if let ::core::result::Result::Err(failure) = #run {
+            #spoil
+            match failure.site { #(#panics)* _ => ::core::unreachable!() }
+        }
+    }
+}
