@@ -104,7 +104,7 @@ impl Generator {
             false => ("X", self.one_of(&AFFINE)),
         };
         let mut pass = vec![step];
-        for (extras, probability) in [(&COMPANIONS[..], 0.3), (&EXITS[..], 0.3)] {
+        for (extras, probability) in [(&COMPANIONS[..], 0.25), (&EXITS[..], 0.2)] {
             if self.chance(probability) {
                 pass.insert(self.below(pass.len() + 1), self.one_of(extras));
             }

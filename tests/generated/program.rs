@@ -151,7 +151,7 @@ impl Generator {
     /// A loop or a branch, with what it needs before and after.
     fn compound(&mut self) -> String {
         self.compounds -= 1;
-        match self.below(20) {
+        match self.below(28) {
             0..=2 => self.looped(),
             3 => self.array() + &self.looped(),
             4 => self.while_loop(),
@@ -161,7 +161,7 @@ impl Generator {
             8 | 9 => self.branch(),
             10 | 11 => self.filled_array(),
             12 => self.small_loops(),
-            13 if self.scope.counters.len() < 2 => self.descent(),
+            13..=15 if self.scope.counters.len() < 2 => self.descent(),
             _ => self.recurrence(),
         }
     }
