@@ -154,3 +154,14 @@ fn the_logistic_function_does_not_overflow() {
     close(swish(100.0), 0.050_244_45, 1e-6);
     assert_eq!(grad!(|x: f64| (1.0 + x.exp()).ln())(800.0), 1.0);
 }
+
+#[test]
+fn a_short_running_maximum_sees_its_last_element() {
+    let (compiled, plain) = both!(|v: &[f64], p: [f64; 3]| {
+        let pairs = (0..v.len()).flat_map(|row| (0..3).map(move |column| (v[row], p[column])));
+        let terms = pairs.map(|(a, b)| a * b.sin() + a.sin().exp() * b.sin().exp() / 6.5);
+        terms.fold(v[0], |best, term| best.max(term))
+    });
+    let (v, p) = ([1.0], [0.1, 0.2, 0.9]);
+    close(compiled(&v, p).0, plain(&v, p), 1e-12);
+}

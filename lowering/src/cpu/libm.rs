@@ -2,7 +2,7 @@
 //! that loses digits, or not at all. A saturating cast calls LLVM's intrinsic.
 
 use super::primitives::sized;
-use dxir_dialects::{Builder, Kind, Op, Result, Scalar, Value};
+use dxir_dialects::{Builder, Kind, Op, Result, Scalar, Type, Value};
 use std::collections::HashSet;
 
 pub(super) fn call(module: Op) -> Result {
@@ -50,10 +50,14 @@ pub(super) fn call(module: Op) -> Result {
 fn saturate(b: Builder, op: Op) -> Value {
     let ty = op.value().ty();
     let scalar = ty.element().scalar().expect("a verified integer");
-    let saturated = (b.op(Kind::LlvmIntrinsic, &[op.operand(0)]))
-        .attr("intrin", b.string_attr(op.sign().pick("llvm.fptosi.sat", "llvm.fptoui.sat")))
+    let name = op.sign().pick("llvm.fptosi.sat", "llvm.fptoui.sat");
+    b.cast(intrinsic(b, name, op.operand(0), ty.with_element(sized(scalar))), op.sign(), scalar)
+}
+
+pub(super) fn intrinsic(b: Builder, name: &str, operand: Value, result: Type) -> Value {
+    b.op(Kind::LlvmIntrinsic, &[operand])
+        .attr("intrin", b.string_attr(name))
         .attr("op_bundle_sizes", b.i32s_attr(&[]))
         .segments(&[1, 0])
-        .value(ty.with_element(sized(scalar)));
-    b.cast(saturated, op.sign(), scalar)
+        .value(result)
 }

@@ -1,6 +1,7 @@
 //! From `linalg` on buffers to the `llvm` dialect, for x86-64.
 
 mod abi;
+mod extrema;
 mod levels;
 mod libm;
 mod outline;
@@ -14,7 +15,7 @@ pub(crate) use levels::only_level;
 
 use dxir_dialects::{Pass, Pipeline};
 
-pub(crate) static PASSES: [Pass; 7] = [
+pub(crate) static PASSES: [Pass; 8] = [
     Pass {
         name: "dxir-lower-primitives",
         summary: "Spell out tests for overflow",
@@ -46,6 +47,11 @@ pub(crate) static PASSES: [Pass; 7] = [
         run: libm::call,
     },
     Pass {
+        name: "dxir-fence-extrema",
+        summary: "Hide running maxima and minima from LLVM's loop vectoriser",
+        run: extrema::fence,
+    },
+    Pass {
         name: "dxir-lower-abi",
         summary: "Give functions their C signature, scratch memory, tapes and status",
         run: abi::lower,
@@ -58,6 +64,7 @@ pub(crate) const PIPELINE: Pipeline = Pipeline {
     passes: "dxir-pin-rounding,dxir-expand-stable,dxir-to-linalg,dxir-lower-primitives,\
              dxir-multiversion,dxir-vectorize,dxir-outline-elementary,dxir-expand-elementary,\
              convert-linalg-to-loops,cse,dxir-place-buffers,dxir-call-libm,\
+             dxir-fence-extrema,\
              expand-strided-metadata,dxir-lower-abi,lower-affine,convert-vector-to-llvm,\
              convert-to-llvm,reconcile-unrealized-casts",
 };
