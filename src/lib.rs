@@ -41,6 +41,7 @@ pub use builtins::stable::{
     digamma, erf, erfc, gelu, ln_gamma, log_add_exp, log_sum_exp, relu, sigmoid, silu, softplus,
 };
 pub use check::{GradientError, check_gradient};
+pub use dxir_kernels as kernels;
 pub use float::Float;
 pub use marks::stop_gradient;
 

@@ -41,6 +41,8 @@ static LogicalResult verifyInRust(Operation *op) { return success(dxirVerify(wra
 
 LogicalResult AbsentOp::verify() { return verifyInRust(*this); }
 LogicalResult AssertOp::verify() { return verifyInRust(*this); }
+LogicalResult ContractOp::verify() { return verifyInRust(*this); }
+LogicalResult ContractIntoOp::verify() { return verifyInRust(*this); }
 LogicalResult TapeOp::verify() { return verifyInRust(*this); }
 LogicalResult WhileOp::verifyRegions() { return verifyInRust(*this); }
 LogicalResult VmapOp::verifySymbolUses(SymbolTableCollection &) { return verifyInRust(*this); }

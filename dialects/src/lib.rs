@@ -13,7 +13,8 @@ mod verify;
 pub use build::{Arithmetic, Builder, FloatCmp, IntCmp, Mapping, NewOp, Sign};
 pub use error::{Error, Result};
 pub use ir::{
-    Attr, Block, Branch, Func, Kind, Loc, Loop, Op, Position, Request, Scalar, Type, Use, Value,
+    Attr, Block, Branch, Contraction, Func, Kind, Loc, Loop, Op, Position, Request, Scalar, Type,
+    Use, Value, Window,
 };
 pub use module::Module;
 pub use pass::{Pass, Pipeline, Runner, opt_main};

@@ -1,7 +1,7 @@
 //! The checks of DXIR's ops that their definitions in `ods/` cannot state.
 
 use crate::ir::ffi;
-use crate::{Attr, Func, Kind, Loop, Op, Request, Scalar, Type, Value};
+use crate::{Attr, Contraction, Func, Kind, Loop, Op, Request, Scalar, Type, Value};
 
 /// Reports what is wrong with `op` as a diagnostic, and says whether it is valid.
 #[unsafe(no_mangle)]
@@ -9,6 +9,7 @@ extern "C" fn dxirVerify(op: Op) -> bool {
     let checked = match op.kind() {
         Kind::Absent => absent(op),
         Kind::Assert => assert(op),
+        Kind::Contract | Kind::ContractInto => contraction(op),
         Kind::Tape => tape(op),
         Kind::While => stopping_loop(Loop(op)),
         Kind::Vmap => batch(Request(op)),
@@ -39,6 +40,44 @@ fn assert(op: Op) -> Result<(), String> {
         op.attr("message").and_then(Attr::string).map_or(0, |text| text.matches("{}").count());
     require(details <= 2, "takes at most two details")?;
     require(details == 0 || holes == details, "needs one `{}` in its message for each detail")
+}
+
+fn contraction(op: Op) -> Result<(), String> {
+    let (axes, windows) = Contraction::names(op);
+    require(windows.len() == 3, "needs the axes of three windows")?;
+    let most = Contraction::MAX_AXES;
+    require(axes.len() <= most, &format!("takes at most {most} axes"))?;
+    for names in windows.iter().chain([&axes]) {
+        for (at, name) in names.iter().enumerate() {
+            require(axes.contains(name), &format!("has no extent for the axis `{name}`"))?;
+            require(!names[..at].contains(name), &format!("lists the axis `{name}` twice"))?;
+        }
+    }
+    let sizes = axes.len() + windows.iter().map(|names| 1 + names.len()).sum::<usize>();
+    let given = op.attr("operandSegmentSizes").map_or(0, |sizes| sizes.ints()[3]);
+    require(given == sizes as i64, &format!("needs {sizes} extents, offsets and strides"))?;
+
+    let parts = Contraction::of(op);
+    let [lhs, rhs, sum] = parts.windows().map(|window| window.array.ty());
+    let element = |ty: Type| ty.primal().unwrap_or(ty).element();
+    require(
+        element(lhs) == element(rhs) && element(rhs) == element(sum),
+        "needs one type of float",
+    )?;
+    let is_linear = lhs.is_linear();
+    require(
+        sum.is_linear() == is_linear && !rhs.is_linear(),
+        "is linear only in `lhs` and `sum` together",
+    )?;
+    let is_mask = |ty: Type| {
+        ty.rank() == Some(1)
+            && ty.is_buffer() == lhs.is_buffer()
+            && ty.element().scalar() == Some(Scalar::I8)
+    };
+    require(
+        parts.present.is_none_or(|present| is_mask(present.ty()) && !is_linear),
+        "takes an array of `i8` to say which floats are present",
+    )
 }
 
 fn tape(op: Op) -> Result<(), String> {

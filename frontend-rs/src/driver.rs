@@ -70,7 +70,7 @@ pub fn derive(
         func.0.set_attr(native::ONLY_LEVEL, module.builder().string_attr(level.name()));
     }
 
-    let native::Native { assembly, symbol, sites, needs_frame } =
+    let native::Native { assembly, symbol, sites, needs_frame, needs_kernels } =
         native::compile(&module).map_err(failed)?;
     let check = |site: native::Site| Check {
         message: site.message,
@@ -78,7 +78,7 @@ pub fn derive(
         span: span_at(site.position),
     };
     let (checks, callbacks) = (sites.into_iter().map(check).collect(), types.callbacks.clone());
-    let code = Code { assembly, symbol, needs_frame, checks, callbacks };
+    let code = Code { assembly, symbol, needs_frame, needs_kernels, checks, callbacks };
     Ok(Derived { product: Product::Code(code), passing, warnings })
 }
 

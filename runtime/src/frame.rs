@@ -18,6 +18,7 @@ pub struct Frame<'a> {
     release: extern "C-unwind" fn(&mut Frame, *mut u8),
     grow: extern "C-unwind" fn(&mut Frame, *mut u8, usize, usize, usize) -> Room,
     call_back: extern "C-unwind" fn(&mut Frame, u32, *mut u64, usize),
+    kernel: Option<Kernels>,
     callbacks: &'a mut Callbacks<'a>,
     /// Taken from the thread on first use, so that code without scratch memory never touches it.
     scratch: Option<Scratch>,
@@ -26,6 +27,9 @@ pub struct Frame<'a> {
 /// The plain Rust that compiled code calls, by number. The arguments are in the words, one each, and
 /// the results go there: the bits of a float, or an integer of which only its own width counts.
 pub type Callbacks<'a> = dyn FnMut(u32, &mut [u64]) + 'a;
+
+/// What runs a kernel, given the frame, the words that describe it and their number.
+pub type Kernels = unsafe extern "C-unwind" fn(*mut (), *const usize, usize);
 
 /// Memory for a number of elements.
 #[repr(C)]
@@ -58,6 +62,21 @@ impl Frame<'_> {
     /// The offset of `fn(frame, number, words, count)`, which runs one of the [`Callbacks`].
     pub const CALL_BACK: usize = offset_of!(Self, call_back);
 
+    /// The offset of the [`Kernels`].
+    pub const KERNEL: usize = offset_of!(Self, kernel);
+
+    /// Gives compiled code its kernels. A program that needs none then links none.
+    ///
+    /// # Safety
+    ///
+    /// `frame` must be the one that [`run`](Self::run) has just given.
+    #[inline]
+    pub unsafe fn with_kernels(frame: *mut Self, kernels: Kernels) -> *mut Self {
+        // SAFETY: the caller's promise.
+        unsafe { (*frame).kernel = Some(kernels) };
+        frame
+    }
+
     /// Calls compiled code with a frame, and reads its status.
     #[inline]
     pub fn run(code: impl FnOnce(*mut Frame) -> u32) -> Result<(), Failure> {
@@ -78,6 +97,7 @@ impl Frame<'_> {
             release,
             grow,
             call_back,
+            kernel: None,
             callbacks,
             scratch: None,
         };

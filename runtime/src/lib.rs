@@ -17,7 +17,7 @@ mod word;
 
 pub use blank::{Blank, blank};
 pub use flat::{Flat, FlatPart, OtherPart, Part};
-pub use frame::{Callbacks, Failure, Frame};
+pub use frame::{Callbacks, Failure, Frame, Kernels};
 pub use level::Level;
 pub use output::{Output, lengths_to_ends, row_span};
 pub use staging::Staging;

@@ -176,3 +176,29 @@ func.func @g(%rows: tensor<?xf64>, %n: index) {
   dxir.vmap @f(%rows) over [0] count %n widths() : (tensor<?xf64>) -> ()
   return
 }
+
+// -----
+
+func.func @unknown_axis(%a: tensor<?xf64>, %n: index) -> tensor<?xf64> {
+  // expected-error @+1 {{has no extent for the axis `hidden`}}
+  %y = dxir.contract ["batch"] [["batch"], ["hidden"], []] %a, %a into %a [%n, %n, %n, %n, %n, %n]
+      : tensor<?xf64>, tensor<?xf64>, tensor<?xf64>
+  return %y : tensor<?xf64>
+}
+
+// -----
+
+func.func @missing_stride(%a: tensor<?xf64>, %n: index) -> tensor<?xf64> {
+  // expected-error @+1 {{needs 6 extents, offsets and strides}}
+  %y = dxir.contract ["batch"] [["batch"], ["batch"], []] %a, %a into %a [%n, %n, %n, %n, %n]
+      : tensor<?xf64>, tensor<?xf64>, tensor<?xf64>
+  return %y : tensor<?xf64>
+}
+
+// -----
+
+func.func @mixed_floats(%a: tensor<?xf64>, %b: tensor<?xf32>, %n: index) -> tensor<?xf64> {
+  // expected-error @+1 {{needs one type of float}}
+  %y = dxir.contract [] [[], [], []] %a, %b into %a [%n, %n, %n] : tensor<?xf64>, tensor<?xf32>, tensor<?xf64>
+  return %y : tensor<?xf64>
+}

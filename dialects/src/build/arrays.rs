@@ -1,6 +1,6 @@
 //! Arrays, which are tensors of one axis, and tapes.
 
-use crate::{Builder, IntCmp, Kind, Loop, Op, Scalar, Type, Value};
+use crate::{Builder, Contraction, IntCmp, Kind, Loop, Op, Scalar, Type, Value};
 
 impl Builder {
     /// The length of an array or a buffer.
@@ -137,6 +137,12 @@ impl Value {
         self.def().is_some_and(|op| matches!(op.kind(), Kind::Splat | Kind::Empty | Kind::Constant))
     }
 
+    /// The one element of an array that only repeats it. A constant one is built at `b`.
+    pub fn repeated(self, b: Builder) -> Option<Value> {
+        let splat = self.def_of(Kind::Splat).map(|splat| splat.operand(0));
+        splat.or_else(|| Some(b.constant(self.constant()?.splat()?)))
+    }
+
     /// Whether this is an array that is known to have `length` elements.
     pub fn has_length(self, length: Value) -> bool {
         let source = self.length_source();
@@ -159,6 +165,7 @@ impl Value {
             let within = |value: Value| value.earlier_version(Some(owner));
             array = match owner.kind() {
                 Kind::Insert | Kind::Accumulate => owner.operand(1),
+                Kind::Contract => owner.operand(Contraction::SUM),
                 Kind::For | Kind::While => {
                     let position = array.number() - usize::from(array.def().is_none());
                     if within(Loop(owner).yields()[position]) != Loop(owner).args()[position] {

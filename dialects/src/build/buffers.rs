@@ -18,6 +18,12 @@ impl Builder {
             .value(ty.element().buffer(&[ty.length()]))
     }
 
+    /// A version of `array` whose [buffer](Self::buffer_of) may be written to. Upstream takes any loop
+    /// to write what it carries, and so copies an array that is still needed.
+    pub fn writable(self, array: Value) -> Value {
+        self.repeat(self.index(0), &[array], |_, _, carried| carried.to_vec())[0]
+    }
+
     /// `buffer[index]`.
     pub fn load(self, buffer: Value, index: &[Value]) -> Value {
         self.op(Kind::Load, &[&[buffer], index].concat()).value(buffer.ty().element())

@@ -39,6 +39,7 @@ kinds! {
     Assert = "dxir.assert", Fits = "dxir.fits", ToInt = "dxir.to_int", Hypot = "dxir.hypot",
     Sigmoid = "dxir.sigmoid", Softplus = "dxir.softplus",
     Accumulate = "dxir.accumulate", Tape = "dxir.tape", Push = "dxir.push", Pop = "dxir.pop",
+    Contract = "dxir.contract", ContractInto = "dxir.contract_into",
 
     Absent = "dxir.absent", Seed = "dxir.seed", Materialize = "dxir.materialize",
     IsPresent = "dxir.is_present", Add = "dxir.add", Negate = "dxir.negate", Scale = "dxir.scale",
@@ -89,6 +90,7 @@ kinds! {
     Load = "memref.load", Store = "memref.store", Copy = "memref.copy", MemDim = "memref.dim",
     Subview = "memref.subview", MemCast = "memref.cast", AtomicRmw = "memref.atomic_rmw",
     GetGlobal = "memref.get_global", Prefetch = "memref.prefetch",
+    Address = "memref.extract_aligned_pointer_as_index",
 
     Broadcast = "vector.broadcast", Reduction = "vector.reduction",
     VectorLoad = "vector.load", VectorStore = "vector.store", Gather = "vector.gather",

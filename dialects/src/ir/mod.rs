@@ -60,6 +60,7 @@ macro_rules! handle {
 
 mod attr;
 mod block;
+mod contraction;
 mod kind;
 mod loc;
 mod op;
@@ -70,6 +71,7 @@ mod views;
 
 pub use attr::Attr;
 pub use block::Block;
+pub use contraction::{Contraction, Window};
 pub use kind::Kind;
 pub use loc::{Loc, Position};
 pub use op::Op;

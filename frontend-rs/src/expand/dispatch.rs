@@ -67,7 +67,11 @@ fn call(
 ) -> TokenStream {
     let module = site.module();
     let values = arguments.iter().map(|argument| &argument.value);
-    let call = ours!(unsafe { #module::derivative(frame, #(#values),*) });
+    let frame = match code.needs_kernels && code.needs_frame {
+        true => ours!(::dxir::__private::Frame::with_kernels(frame, ::dxir::kernels::serve)),
+        false => ours!(frame),
+    };
+    let call = ours!(unsafe { #module::derivative(#frame, #(#values),*) });
     if !code.needs_frame {
         return ours! { let frame = ::core::ptr::null_mut(); #call; };
     }

@@ -65,6 +65,7 @@ pub struct Code {
     pub assembly: String,
     pub symbol: String,
     pub needs_frame: bool,
+    pub needs_kernels: bool,
     pub checks: Vec<Check>,
     pub callbacks: Vec<Callback>,
 }

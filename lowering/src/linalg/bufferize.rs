@@ -1,7 +1,7 @@
 //! Hands tensors to upstream's one-shot bufferization, in a form that it updates in place.
 
 use super::runs;
-use dxir_dialects::{Builder, Func, Kind, Loop, Op, Result, Runner, Value};
+use dxir_dialects::{Builder, Contraction, Func, Kind, Loop, Op, Result, Runner, Value};
 
 const BUFFERIZE: &str = "one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops \
     function-boundary-type-conversion=identity-layout-map unknown-type-conversion=identity-layout-map},\
@@ -11,6 +11,11 @@ pub(super) fn bufferize(module: Op) -> Result {
     let mut has_tensors = false;
     for func in Func::all(module) {
         func.make_structured()?;
+        func.0
+            .find(Kind::Contract)
+            .into_iter()
+            .filter(|op| op.value().ty().is_tensor())
+            .for_each(contract_in_place);
         for op in func.0.walk() {
             if op.kind().is_request()
                 || matches!(op.kind(), Kind::Call | Kind::Custom)
@@ -72,6 +77,22 @@ fn prepare(op: Op) {
         }
         _ => {}
     }
+}
+
+/// Puts a contraction on buffers, which upstream then chooses. One into zeros needs none written.
+fn contract_in_place(op: Op) {
+    let (b, mut parts) = (Builder::before(op), Contraction::of(op));
+    let sum = parts.sum.array;
+    let is_fresh = sum.repeated(b).and_then(Value::as_float) == Some(0.0);
+    let result = b.writable(if is_fresh { b.empty(sum.ty(), b.dynamic_length(sum)) } else { sum });
+    parts.sum.array = result;
+    let arrays = [&mut parts.lhs.array, &mut parts.rhs.array, &mut parts.sum.array];
+    arrays.into_iter().chain(&mut parts.present).for_each(|array| *array = b.buffer_of(*array));
+    let new = parts.build(b);
+    if is_fresh {
+        new.set_attr("fresh", b.unit_attr());
+    }
+    op.replace_with(&[result]);
 }
 
 /// Gives each use of a uniform array one of its own. Sharing it would cost a copy for each update.

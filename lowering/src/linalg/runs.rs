@@ -109,8 +109,7 @@ impl Finder {
 fn work_on_buffer(first: Value, start: Op, later: &[Value]) {
     let b = Builder::before(start);
     let uses = first.uses().into_iter().filter(|at| start.contains(at.op));
-    // Upstream takes any loop to write what it carries, and so copies an array that is still needed.
-    let array = b.repeat(b.index(0), &[first], |_, _, carried| carried.to_vec())[0];
+    let array = b.writable(first);
     uses.for_each(|at| at.op.set_operand(at.operand, array));
 
     let buffer = b.buffer_of(array);

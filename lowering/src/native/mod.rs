@@ -34,6 +34,8 @@ pub struct Native {
     pub sites: Vec<Site>,
     /// Whether the code uses its frame. If not, it never fails and the frame may be null.
     pub needs_frame: bool,
+    /// Whether that frame must have its [`Kernels`](dxir_runtime::Kernels).
+    pub needs_kernels: bool,
 }
 
 /// A check in compiled code.
@@ -54,7 +56,7 @@ pub fn compile(module: &Module) -> Result<Native> {
     // The user's name might be that of a function of the C library.
     entry.0.set_attr("sym_name", module.builder().string_attr(codegen::ENTRY));
     let mut sites = number_checks(module.op());
-    let has_checks = !sites.is_empty();
+    let (has_checks, needs_kernels) = (!sites.is_empty(), module.op().holds(Kind::Contract));
     if let Some(level) = cpu::only_level(entry) {
         let b = module.builder();
         entry.0.set_attr(cpu::SITE, b.int_attr(b.ty(Scalar::I32), sites.len() as i64));
@@ -69,7 +71,13 @@ pub fn compile(module: &Module) -> Result<Native> {
     let object = codegen::compile(module)?;
     let symbol = format!("dxir_{:032x}", xxh3_128(object.assembly.as_bytes()));
     let needs_frame = object.needs_frame || has_checks;
-    Ok(Native { assembly: embeddable(&object.assembly, &symbol), symbol, sites, needs_frame })
+    Ok(Native {
+        assembly: embeddable(&object.assembly, &symbol),
+        symbol,
+        sites,
+        needs_frame,
+        needs_kernels,
+    })
 }
 
 fn number_checks(module: Op) -> Vec<Site> {

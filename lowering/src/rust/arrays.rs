@@ -98,8 +98,13 @@ impl Printer<'_> {
         if self.can_take(source) {
             self.store(array, former);
         } else {
-            self.create(array, Contents::Copied(former));
+            self.copy_as(array, former);
         }
+    }
+
+    /// Gives `array` a new variable that holds the elements of `source`.
+    pub fn copy_as(&mut self, array: Value, source: Value) {
+        self.create(array, Contents::Copied(source));
     }
 
     /// Prints a new array, in the output buffer that it ends up in if there is one.

@@ -5,6 +5,7 @@ mod callbacks;
 mod control;
 mod function;
 mod helpers;
+mod kernels;
 mod liveness;
 mod names;
 mod printer;

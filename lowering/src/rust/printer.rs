@@ -113,6 +113,7 @@ impl<'a> Printer<'a> {
         match op.kind() {
             Kind::For | Kind::While => self.for_loop(op)?,
             Kind::Callback => self.callback(op),
+            Kind::Contract => self.contraction(op),
             Kind::If => self.branch(op)?,
             Kind::Assert => self.assert(op),
             Kind::Tape | Kind::Push | Kind::Pop => self.tape(op),

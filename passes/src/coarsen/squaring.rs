@@ -33,7 +33,7 @@ pub(super) fn least_count(
         return Err(format!("a squaring would take more than {MAX_PRODUCTS} products"));
     }
     // In instructions, roughly.
-    let product = if system.scalar() == Scalar::F64 { 15 } else { 3 };
+    let product = if system.scalar() == Scalar::F64 { 8 } else { 3 };
     let squaring = if is_constant { 0 } else { product * step.products() };
     let entry = if system.domain == Domain::Sums { 12 } else { 80 };
     let rest = 16 + entry * step.entries().count();

@@ -5,8 +5,8 @@
 //! (y, dy) = for k in 0..n with (s, ds) = (a, da) { (f(s, x), f'(s, x)(ds, dx)) }
 //! ```
 
-use super::{activity, rules};
-use dxir_dialects::{Block, Builder, Func, Kind, Loop, Mapping, Op, Result, Value};
+use super::{activity, contraction, rules};
+use dxir_dialects::{Block, Builder, Contraction, Func, Kind, Loop, Mapping, Op, Result, Value};
 use std::collections::{HashMap, HashSet};
 
 pub(super) struct Linearizer {
@@ -184,6 +184,7 @@ impl Linearizer {
                 )
             }
             Kind::Splat => Some(self.splat(b, op)),
+            Kind::Contract => Some(self.contraction(b, op, &new)),
             _ => self.by_rule(b, op, &new)?,
         };
         if let Some(tangent) = tangent {
@@ -203,6 +204,22 @@ impl Linearizer {
             self.note_length(b, op.value(), next);
             vec![next]
         })[0]
+    }
+
+    fn contraction(&mut self, b: Builder, op: Op, operands: &[Value]) -> Value {
+        let (old, new) = (Contraction::of(op), Contraction::on(op, operands));
+        let mut sum = self.tangent(b, old.sum.array);
+        for (own, other) in [(0, 1), (1, 0)] {
+            let Some(&tangent) = self.tangents.get(&op.operand(own)) else { continue };
+            let is_part = op.operand(other).block() != self.source.block()
+                && old.windows()[other].offset.as_int() != Some(0);
+            let factor = new.windows()[other];
+            let factor =
+                if is_part { contraction::cut_out(b, &new.axes, factor) } else { factor.clone() };
+            sum = b.contract(&new.axes, &new.windows()[own].on(tangent), &factor, &new.sum.on(sum));
+            self.note_length(b, op.value(), sum);
+        }
+        sum
     }
 
     fn by_rule(&self, b: Builder, op: Op, operands: &[Value]) -> Result<Option<Value>> {

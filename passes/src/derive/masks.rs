@@ -4,8 +4,10 @@
 //! be finite. Masks that nothing reads are dead code, and those of tangents that are always present
 //! are constants: simplifying removes both.
 
+use super::contraction;
 use dxir_dialects::{
-    Block, Builder, Func, IntCmp, Kind, Loop, Mapping, Op, Result, Scalar, Sign, Type, Value,
+    Block, Builder, Contraction, Func, IntCmp, Kind, Loop, Mapping, Op, Result, Scalar, Sign, Type,
+    Value,
 };
 use std::collections::HashMap;
 
@@ -206,6 +208,16 @@ impl Lowering {
                     false => mark(b, b.select(flat[1], one, b.extract(flat[3], flat[4]))),
                 };
                 Masked::new(b.accumulate(flat[0], flat[2], flat[4]), marks)
+            }
+            Kind::Contract => {
+                let mut parts = Contraction::on(op, &self.plain.get_all(&op.operands()));
+                let (factor, sum) = (operand(0), operand(Contraction::SUM));
+                (parts.lhs.array, parts.sum.array) = (factor.value, sum.value);
+                parts.present = Some(factor.mask);
+                Masked::new(
+                    parts.build(b).value(),
+                    contraction::spread(b, &parts, factor.mask, sum.mask),
+                )
             }
             Kind::Tape => Masked::new(b.tape(primal_type(op.value())), b.tape(b.ty(Scalar::Bool))),
             Kind::Pop => Masked::new(b.pop(flat[0]), b.pop(flat[1])),

@@ -7,6 +7,7 @@
 mod activity;
 mod algebra;
 mod batch;
+mod contraction;
 mod extremum;
 mod linearize;
 mod masks;

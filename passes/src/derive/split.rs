@@ -3,7 +3,7 @@
 //! Values at the top level of the function are simply there. The body of a loop or a branch is
 //! *replayed* before it is transposed. What a replay cannot compute is saved, one scalar at a time:
 //! carried scalars, and elements read from an array that has been overwritten since. So a sum saves
-//! nothing, and no array is ever saved whole.
+//! nothing, and the only arrays that are saved whole are the factors of contractions.
 //!
 //! An inner loop that can itself be replayed fills its tapes during that replay. A nest then holds
 //! the tapes of one pass at each level, not of all passes.
@@ -95,8 +95,7 @@ impl Plan {
 
     /// Whether a replay of `block` can have `array` without a copy being kept for it.
     fn is_kept(&self, array: Value, block: Block) -> bool {
-        let is_only_read =
-            || array.uses().iter().all(|at| matches!(at.op.kind(), Kind::Extract | Kind::Dim));
+        let is_only_read = || array.uses().iter().all(|at| at.op.only_reads(at.operand));
         match array.def() {
             _ if !array.ty().is_tensor() => false,
             None => array.block() == self.root,
@@ -152,7 +151,7 @@ impl Plan {
 /// Whether each copy of the code that computes `value` gives the same bits. Sums and elementary
 /// functions round differently once they are vectorised. The search stays within `follow`.
 pub(super) fn is_repeatable(value: Value, follow: impl Fn(Value) -> bool) -> bool {
-    let rounds = |op: Op| op.is_elementary() || op.kind().is_loop();
+    let rounds = |op: Op| op.is_elementary() || op.kind().is_loop() || op.kind() == Kind::Contract;
     !slice(&[value], follow).into_iter().flat_map(Op::walk).any(rounds)
 }
 

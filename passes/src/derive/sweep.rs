@@ -13,7 +13,7 @@ pub(super) struct Sweeper<'a> {
     pub plan: &'a Plan,
     /// Each primal value, as the latest sweep or replay of its block has it.
     pub primals: Mapping,
-    tapes: HashMap<Value, Value>,
+    tapes: HashMap<Value, [Value; 2]>,
 }
 
 impl<'a> Sweeper<'a> {
@@ -40,7 +40,7 @@ impl<'a> Sweeper<'a> {
     /// Builds the primal part of `op`, which fills new tapes for its return sweep.
     fn record(&mut self, b: Builder, op: Op) {
         for value in self.plan.saves(op) {
-            self.tapes.insert(value, b.with_loc(value.loc().unnamed()).tape(value.ty()));
+            self.tapes.insert(value, b.with_loc(value.loc().unnamed()).tapes_for(value.ty()));
         }
         self.sweep(b, op, true);
     }
@@ -88,13 +88,14 @@ impl<'a> Sweeper<'a> {
 
     fn save(&self, b: Builder, values: &[Value], saving: bool) {
         for &value in values.iter().filter(|&&value| saving && self.plan.is_saved(value)) {
-            b.push(self.primals.get(value), self.tapes[&value]);
+            b.save(self.primals.get(value), self.tapes[&value]);
         }
     }
 
     fn restore(&mut self, b: Builder, values: &[Value]) {
         for &value in values.iter().filter(|&&value| self.plan.is_saved(value)) {
-            self.primals.set(value, b.with_loc(value.loc()).pop(self.tapes[&value]));
+            self.primals
+                .set(value, b.with_loc(value.loc()).restore(value.ty(), self.tapes[&value]));
         }
     }
 }

@@ -5,7 +5,7 @@
 
 use super::{Rule, sole};
 use dxir_dialects::Kind::*;
-use dxir_dialects::{Builder, Op, Value};
+use dxir_dialects::{Builder, Contraction, Op, Value};
 
 pub(super) const RULES: &[Rule] = &[
     // An update keeps the length.
@@ -26,6 +26,14 @@ pub(super) const RULES: &[Rule] = &[
         };
         let is_plain = choice.operands()[1..].iter().chain([&choice.value()]).all(is_kept);
         is_plain.then(|| b.if_else(choice.operand(0), |b| read(b, 1), |b| read(b, 2))[0])
+    }),
+    // A contraction of a factor that is all present needs no mask, and one that is all absent adds nothing.
+    (&[Contract], |b, op| {
+        let parts = Contraction::of(op);
+        Some(match parts.present?.repeated(b)?.as_int()? {
+            0 => parts.sum.array,
+            _ => Contraction { present: None, ..parts }.build(b).value(),
+        })
     }),
     // a[i] = a[i] does nothing
     (&[Insert], |_, op| {

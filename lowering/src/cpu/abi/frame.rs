@@ -50,6 +50,11 @@ impl Frame {
         self.call(b, Layout::CALL_BACK, &[number, words, word(b, b.index(count))], &[]);
     }
 
+    /// Runs the kernel that these words describe.
+    pub fn kernel(self, b: Builder, words: Value, count: usize) {
+        self.call(b, Layout::KERNEL, &[words, word(b, b.index(count))], &[]);
+    }
+
     /// Moves a stack to where `extra` more elements fit, and gives its new start and capacity.
     pub fn grow(
         self,

@@ -2,6 +2,7 @@
 //! that needs the frame: scratch memory, tapes, callbacks, checks and the choice of CPU level.
 
 mod frame;
+mod kernels;
 mod pointers;
 mod tapes;
 
@@ -23,6 +24,7 @@ pub(super) fn lower(module: Op) -> Result {
     funcs.retain(|func| func.0.attr(OUTLINED).is_none());
     for &func in &funcs {
         let frame = change_signature(func)?;
+        kernels::lower(func, frame);
         lower_scratch(func, frame);
         func.0.find(Kind::Output).into_iter().for_each(lower_output);
         tapes::lower(func, frame);

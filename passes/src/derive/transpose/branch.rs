@@ -6,7 +6,7 @@
 //! ```
 
 use super::{Transposer, is_array};
-use dxir_dialects::{Builder, Kind, Op, Value};
+use dxir_dialects::{Builder, Op, Value};
 
 impl Transposer<'_> {
     pub(super) fn branch(&mut self, b: Builder, op: Op) {
@@ -15,7 +15,7 @@ impl Transposer<'_> {
         // An array's cotangent passes through the arms, which add to it in place. One that the arms
         // only read needs somewhere to add to; one that they consume gets its successor's.
         let is_consumed = |array: Value| {
-            array.uses().iter().any(|at| op.contains(at.op) && at.op.kind() != Kind::Read)
+            array.uses().iter().any(|at| op.contains(at.op) && !at.op.only_reads(at.operand))
         };
         let before: Vec<_> = (free.iter())
             .map(|&tangent| match self.cotangents.remove(&tangent) {

@@ -4,7 +4,7 @@ mod branch;
 mod looped;
 
 use super::sweep::Sweeper;
-use dxir_dialects::{Block, Builder, Kind, Loop, Op, Value};
+use dxir_dialects::{Block, Builder, Contraction, Kind, Loop, Op, Value};
 use std::collections::HashMap;
 
 /// Gives the cotangents of `inputs`, from the cotangents `seeds` of `outputs`. `sweeper` has built
@@ -145,6 +145,13 @@ impl Transposer<'_> {
                     array,
                     if kind == Kind::Write { overwritten() } else { cotangent },
                 );
+            }
+            (Kind::Contract, &[factor, _, array, ..]) => {
+                self.contribute(b, array, cotangent);
+                let old = Contraction::on(op, &self.sweeper.primals.get_all(&operands));
+                let sum = self.cotangents.remove(&factor).unwrap_or_else(|| self.absent(b, factor));
+                let sum = b.contract(&old.axes, &old.sum.on(cotangent), &old.rhs, &old.lhs.on(sum));
+                self.cotangents.insert(factor, sum);
             }
             _ => unreachable!("linearizing does not make `{}`", op.name()),
         }

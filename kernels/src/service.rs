@@ -1,0 +1,46 @@
+//! The entry through which compiled code calls the kernels.
+
+use crate::contract::{Job, Kernels};
+use crate::nest::{Axis, MAX_AXES};
+
+/// Runs the kernel that `words` describe. The first word is the width of its floats in bits.
+///
+/// | word | of a contraction |
+/// |---|---|
+/// | 1 | whether the sum is uninitialised, and stands for zeros |
+/// | 2 | the address of the bytes that say which of the left factor is present, or 0 |
+/// | 3 to 11 | the address, the length and the first position of each factor and of the sum |
+/// | the rest | the extent and the three strides of each axis |
+///
+/// # Safety
+///
+/// There must be `count` words. Each address in them must be valid for its length, and what is
+/// written must overlap nothing else.
+pub unsafe extern "C-unwind" fn serve(_frame: *mut (), words: *const usize, count: usize) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        match std::slice::from_raw_parts(words, count) {
+            [32, rest @ ..] => contraction::<f32>(rest),
+            words => contraction::<f64>(&words[1..]),
+        }
+    }
+}
+
+unsafe fn contraction<T: Kernels>(words: &[usize]) {
+    let (head, tail) = words.split_at(11);
+    let mut axes = [Axis::default(); MAX_AXES];
+    for (at, words) in tail.chunks(4).enumerate() {
+        axes[at] = Axis::new(words[0], [words[1], words[2], words[3]]);
+    }
+    let field = |at: usize| [0, 1, 2].map(|array| head[2 + 3 * array + at]);
+    let present = (head[1] != 0).then(|| std::ptr::with_exposed_provenance(head[1]));
+    T::run(Job {
+        axes: &axes[..tail.len() / 4],
+        arrays: field(0).map(std::ptr::with_exposed_provenance_mut),
+        lengths: field(1),
+        start: field(2).map(usize::cast_signed),
+        // SAFETY: there is a byte for each element of the left factor.
+        present: present.map(|bytes| unsafe { std::slice::from_raw_parts(bytes, head[3]) }),
+        is_fresh: head[0] != 0,
+    });
+}
