@@ -16,10 +16,7 @@ struct Block {
 }
 
 impl Block {
-    fn new(bytes: usize) -> Self {
-        let layout = (bytes.max(ALIGNMENT).checked_next_power_of_two())
-            .and_then(|bytes| Layout::from_size_align(bytes, ALIGNMENT).ok())
-            .expect("capacity overflow");
+    fn new(layout: Layout) -> Self {
         // SAFETY: the size is not zero.
         let start = NonNull::new(unsafe { alloc::alloc(layout) })
             .unwrap_or_else(|| alloc::handle_alloc_error(layout));
@@ -40,11 +37,16 @@ impl Drop for Block {
 pub(crate) struct Scratch(Vec<Block>);
 
 impl Scratch {
-    /// Lends the smallest free block of at least `bytes`.
+    /// Lends a block for `bytes`. It is never a larger one than needed, so a call that repeats the last
+    /// one finds all that it asks for.
     pub(crate) fn lend(&mut self, bytes: usize) -> *mut u8 {
-        let first = self.0.partition_point(|block| block.layout.size() < bytes);
-        let position = (first..self.0.len()).find(|&at| !self.0[at].lent).unwrap_or_else(|| {
-            self.0.insert(first, Block::new(bytes));
+        let layout = (bytes.max(ALIGNMENT).checked_next_power_of_two())
+            .and_then(|bytes| Layout::from_size_align(bytes, ALIGNMENT).ok())
+            .expect("capacity overflow");
+        let first = self.0.partition_point(|block| block.layout.size() < layout.size());
+        let mut alike = (first..self.0.len()).take_while(|&at| self.0[at].layout == layout);
+        let position = alike.find(|&at| !self.0[at].lent).unwrap_or_else(|| {
+            self.0.insert(first, Block::new(layout));
             first
         });
         self.0[position].lent = true;
@@ -82,7 +84,7 @@ mod tests {
         scratch.take_back(first);
         assert_eq!(scratch.lend(128), first);
         scratch.reset();
-        assert!([first, second].contains(&scratch.lend(1)));
+        assert!([first, second].contains(&scratch.lend(65)));
         assert_eq!(scratch.0.len(), 2);
     }
 }
