@@ -89,6 +89,30 @@ func.func @pairs(%a: tensor<?xf64>, %d: tensor<?xf64>, %n: index) -> tensor<?xf6
   return %out : tensor<?xf64>
 }
 
+// Each lane adds its whole row, and the passes left over go one by one.
+// CHECK-LABEL: @picked_rows.avx2
+// CHECK-NOT: vector.gather
+// CHECK: math.sqrt {{.*}} : vector<4xf64>
+// CHECK-COUNT-4: vector.store {{.*}} vector<2xf64>
+// CHECK: math.sqrt {{.*}} : vector<1xf64>
+// CHECK-NOT: vector.maskedload
+// CHECK-LABEL: @picked_rows.avx512
+func.func @picked_rows(%a: tensor<?xf64>, %picks: tensor<?xindex>, %d: tensor<?xf64>, %n: index)
+    -> tensor<?xf64> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %out = scf.for unsigned %k = %c0 to %n step %c1 iter_args(%t = %d) -> tensor<?xf64> {
+    %first = tensor.extract %picks[%k] : tensor<?xindex>
+    %second = arith.addi %first, %c1 : index
+    %v = tensor.extract %a[%first] : tensor<?xf64>
+    %r = math.sqrt %v : f64
+    %u = dxir.accumulate %v into %t[%first] : tensor<?xf64>
+    %w = dxir.accumulate %r into %u[%second] : tensor<?xf64>
+    scf.yield %w : tensor<?xf64>
+  }
+  return %out : tensor<?xf64>
+}
+
 // CHECK-NOT: @scalar_code_has_one_version.
 // CHECK-LABEL: @scalar_code_has_one_version(
 // CHECK-NOT: vector

@@ -96,6 +96,40 @@ fn strides_that_are_long_or_go_down() {
 }
 
 #[test]
+fn rows_that_a_table_picks_again_and_again() {
+    for count in 0..40 {
+        let ends: &Vec<usize> = &(0..2 * count).map(|at| at * at / 3 % 5).collect();
+        let scales: &Vec<u32> = &(0..count as u32).map(|at| at * 7 % 15).collect();
+        check!([15].into_iter(), |x: &[f64]| {
+            let scales: &[u32] = scales;
+            let mut sum = 0.0;
+            for k in 0..count {
+                let (i, j) = (3 * ends[2 * k], 3 * ends[2 * k + 1]);
+                let square = x[i] * x[j + 1] + x[i + 1] * x[j] + x[i + 2] * x[scales[k] as usize];
+                sum += (4.0 + square).sqrt() / (2.0 + x[i]);
+            }
+            sum
+        });
+    }
+}
+
+#[test]
+fn a_table_that_points_outside_panics_in_any_lane() {
+    for bad in [0, 5, 16, 18] {
+        let picks: Vec<usize> =
+            (0..19).map(|at| if at == bad { 1 << 40 } else { at % 2 }).collect();
+        let slopes = grad!(|x: &[[f64; 2]]| {
+            picks.iter().map(|&at| (x[at][0] / x[at][1]).sqrt()).sum::<f64>()
+        });
+        let panic = outcome(|| slopes(&[[1.0, 2.0]; 2])).unwrap_err();
+        assert_eq!(
+            panic.message,
+            "index out of bounds: the len is 2 but the index is 1099511627776"
+        );
+    }
+}
+
+#[test]
 fn rows_of_any_width() {
     for rows in [0, 1, 7, 8, 9, 37] {
         let data = &numbers(rows * 12, 1.0);

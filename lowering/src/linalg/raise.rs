@@ -58,7 +58,7 @@ fn pays(looped: Loop, accesses: &Accesses) -> bool {
     };
     let work = |op: Op| match op.kind() {
         _ if op.is_elementary() || op.kind().is_loop() => 25,
-        Kind::DivF | Kind::Sqrt => 4,
+        Kind::DivF | Kind::Sqrt => 20,
         kind => usize::from(kind.is_elementwise() && op.value().ty().holds_floats()),
     };
     looped.0.walk().into_iter().skip(1).map(work).sum::<usize>()

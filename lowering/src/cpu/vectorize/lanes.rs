@@ -17,6 +17,8 @@ pub(super) type Mask = Option<Value>;
 pub(super) struct Lanes<'a> {
     pub generic: Op,
     pub varying: &'a Varying,
+    /// The element of each window that is only read, and that window.
+    pub inputs: Vec<(Value, Value)>,
     has_fma: bool,
     pub width: usize,
     /// The pass in the first lane.
@@ -37,6 +39,7 @@ impl<'a> Lanes<'a> {
         Self {
             generic: generic.op,
             varying: &generic.varying,
+            inputs: args.iter().copied().zip(generic.windows[..generic.inputs].to_vec()).collect(),
             has_fma: level > Level::Baseline,
             width,
             start,

@@ -6,7 +6,7 @@
 use super::lanes::{Lanes, Mask};
 use super::reductions;
 use crate::linalg::varying::is_short_stride;
-use dxir_dialects::analysis::{Varying, slice, stride};
+use dxir_dialects::analysis::{Varying, slice, stride, written};
 use dxir_dialects::{Builder, Kind, Mapping, Op, Scalar, Value};
 
 /// Whether `index` grows by one from each lane to the next.
@@ -22,32 +22,31 @@ pub(super) fn short_stride(varying: &Varying, index: Value) -> Option<i64> {
     stride(index, &known).filter(|&stride| is_short_stride(stride))
 }
 
-/// Whether `index` is made of the counter and of what all lanes share, by sums and products that
-/// nest no deeper than `depth`.
-fn follows_counter(varying: &Varying, index: Value, depth: usize) -> bool {
-    !varying.has(index)
-        || index.def().is_some_and(|op| match op.kind() {
-            Kind::LinalgIndex => true,
-            Kind::AddI | Kind::SubI | Kind::MulI if depth > 0 => {
-                op.operands().into_iter().all(|term| follows_counter(varying, term, depth - 1))
-            }
-            _ => false,
-        })
-}
-
 /// Where the lanes' elements are in a buffer.
-#[derive(Clone, Copy)]
-enum Place {
+#[derive(Clone)]
+pub(super) enum Place {
     /// Side by side, from this index.
     Consecutive(Value),
     /// At these indices: a vector, or one scalar for all.
     Scattered(Value),
+    /// At these scalar indices, one for each lane.
+    Each(Vec<Value>),
+}
+
+impl Place {
+    pub fn index(&self, b: Builder, lane: usize) -> Value {
+        match self {
+            Self::Consecutive(first) => b.add(*first, b.index(lane)),
+            Self::Scattered(indices) => b.lane(*indices, lane),
+            Self::Each(indices) => indices[lane],
+        }
+    }
 }
 
 impl Lanes<'_> {
     pub(super) fn memory(&self, b: Builder, op: Op, mask: Mask) -> Option<Value> {
         let operands = op.operands();
-        let place = |buffer: usize| self.place(b, operands[buffer], operands[buffer + 1]);
+        let place = |buffer: usize| self.place(b, operands[buffer], operands[buffer + 1], mask);
         match op.kind() {
             Kind::Alloc => {
                 let ty = op.value().ty();
@@ -59,10 +58,9 @@ impl Lanes<'_> {
             }
             Kind::Load => {
                 let (buffer, index) = (operands[0], operands[1]);
-                let regular = (mask.is_none() && !self.varying.has(buffer)).then(|| {
-                    self.load_strided(b, buffer, index).or_else(|| self.load_each(b, buffer, index))
-                });
-                return regular.flatten().or_else(|| Some(self.load(b, buffer, place(0), mask)));
+                let is_whole = mask.is_none() && !self.varying.has(buffer);
+                let strided = is_whole.then(|| self.load_strided(b, buffer, index)).flatten();
+                return strided.or_else(|| Some(self.load(b, buffer, place(0), mask)));
             }
             Kind::Store => self.store(b, self.vector(b, operands[0]), operands[1], place(1), mask),
             Kind::AtomicRmw => self.add(b, operands[0], operands[1], place(1), mask),
@@ -73,9 +71,9 @@ impl Lanes<'_> {
                 b.repeat(length, &[], |b, at, _| {
                     let vector = match op.kind() {
                         Kind::Fill => self.vector(b, source),
-                        _ => self.load(b, source, self.place(b, source, at), None),
+                        _ => self.load(b, source, self.place(b, source, at, mask), None),
                     };
-                    self.store(b, vector, target, self.place(b, target, at), mask);
+                    self.store(b, vector, target, self.place(b, target, at, mask), mask);
                     Vec::new()
                 });
             }
@@ -83,11 +81,18 @@ impl Lanes<'_> {
         None
     }
 
-    fn place(&self, b: Builder, buffer: Value, index: Value) -> Place {
+    pub(super) fn place(&self, b: Builder, buffer: Value, index: Value, mask: Mask) -> Place {
         let lanes = self.values.get(index);
         if !self.varying.has(buffer) {
             return match is_consecutive(self.varying, index) {
                 true => Place::Consecutive(self.in_first_lane(b, index)),
+                // Scalar code finds such an index quicker than it can take one out of a vector.
+                false if mask.is_none() && lanes.ty().is_vector() && self.is_at_hand(index, 6) => {
+                    let pass = |lane| b.add(self.start, b.index(lane));
+                    Place::Each(
+                        (0..self.width).map(|lane| self.in_pass(b, index, pass(lane))).collect(),
+                    )
+                }
                 false => Place::Scattered(lanes),
             };
         }
@@ -99,15 +104,46 @@ impl Lanes<'_> {
         }
     }
 
-    /// Computes an index that follows from the counter, as a scalar, for the first lane.
+    /// Whether `index` comes from the counter and from what all lanes share, by sums, products and
+    /// reads of tables that nest no deeper than `depth`.
+    fn is_at_hand(&self, index: Value, depth: usize) -> bool {
+        let is_at_hand = |value| depth > 0 && self.is_at_hand(value, depth - 1);
+        let is_table = |buffer: Value| {
+            !buffer.is_inside(self.generic)
+                && !buffer
+                    .uses()
+                    .iter()
+                    .any(|at| self.generic.contains(at.op) && written(at.op).is_some())
+        };
+        match index.def() {
+            _ if !self.varying.has(index) => true,
+            None => self.inputs.iter().any(|input| input.0 == index),
+            Some(op) => match op.kind() {
+                Kind::LinalgIndex => true,
+                Kind::Load => is_table(op.operand(0)) && is_at_hand(op.operand(1)),
+                Kind::AddI | Kind::SubI | Kind::MulI | Kind::IndexCastUi | Kind::ExtUi => {
+                    op.operands().into_iter().all(is_at_hand)
+                }
+                _ => false,
+            },
+        }
+    }
+
+    /// Computes an index that is at hand as a scalar, for the first lane.
     pub(super) fn in_first_lane(&self, b: Builder, index: Value) -> Value {
         self.in_pass(b, index, self.start)
     }
 
     fn in_pass(&self, b: Builder, index: Value, pass: Value) -> Value {
         let is_built = |value: Value| self.values.has(value) && !self.varying.has(value);
+        let ops = slice(&[index], |value| value.is_inside(self.generic) && !is_built(value));
         let mut first = Mapping::default();
-        for op in slice(&[index], |value| value.is_inside(self.generic) && !is_built(value)) {
+        for &(element, window) in &self.inputs {
+            if element == index || ops.iter().any(|op| op.operands().contains(&element)) {
+                first.set(element, b.load(window, &[pass]));
+            }
+        }
+        for op in ops {
             if op.kind() == Kind::LinalgIndex {
                 first.set(op.value(), pass);
                 continue;
@@ -129,6 +165,9 @@ impl Lanes<'_> {
             }
             Place::Scattered(index) if !index.ty().is_vector() => {
                 b.broadcast(b.load(memory, &[index]), self.width)
+            }
+            Place::Each(indices) => {
+                b.gather_lanes(&Vec::from_iter(indices.iter().map(|&at| b.load(memory, &[at]))))
             }
             Place::Scattered(indices) => b.gather(
                 ty,
@@ -163,20 +202,9 @@ impl Lanes<'_> {
         }))
     }
 
-    /// Reads each lane's element by itself, if its index follows from the counter. Scalar code has
-    /// such an index at hand, and is then quicker than a gather.
-    fn load_each(&self, b: Builder, buffer: Value, index: Value) -> Option<Value> {
-        follows_counter(self.varying, index, 4).then_some(())?;
-        let load = |lane| {
-            let index = self.in_pass(b, index, b.add(self.start, b.index(lane)));
-            b.load(self.values.get(buffer), &[index])
-        };
-        Some(b.gather_lanes(&(0..self.width).map(load).collect::<Vec<_>>()))
-    }
-
     fn store(&self, b: Builder, vector: Value, buffer: Value, place: Place, mask: Mask) {
         let memory = self.values.get(buffer);
-        match (place, mask) {
+        match (place.clone(), mask) {
             // Every lane of a private buffer may be touched, and a blend is cheaper than a masked store.
             (Place::Consecutive(first), Some(mask)) if self.varying.has(buffer) => {
                 b.store_lanes(
@@ -187,22 +215,26 @@ impl Lanes<'_> {
                 );
             }
             (Place::Consecutive(first), _) => b.store_lanes(vector, memory, first, mask),
-            (Place::Scattered(indices), _) => {
+            _ => {
                 self.in_turn(b, mask, |b, lane| {
-                    b.store(b.lane(vector, lane), memory, &[b.lane(indices, lane)])
+                    b.store(b.lane(vector, lane), memory, &[place.index(b, lane)])
                 });
             }
         }
     }
 
     fn add(&self, b: Builder, addend: Value, buffer: Value, place: Place, mask: Mask) {
-        let Place::Scattered(indices) = place else {
-            let sum = self.accumulate(b, Kind::AddF, self.load(b, buffer, place, mask), addend);
+        if let Place::Consecutive(_) = place {
+            let sum =
+                self.accumulate(b, Kind::AddF, self.load(b, buffer, place.clone(), mask), addend);
             return self.store(b, sum, buffer, place, mask);
-        };
+        }
         let memory = self.values.get(buffer);
         // Under a mask, no lane may have checked the one index.
-        if !indices.ty().is_vector() && mask.is_none() {
+        if let Place::Scattered(indices) = place
+            && !indices.ty().is_vector()
+            && mask.is_none()
+        {
             let total = reductions::narrow(b, Kind::AddF, self.vector(b, addend), 1);
             return b.store(
                 b.add(b.load(memory, &[indices]), b.lane(total, 0)),
@@ -213,7 +245,7 @@ impl Lanes<'_> {
         // Two lanes may add to one element.
         let addend = self.values.get(addend);
         self.in_turn(b, mask, |b, lane| {
-            let index = [b.lane(indices, lane)];
+            let index = [place.index(b, lane)];
             b.store(b.add(b.load(memory, &index), b.lane(addend, lane)), memory, &index);
         });
     }

@@ -3,7 +3,7 @@
 //! ```text
 //! for k in steps of several registers { body }    // independent sums hide the adder's latency
 //! for k in steps of one register      { body }
-//! for k in what is left               { body, under a mask }
+//! for k in what is left               { body, under a mask }   // or one by one, if it mostly scatters
 //! combine the lanes of each reduction
 //! ```
 //!
@@ -15,6 +15,7 @@ mod lanes;
 mod memory;
 mod prefetch;
 mod reductions;
+mod rows;
 mod stencil;
 
 use super::levels;
@@ -25,6 +26,7 @@ use dxir_dialects::{Builder, Func, IntCmp, Kind, Op, Result, Scalar, Sign, Value
 use dxir_runtime::Level;
 use lanes::Lanes;
 use prefetch::NextRows;
+use rows::Row;
 use stencil::Stencil;
 
 pub(super) fn vectorize(module: Op) -> Result {
@@ -125,6 +127,13 @@ impl Generic {
         }
     }
 
+    /// Whether a few passes are quicker one by one than under a mask, which scatters by branches.
+    fn mostly_scatters(&self) -> bool {
+        let ops = self.op.walk();
+        let scatters = |&op: &Op| op.kind() == Kind::AtomicRmw && self.cost(op) > 1;
+        ops.iter().any(scatters) && !ops.iter().any(|op| op.is_elementary() || op.kind().is_loop())
+    }
+
     fn vectorize(&self, level: Level) {
         let b = Builder::before(self.op);
         let (lanes, registers) = self.shape(level);
@@ -134,8 +143,10 @@ impl Generic {
                 None => b.length(self.windows[0]),
             };
 
-        let widths =
-            if registers > 2 { vec![lanes * registers, lanes] } else { vec![lanes * registers] };
+        let mut widths = vec![lanes * registers];
+        widths.extend((registers > 2).then_some(lanes));
+        let ends_singly = self.mostly_scatters();
+        widths.extend(ends_singly.then_some(1));
         let mut start = b.index(0);
         let mut sums: Vec<_> = self
             .cells
@@ -146,16 +157,28 @@ impl Generic {
             .collect();
         for width in widths {
             let end = b.and(count, b.index(!(width - 1)));
-            sums = self.whole_steps(b, level, [start, end], width, &sums);
-            sums = self.narrow(b, &sums, lanes);
+            sums = self.whole_steps(b, level, [start, end], width, &self.narrow(b, &sums, width));
             start = end;
         }
-        let sums = self.steps(b, [start, count], lanes, &sums, |b, at, sums| {
-            let left = b.broadcast(b.cast(b.sub(count, at), Sign::Unsigned, Scalar::I32), lanes);
-            let mask = b.cmpi(IntCmp::Slt, b.iota(Scalar::I32, lanes), left);
-            let next = self.body(&mut Lanes::new(self, level, lanes, at), b, Some(mask), sums);
-            next.into_iter().zip(sums).map(|(next, &sum)| b.select(mask, next, sum)).collect()
-        });
+        if !ends_singly {
+            sums = self.steps(
+                b,
+                [start, count],
+                lanes,
+                &self.narrow(b, &sums, lanes),
+                |b, at, sums| {
+                    let left =
+                        b.broadcast(b.cast(b.sub(count, at), Sign::Unsigned, Scalar::I32), lanes);
+                    let mask = b.cmpi(IntCmp::Slt, b.iota(Scalar::I32, lanes), left);
+                    let next =
+                        self.body(&mut Lanes::new(self, level, lanes, at), b, Some(mask), sums);
+                    next.into_iter()
+                        .zip(sums)
+                        .map(|(next, &sum)| b.select(mask, next, sum))
+                        .collect()
+                },
+            );
+        }
 
         for (&(cell, kind), sum) in self.cells.iter().zip(self.narrow(b, &sums, 1)) {
             b.store(reductions::finish(b, kind, b.load(cell, &[]), b.lane(sum, 0)), cell, &[]);
@@ -173,6 +196,7 @@ impl Generic {
     ) -> Vec<Value> {
         let next_rows = NextRows::find(self.op, &self.windows[..self.inputs]);
         let stencils = Stencil::find(self.op, &self.varying, width);
+        let rows = Row::find(self.op, &self.varying);
         let inits: Vec<_> = sums
             .iter()
             .copied()
@@ -185,9 +209,11 @@ impl Generic {
                 .iter()
                 .flat_map(|stencil| &stencil.additions)
                 .map(|addition| addition.0)
+                .chain(rows.iter().flat_map(|row| row.0.iter().copied()))
                 .collect();
             let (sums, carries) = carried.split_at(sums.len());
             let sums = self.body(&mut lanes, b, None, sums);
+            rows.iter().for_each(|row| row.step(b, &lanes));
             sums.into_iter()
                 .chain(
                     stencils
