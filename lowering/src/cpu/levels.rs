@@ -46,6 +46,8 @@ fn llvm_attributes(level: Level) -> &'static [[&'static str; 2]] {
         Level::Avx512 => &[
             ["target-features", "+avx2,+fma,+avx512f,+avx512dq,+avx512bw,+avx512vl"],
             ["prefer-vector-width", "512"],
+            // Only with a frame pointer does LLVM align spills, which else straddle cache lines.
+            ["frame-pointer", "all"],
         ],
     }
 }

@@ -29,6 +29,9 @@ use prefetch::NextRows;
 use rows::Row;
 use stencil::Stencil;
 
+/// The most registers that a loop keeps partial results in, if each reduction has several.
+const MAX_PARTIALS: usize = 8;
+
 pub(super) fn vectorize(module: Op) -> Result {
     for func in Func::all(module) {
         for generic in func.0.find(Kind::Generic).into_iter().filter_map(Generic::of) {
@@ -147,14 +150,10 @@ impl Generic {
         widths.extend((registers > 2).then_some(lanes));
         let ends_singly = self.mostly_scatters();
         widths.extend(ends_singly.then_some(1));
+        // Many sums are folded into one register each in every step, or they would spill.
+        let kept = if self.cells.len() * registers > MAX_PARTIALS { lanes } else { widths[0] };
         let mut start = b.index(0);
-        let mut sums: Vec<_> = self
-            .cells
-            .iter()
-            .map(|&(cell, kind)| {
-                reductions::identity(b, kind, cell.ty().element().vector(widths[0]))
-            })
-            .collect();
+        let mut sums = self.identities(b, kept);
         for width in widths {
             let end = b.and(count, b.index(!(width - 1)));
             sums = self.whole_steps(b, level, [start, end], width, &self.narrow(b, &sums, width));
@@ -212,7 +211,7 @@ impl Generic {
                 .chain(rows.iter().flat_map(|row| row.0.iter().copied()))
                 .collect();
             let (sums, carries) = carried.split_at(sums.len());
-            let sums = self.body(&mut lanes, b, None, sums);
+            let sums = self.folded_body(&mut lanes, b, sums);
             rows.iter().for_each(|row| row.step(b, &lanes));
             sums.into_iter()
                 .chain(
@@ -275,6 +274,30 @@ impl Generic {
             b.store_lanes(vector, window, lanes.start, mask);
         }
         sums
+    }
+
+    /// One pass with no mask, whose partial results may have fewer lanes than it has.
+    fn folded_body(&self, lanes: &mut Lanes, b: Builder, sums: &[Value]) -> Vec<Value> {
+        let Some(kept) =
+            sums.first().and_then(|sum| sum.ty().length()).filter(|&kept| kept < lanes.width)
+        else {
+            return self.body(lanes, b, None, sums);
+        };
+        let more = self.body(lanes, b, None, &self.identities(b, lanes.width));
+        let pairs = sums.iter().zip(self.narrow(b, &more, kept));
+        self.cells
+            .iter()
+            .zip(pairs)
+            .map(|(cell, (&sum, more))| reductions::step(b, cell.1, sum, more))
+            .collect()
+    }
+
+    /// The partial results of no passes.
+    fn identities(&self, b: Builder, lanes: usize) -> Vec<Value> {
+        let identity = |&(cell, kind): &(Value, Kind)| {
+            reductions::identity(b, kind, cell.ty().element().vector(lanes))
+        };
+        self.cells.iter().map(identity).collect()
     }
 
     /// Narrows each partial result to `lanes` lanes.
