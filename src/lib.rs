@@ -251,14 +251,14 @@ pub mod __private {
     pub use dxir_macros::{finish, resume};
     pub use dxir_runtime::{
         FlatPart, Frame, OtherPart, Output, Part, Staging, Strided, Word, bind::*, blank, fail::*,
-        lengths_to_ends, link::*, probe::*, row_span, stub::*,
+        lengths_to_ends, link::*, nd, probe::*, row_span, stub::*,
     };
-    pub use ndarray::Array2;
     pub use std::vec::{IntoIter, Vec};
 
     /// The macros that the parser knows by name.
     pub mod known {
         pub use crate::opaque;
+        pub use ndarray::{array, concatenate, s, stack};
         pub use std::{
             assert, assert_eq, assert_ne, debug_assert, debug_assert_eq, debug_assert_ne, matches,
             vec,
@@ -274,11 +274,6 @@ pub mod __private {
             )*};
         }
         types!(grad value_and_grad grad_into jvp vjp jacobian hessian hvp vmap compile);
-    }
-
-    /// A matrix, from its rows end to end.
-    pub fn matrix<T>(rows: usize, columns: usize, entries: Vec<T>) -> Array2<T> {
-        Array2::from_shape_vec((rows, columns), entries).expect("as many entries as the shape has")
     }
 
     /// The type of a variable that must not be another of the same spelling.

@@ -2,7 +2,7 @@
 
 use crate::infer::{Binding, Types};
 use crate::layout::{self, Layout, Slot, Step};
-use crate::model::{AdtId, CaptureId, Function, Prim, Ty};
+use crate::model::{CaptureId, Function, Prim, Ty};
 use crate::refusal::{Result, unsupported};
 use crate::request::{Chain, Macro, Request};
 use crate::signature::{self, Signature};
@@ -167,7 +167,7 @@ impl Interface {
                 size if is_buffer && is_flat && (size.is_none() || !is_in_struct) => Home::Buffer,
                 Some(_) if is_flat => Home::Variable,
                 _ if is_buffer || slot.path[0] != Step::Field(0) => Home::Staging,
-                _ if is_flat || slot.split().0.last() == Some(&Step::Rows) => Home::Vec,
+                _ if is_flat => Home::Vec,
                 _ => Home::Staging,
             }
         };
@@ -234,13 +234,9 @@ fn is_optional(ty: &Ty) -> bool {
 /// Refuses a type that the wrapper cannot take apart.
 fn check_input(ty: &Ty, span: Span) -> Result {
     let is_array = |ty: &Ty| ty.element().is_some();
-    let instead = if layout::any(ty, &|ty| matches!(ty, Ty::Enum(_)) && layout::any(ty, &is_array))
-    {
-        "pass a slice, which may be empty"
-    } else if layout::any(ty, &|ty| matches!(ty, Ty::Struct(adt) if adt.id == AdtId::Matrix)) {
-        "take the derivative of one entry"
-    } else {
-        return Ok(());
-    };
-    unsupported(span, format!("an input of type `{ty}`"), instead)
+    if layout::any(ty, &|ty| matches!(ty, Ty::Enum(_)) && layout::any(ty, &is_array)) {
+        let what = format!("an input of type `{ty}`");
+        return unsupported(span, what, "pass a slice, which may be empty");
+    }
+    Ok(())
 }

@@ -27,8 +27,9 @@ pub enum Step {
     Field(usize),
     /// A field of a marked struct: the number of the struct in the library, and of the field.
     Member(usize, usize),
-    /// The rows of an `Array2`.
-    Rows,
+    /// The entries of an [array of several axes](Ty::nd), and the extent of one of those.
+    Entries(Nd),
+    Extent(Nd, usize),
     /// Every element of an array, with its length if that is fixed.
     Each(Option<usize>),
     /// Which variant an enum is.
@@ -39,6 +40,21 @@ pub enum Step {
     Length,
     /// That of each row, where they may differ.
     Lengths,
+}
+
+/// The type of an array of several axes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Nd {
+    pub element: Prim,
+    pub rank: usize,
+}
+
+impl Nd {
+    pub fn of(ty: &Ty) -> Option<Self> {
+        // Elements that are still unknown are never looked at.
+        ty.as_nd()
+            .map(|(element, rank)| Self { element: element.prim().unwrap_or(Prim::F64), rank })
+    }
 }
 
 /// One of the scalars and flat arrays.
@@ -60,7 +76,17 @@ impl Slot {
 
     /// Whether it is a length or a tag, which a derivative has in common with its value.
     pub fn is_shape(&self) -> bool {
-        matches!(self.path.last(), Some(Step::Length | Step::Lengths | Step::Tag(_)))
+        self.is_extent()
+            || matches!(self.path.last(), Some(Step::Length | Step::Lengths | Step::Tag(_)))
+    }
+
+    pub fn is_extent(&self) -> bool {
+        matches!(self.path.last(), Some(Step::Extent(..)))
+    }
+
+    /// Whether it is the entries of an array of several axes that is in no other array.
+    pub fn is_entries(&self) -> bool {
+        self.is_array() && matches!(self.split().0.last(), Some(Step::Entries(_)))
     }
 
     /// Whether it is the one length of even rows.
@@ -122,9 +148,13 @@ pub fn parts(ty: &Ty) -> Vec<(Step, String, Ty)> {
             .collect(),
         Ty::Struct(adt) => (adt.variants[0].fields.iter().enumerate())
             .map(|(at, (name, field))| {
-                let step =
-                    if let AdtId::Marked(id) = adt.id { Step::Member(id, at) } else { Step::Rows };
-                (step, format!("_{name}"), field.clone())
+                let (step, name) = match (adt.id, Nd::of(ty), at) {
+                    (_, Some(nd), 0) => (Step::Entries(nd), String::new()),
+                    (_, Some(nd), _) => (Step::Extent(nd, at - 1), format!("_{name}")),
+                    (AdtId::Marked(id), ..) => (Step::Member(id, at), format!("_{name}")),
+                    _ => unreachable!("no other type is a struct"),
+                };
+                (step, name, field.clone())
             })
             .collect(),
         Ty::Enum(adt) => {
@@ -165,11 +195,6 @@ impl Layout {
         self.slots(ty).into_iter().filter(|slot| slot.implied.is_none()).collect()
     }
 
-    /// The layout of the parts of a value. A matrix is always even.
-    pub fn inside(self, ty: &Ty) -> Self {
-        if matches!(ty, Ty::Struct(adt) if adt.id == AdtId::Matrix) { Self::Even } else { self }
-    }
-
     /// Whether elements of this type are, or hold, ragged rows.
     pub fn is_ragged(self, element: &Ty) -> bool {
         self == Self::Ragged && has_open_length(element)
@@ -196,7 +221,7 @@ fn add(layout: Layout, ty: &Ty, path: &[Step], suffix: &str, slots: &mut Vec<Slo
         _ => {}
     }
     for (step, name, part) in parts(ty) {
-        add(layout.inside(ty), &part, &[path, &[step]].concat(), &format!("{suffix}{name}"), slots);
+        add(layout, &part, &[path, &[step]].concat(), &format!("{suffix}{name}"), slots);
     }
     if ty.element().is_some() && !path.iter().any(|step| matches!(step, Step::Each(_))) {
         slots[start..].sort_by_key(Slot::is_length);

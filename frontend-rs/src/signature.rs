@@ -1,11 +1,10 @@
 //! The type of the function that each macro gives, and which functions it refuses.
 
 use crate::layout::{self, Layout, Slot, Step};
-use crate::model::{Adt, AdtId, Prim, Ty, Variant};
+use crate::model::{AdtId, Prim, Ty};
 use crate::refusal::{Reason, Result, unsupported};
 use crate::request::{Chain, Macro, Mode};
 use proc_macro2::Span;
-use std::rc::Rc;
 
 #[derive(Clone)]
 pub struct Signature {
@@ -67,19 +66,8 @@ fn batched(result: &Ty) -> Ty {
     }
 }
 
-/// The one field of a [`matrix`]. No other struct has a field of this name.
-pub const ROWS: &str = "__dxir_rows";
-
-/// An `Array2`.
 fn matrix(prim: Prim) -> Ty {
-    let rows = Ty::Array(Box::new(Ty::Array(Box::new(Ty::Prim(prim)), None)), None);
-    let variants = vec![Variant { name: "Array2".into(), fields: vec![(ROWS.into(), rows)] }];
-    Ty::Struct(Rc::new(Adt {
-        id: AdtId::Matrix,
-        name: "Array2".into(),
-        variants,
-        arguments: Vec::new(),
-    }))
+    Ty::nd(Ty::Prim(prim), 2)
 }
 
 impl Chain {

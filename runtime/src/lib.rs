@@ -7,6 +7,7 @@ mod flat;
 mod frame;
 mod level;
 pub mod link;
+pub mod nd;
 mod output;
 pub mod probe;
 mod scratch;

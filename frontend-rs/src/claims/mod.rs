@@ -2,9 +2,12 @@
 //! confirm them. That code stands where the body was written, and never runs.
 
 mod methods;
+mod nd;
 mod receivers;
 
 pub use methods::{Inherent, Shape, not_of_wrapper};
+
+pub use nd::ndarray;
 
 use crate::expand::{self, ours};
 use crate::model::{Free, Method, Prim};
@@ -196,6 +199,9 @@ impl Visit<'_> for Claims {
         let (path, last) =
             (without_arguments(&ty.path), &ty.path.segments[ty.path.segments.len() - 1]);
         let (name, arity) = (last.ident.to_string(), crate::parse::type_arguments(last).len());
+        if ty.qself.is_none() && (arity > 0 && name != "Zip" || name.starts_with("Ix")) {
+            self.array_type(&path);
+        }
         let (module, arguments) = match (name.as_str(), arity) {
             _ if ty.qself.is_some() || !crate::parse::may_be_std(&path) => return,
             ("Vec", 1) => (ours!(::dxir::__private), ours!(<()>)),
@@ -225,7 +231,19 @@ impl Visit<'_> for Claims {
     fn visit_expr_method_call(&mut self, call: &syn::ExprMethodCall) {
         let key = (self.values.sort(&call.receiver), call.method.to_string());
         self.methods.entry(key).or_insert(call.method.clone());
+        if crate::model::nd::method(&call.method.to_string()).is_some() {
+            self.axes(&call.args);
+        }
         visit::visit_expr_method_call(self, call);
+    }
+
+    fn visit_expr_call(&mut self, call: &syn::ExprCall) {
+        if let syn::Expr::Path(syn::ExprPath { path, qself: None, .. }) =
+            crate::request::bare(&call.func)
+        {
+            self.array_call(&without_arguments(path), call);
+        }
+        visit::visit_expr_call(self, call);
     }
 
     fn visit_macro(&mut self, invocation: &syn::Macro) {
@@ -243,6 +261,12 @@ impl Visit<'_> for Claims {
                 Some(quote!((), ()))
             }
             "matches" => Some(quote!((), _)),
+            "s" | "array" => Some(quote!(0)),
+            "concatenate" | "stack" => {
+                self.axes(arguments(name, tokens).first());
+                let (axis, array) = (ndarray("Axis"), ndarray("aview1"));
+                Some(quote!(#axis(0), #array(&[0])))
+            }
             _ => None,
         };
         if let Some(sample) = &sample {

@@ -36,8 +36,11 @@ impl Emitter<'_> {
         let Some((element, _)) = ty.element().filter(|_| !elements.is_empty()) else {
             return Ok(self.zero(ty));
         };
-        let list =
-            Val::List(elements.into_iter().map(|each| self.completed(each, element)).collect());
+        let whole = |each| {
+            let each = self.completed(each, element);
+            self.tupled(each)
+        };
+        let list = Val::List(elements.into_iter().map(whole).collect::<Result<_>>()?);
         if !self.layout.is_ragged(element) {
             return Ok(list);
         }
@@ -325,6 +328,9 @@ impl Emitter<'_> {
     pub(super) fn store(&mut self, column: &Column, at: Num, value: &Val) -> Result<Column> {
         Ok(match (column, value) {
             (_, Val::Unset) => column.clone(),
+            (_, Val::Window(window)) if !window.is_mutable() => {
+                self.tupled(value.clone()).and_then(|value| self.store(column, at, &value))?
+            }
             (&Column::Scalars(data, prim), Val::Num(num)) => {
                 Column::Scalars(self.b.insert(self.storable(*num), data, self.ir(at)), prim)
             }
@@ -376,7 +382,7 @@ impl Emitter<'_> {
             return Num::Known(Literal::bool(false).cast(*prim)).into();
         }
         let parts = ty.parts().unwrap_or_default();
-        self.inside(ty, |emitter| Val::Tuple(parts.iter().map(|part| emitter.zero(part)).collect()))
+        Val::Tuple(parts.iter().map(|part| self.zero(part)).collect())
     }
 
     /// `value` with zeros for what is unset in it.

@@ -5,7 +5,7 @@ use super::ragged::Ragged;
 use super::value::{Array, Column, Num, Val, scalar, tensor};
 use crate::layout::Layout;
 use crate::model::{Prim, Ty};
-use crate::refusal::Result;
+use crate::refusal::{Result, unsupported};
 use dxir_dialects::{Type, Value};
 
 /// How an array is passed.
@@ -82,9 +82,7 @@ impl Emitter<'_> {
                 let data = data.map(|held| tensor(b, held.prim, held.size));
                 data.chain(vec![b.ty(scalar(Prim::Usize)); open_lengths(ty)]).collect()
             }
-            _ => self.inside(ty, |emitter| {
-                ty.parts().iter().flatten().flat_map(|part| emitter.ir_types(part)).collect()
-            }),
+            _ => ty.parts().iter().flatten().flat_map(|part| self.ir_types(part)).collect(),
         }
     }
 
@@ -98,11 +96,14 @@ impl Emitter<'_> {
     ) -> Result {
         let value = self.value(value.clone())?;
         let value = self.completed(value, ty);
+        let value = self.tupled(value)?;
+        if let Val::Window(_) = value {
+            let what = "a mutable view as an argument or a result here";
+            return unsupported(self.span, what, "pass a `&mut` of the array, or a `view` of it");
+        }
         if let Some(parts) = ty.parts() {
             let mut fields = value.fields().iter().zip(&parts);
-            return self.inside(ty, |emitter| {
-                fields.try_for_each(|(field, ty)| emitter.flatten(form, field, ty, out))
-            });
+            return fields.try_for_each(|(field, ty)| self.flatten(form, field, ty, out));
         }
         let Some((element, length)) = ty.element() else {
             out.extend(ty.prim().map(|_| self.ir(value.num())));
@@ -137,9 +138,7 @@ impl Emitter<'_> {
         }
         let Some((element, fixed)) = ty.element() else {
             let parts = ty.parts().unwrap_or_default();
-            return Val::Tuple(self.inside(ty, |emitter| {
-                parts.iter().map(|part| emitter.rebuild(form, part, values)).collect()
-            }));
+            return Val::Tuple(parts.iter().map(|part| self.rebuild(form, part, values)).collect());
         };
         let data = tensors(self.layout, form, element, None);
         let data: Vec<_> = data.iter().map(|_| next(values)).collect();

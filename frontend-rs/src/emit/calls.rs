@@ -189,6 +189,7 @@ impl Emitter<'_> {
         match callee {
             infer::Callee::Routine(id) => self.call_routine(id, HashMap::new(), args),
             infer::Callee::Native(method) => self.native(method, args, expr),
+            infer::Callee::Nd(op, access) => self.nd(op, access, &args, expr),
             infer::Callee::Number(name) => {
                 let args = args.into_iter().map(|arg| Ok(self.value(arg)?.num()));
                 let args = args.collect::<Result<Vec<_>>>()?;
@@ -243,13 +244,16 @@ impl Emitter<'_> {
             }
             Native::Collect => {
                 let items = self.iterator(args[0].clone())?;
-                self.collect(&items, self.types.of(expr))?
+                let ty = self.types.of(expr);
+                let Some((element, _)) = ty.as_nd() else { return self.collect(&items, ty) };
+                let entries = self.collect(&items, Ty::Vec(Box::new(element.clone())))?;
+                self.window_on_slice(&entries).and_then(|array| self.held(array))?
             }
             _ => Val::Iter(self.adapt(method, args)?),
         })
     }
 }
 
-fn some_if(condition: Num, value: Val) -> Val {
+pub fn some_if(condition: Num, value: Val) -> Val {
     Val::Tuple(vec![condition.into(), Val::UNIT, Val::Tuple(vec![value])])
 }

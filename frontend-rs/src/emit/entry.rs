@@ -61,6 +61,7 @@ pub fn module(
     let body = t.b.return_(&t.passed(&emitter.interface.outputs, &results));
     let func = module.builder().with_loc(t.b.loc()).func(request.kind().name(), true, body);
     emitter.check_callbacks()?;
+    emitter.fusion.finish();
     Ok(Emitted { func, spans: emitter.spans, warnings: emitter.warnings })
 }
 

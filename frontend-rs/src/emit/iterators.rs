@@ -4,9 +4,11 @@
 //! the indexed spelling. Otherwise the items are pushed through the adaptors, from the inside out.
 
 use super::Emitter;
+use super::nd::pattern;
 use super::places::{Located, Place, Step};
 use super::state::Role;
 use super::value::{Array, Num, Val};
+use super::windows::Window;
 use crate::model::{BinOp, Comparison, Native, Prim, Range, Ty};
 use crate::refusal::{Reason, Result, unsupported};
 use dxir_dialects::{Arithmetic, Kind};
@@ -29,6 +31,10 @@ enum Source {
         step: Num,
         end: Option<Num>,
     },
+    /// Those of an array of several axes, and whether each comes with its index.
+    Entries(Window, bool),
+    /// What this makes of each position.
+    Computed(Box<Compute>),
     Maybe(Val),
     Map(Rc<Iter>, Val),
     Filter(Rc<Iter>, Val),
@@ -43,6 +49,8 @@ enum Source {
     StepBy(Rc<Iter>, Num),
 }
 
+type Compute = dyn Fn(&mut Emitter, Num) -> Result<Val>;
+
 /// What is done with each item.
 type Sink<'s, 'a> = &'s mut dyn FnMut(&mut Emitter<'a>, Val) -> Result;
 
@@ -55,7 +63,15 @@ pub fn indices(count: usize) -> Rc<Iter> {
     iter(Some(Num::usize(count)), Source::From(Num::usize(0)))
 }
 
+/// The iterator whose items `item` makes of their positions.
+pub fn computed(count: Num, item: impl Fn(&mut Emitter, Num) -> Result<Val> + 'static) -> Val {
+    Val::Iter(iter(Some(count), Source::Computed(Box::new(item))))
+}
+
 impl<'a> Emitter<'a> {
+    pub(super) fn entries(&self, window: Window, is_indexed: bool) -> Rc<Iter> {
+        iter(Some(self.size(&window.axes)), Source::Entries(window, is_indexed))
+    }
     pub(super) fn range(&mut self, range: &Range) -> Result<Val> {
         let span = self.span;
         let start = self.num(range.start.as_ref().expect("the parser checks it"))?;
@@ -92,8 +108,9 @@ impl<'a> Emitter<'a> {
     pub(super) fn iterator(&mut self, value: Val) -> Result<Rc<Iter>> {
         let is_borrowed = matches!(value, Val::Ref(_));
         let value = self.stored(value)?;
-        let whole = self.followed(Located::Value(value))?;
+        let whole = self.followed(Located::Value(value.clone()))?;
         Ok(match self.fetch(whole.clone())? {
+            array if array.has_axes() => self.window(&value).map(|it| self.entries(it, false))?,
             Val::Iter(items) if !is_borrowed => items,
             option @ Val::Tuple(_) if !is_borrowed => iter(None, Source::Maybe(option)),
             Val::Iter(_) | Val::Tuple(_) => return Err(Reason::Resumed.at(self.span)),
@@ -139,7 +156,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// Panics if `size` is zero, and gives something that the emitter can divide by.
-    fn nonzero(&self, size: Num, message: &str) -> Num {
+    pub(super) fn nonzero(&self, size: Num, message: &str) -> Num {
         self.require(self.compare(Comparison::Ne, size, size.like(0)), message);
         if size.as_int() == Some(0) { size.like(1) } else { size }
     }
@@ -170,7 +187,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// The item at a position, of an iterator that has a count.
-    fn item(&mut self, items: &Iter, at: Num) -> Result<Val> {
+    pub(super) fn item(&mut self, items: &Iter, at: Num) -> Result<Val> {
         self.deeper(|emitter| emitter.item_at(items, at))
     }
 
@@ -190,6 +207,12 @@ impl<'a> Emitter<'a> {
                 let cut = |end| self.extreme(false, size, self.minus(end, start));
                 self.part(whole.clone(), Step::Range(start, end.map_or(size, cut)))?.reference()
             }
+            Source::Entries(window, false) => self.nth_entry(window, at)?.reference(),
+            Source::Entries(window, true) => {
+                let index = self.unravelled(&window.axes, at);
+                Val::Tuple(vec![pattern(&index), self.entry(window, &index)?.reference()])
+            }
+            Source::Computed(item) => item(self, at)?,
             Source::Map(inner, f) => {
                 let item = self.item(inner, at)?;
                 self.call(f, vec![item])?
@@ -217,7 +240,7 @@ impl<'a> Emitter<'a> {
 
     /// Emits the loops that give each item to `sink`.
     pub(super) fn drive(&mut self, items: &Iter, sink: Sink<'_, 'a>) -> Result {
-        self.deeper(|emitter| match items.count {
+        self.deeper(|emitter| match items.count.filter(|_| !items.has_axes()) {
             Some(count) => emitter.looped(count, |emitter, at| {
                 let item = emitter.item(items, at)?;
                 sink(emitter, item)
@@ -231,6 +254,14 @@ impl<'a> Emitter<'a> {
             Source::Maybe(option) => self.when(self.is_variant(option, 1), |emitter| {
                 sink(emitter, option.fields()[2].fields()[0].clone())
             }),
+            &Source::Entries(ref window, is_indexed) => {
+                let is_flat = !is_indexed && self.are_flat(std::slice::from_ref(window));
+                self.walk(&window.axes, is_flat, &mut |emitter, at| {
+                    let entry = emitter.visited(window, at)?;
+                    let indexed = || Val::Tuple(vec![pattern(&at.index), entry.clone()]);
+                    sink(emitter, if is_indexed { indexed() } else { entry })
+                })
+            }
             Source::Chain(parts) => parts.iter().try_for_each(|part| self.drive(part, sink)),
             Source::Map(inner, f) => self.drive(inner, &mut |emitter, item| {
                 let item = emitter.call(f, vec![item])?;
@@ -364,6 +395,13 @@ impl<'a> Emitter<'a> {
 }
 
 impl Iter {
+    /// Whether a nest of loops over the axes of an array can give its items.
+    fn has_axes(&self) -> bool {
+        match &self.source {
+            Source::Map(inner, _) => inner.has_axes(),
+            source => matches!(source, Source::Entries(..)),
+        }
+    }
     fn is_source(&self) -> bool {
         matches!(self.source, Source::From(_) | Source::Elements(_) | Source::Parts { .. })
     }

@@ -17,6 +17,7 @@ pub fn is_alike(a: &Val, b: &Val) -> bool {
         (Val::Num(_), Val::Num(_)) | (Val::Array(_), Val::Array(_)) => true,
         (Val::Ref(a), Val::Ref(b)) => a == b,
         (Val::Function(a), Val::Function(b)) => Rc::ptr_eq(a, b),
+        (Val::Window(a), Val::Window(b)) => Rc::ptr_eq(a, b),
         (Val::Iter(a), Val::Iter(b)) => Rc::ptr_eq(a, b),
         _ => false,
     }
@@ -31,15 +32,6 @@ impl Emitter<'_> {
         result
     }
 
-    /// Runs `work` on the parts of a value of type `ty`.
-    pub(super) fn inside<T>(&mut self, ty: &Ty, work: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = self.layout;
-        self.layout = outer.inside(ty);
-        let result = work(self);
-        self.layout = outer;
-        result
-    }
-
     /// `value` in the shape that all values of its type have in a loop.
     pub(super) fn conformed(&mut self, value: &Val, ty: &Ty) -> Result<Val> {
         Ok(match (value, ty.element()) {
@@ -51,9 +43,12 @@ impl Emitter<'_> {
             (Val::Tuple(fields), _) => {
                 let parts = ty.parts().unwrap_or_default();
                 let fields = fields.iter().zip(&parts);
-                Val::Tuple(self.inside(ty, |e| {
-                    fields.map(|(field, ty)| e.conformed(field, ty)).collect::<Result<_>>()
-                })?)
+                Val::Tuple(
+                    fields.map(|(field, ty)| self.conformed(field, ty)).collect::<Result<_>>()?,
+                )
+            }
+            (Val::Window(window), _) if !window.is_mutable() => {
+                self.tupled(value.clone()).and_then(|value| self.conformed(&value, ty))?
             }
             (Val::List(_) | Val::Array(_), Some((element, length))) => {
                 let (array, is_view) = (self.array(value)?, matches!(ty, Ty::Array(_, None)));
@@ -88,8 +83,7 @@ impl Emitter<'_> {
 
     fn typed_widths(&self, column: Column, ty: &Ty) -> Result<Column> {
         let is_ragged = self.layout == Layout::Ragged && matches!(ty.element(), Some((_, None)));
-        if is_ragged != matches!(column, Column::Ragged(_)) || self.layout.inside(ty) != self.layout
-        {
+        if is_ragged != matches!(column, Column::Ragged(_)) {
             return Err(Reason::Ragged.at(self.span));
         }
         Ok(match (column, ty.element(), ty.parts()) {
@@ -113,6 +107,13 @@ impl Emitter<'_> {
     pub(super) fn aligned(&mut self, arms: [Builder; 2], values: [&Val; 2]) -> Result<[Val; 2]> {
         Ok(match values {
             [Val::Unset, Val::Unset] => [Val::Unset, Val::Unset],
+            [Val::Window(window), _] | [_, Val::Window(window)]
+                if !window.is_mutable() && !is_alike(values[0], values[1]) =>
+            {
+                let [a, b] =
+                    [0, 1].map(|at| self.within(arms[at], |e| e.tupled(values[at].clone())));
+                self.aligned(arms, [&a?, &b?])?
+            }
             [Val::Unset, value] => {
                 let [value, filler] = self.aligned([arms[1], arms[0]], [value, &Val::Unset])?;
                 [filler, value]

@@ -17,6 +17,7 @@ mod iterators;
 mod layout;
 mod lint;
 mod modes;
+mod nd;
 mod patterns;
 mod places;
 mod plain;
@@ -26,6 +27,7 @@ mod scalars;
 mod state;
 mod value;
 mod vectors;
+mod windows;
 
 pub use entry::{Emitted, module};
 
@@ -51,7 +53,6 @@ struct Emitter<'a> {
     function: &'a Function,
     types: &'a Types,
     interface: &'a mut Interface,
-    /// That of the interface, but inside a matrix.
     layout: Layout,
     /// Where functions go.
     module: Builder,
@@ -73,6 +74,7 @@ struct Emitter<'a> {
     /// The least slot that was written since this was last reset. A callback counts as slot 0.
     oldest_write: Slot,
     touched: effects::Touched,
+    fusion: windows::Fusion,
     /// How many times the code at the cursor will be differentiated.
     order: usize,
     /// How many custom rules it is inside.
@@ -116,6 +118,7 @@ impl<'a> Emitter<'a> {
             is_outlining: false,
             oldest_write: Slot::MAX,
             touched: Default::default(),
+            fusion: Default::default(),
             order: 0,
             rules: 0,
             callbacks: HashMap::new(),
@@ -132,7 +135,12 @@ impl<'a> Emitter<'a> {
     /// Binds the closure's parameters, and evaluates its body.
     fn run(&mut self, args: Vec<Val>) -> Result<Val> {
         let function = self.function;
-        function.params.iter().zip(args).try_for_each(|(param, arg)| self.bind(&param.pat, arg))?;
+        for (at, (param, mut arg)) in function.params.iter().zip(args).enumerate() {
+            if self.interface.chain.modes[0].params[at].is_mutable_view() {
+                arg = self.window(&arg).and_then(|view| self.held(view))?;
+            }
+            self.bind(&param.pat, arg)?;
+        }
         self.expr(&function.body)
     }
 
@@ -315,7 +323,8 @@ impl<'a> Emitter<'a> {
     /// A value with nothing unset in it.
     fn whole(&mut self, expr: &Expr) -> Result<Val> {
         let value = self.expr(expr)?;
-        Ok(self.completed(value, &self.types.of(expr)))
+        let value = self.completed(value, &self.types.of(expr));
+        self.tupled(value)
     }
 
     /// A number, or the tag of an enum that is compared.

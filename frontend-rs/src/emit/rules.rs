@@ -13,7 +13,7 @@ impl Emitter<'_> {
             let what = "`stop_gradient` of a closure, an iterator or a mutable reference";
             return unsupported(self.span, what, "apply it to the numbers themselves");
         }
-        let b = self.b;
+        let (value, b) = (self.tupled(value.clone())?, self.b);
         Ok(value.map(&mut |leaf| match leaf.ty() {
             ty if !ty.holds_floats() => leaf,
             ty if !ty.is_tensor() => b.custom(leaf, &[], &[]),

@@ -5,6 +5,7 @@ use super::calls::Callee;
 use super::iterators::Iter;
 use super::places::Place;
 use super::ragged::Ragged;
+use super::windows::Window;
 use crate::model::{Constant, Literal, Prim};
 use dxir_dialects::{Attr, Builder, Kind, Scalar, Sign, Type, Value};
 use std::rc::Rc;
@@ -24,6 +25,8 @@ pub enum Val {
     /// An array that is not in the IR yet. It has at least one element.
     List(Vec<Val>),
     Array(Array),
+    /// An array of several axes that is mutable, or not known to be contiguous.
+    Window(Rc<Window>),
     /// What nothing can read: a variable before its assignment, a variant that is not the one held.
     Unset,
     /// A mutable reference.
@@ -215,7 +218,10 @@ impl Val {
 
     /// Whether the IR can hold it.
     pub fn is_data(&self) -> bool {
-        self.all(|part| matches!(part, Self::Num(_) | Self::Array(_) | Self::Unset))
+        self.all(|part| match part {
+            Self::Window(window) => !window.is_mutable(),
+            _ => matches!(part, Self::Num(_) | Self::Array(_) | Self::Unset),
+        })
     }
 
     /// The same with another IR value in place of each that holds its data.

@@ -2,7 +2,7 @@
 
 use super::{Argument, Site, local, ours, prim};
 use crate::interface::{Input, Reading, Root};
-use crate::layout::{Slot, Step};
+use crate::layout::{Nd, Slot, Step};
 use crate::model::{AdtId, Function, Prim};
 use indexmap::IndexMap;
 use proc_macro2::{Span, TokenStream};
@@ -77,7 +77,7 @@ pub fn bind(
 }
 
 fn may_be_copied(slot: &Slot) -> bool {
-    slot.is_array() && slot.split().1.len() > 1
+    slot.is_entries() || slot.is_array() && slot.split().1.len() > 1
 }
 
 fn arguments(at: usize, input: &Input, passing: Passing) -> Vec<Argument> {
@@ -114,14 +114,25 @@ impl Site<'_> {
         super::length(&slots, path, name)
     }
 
-    /// Statements that start an iterator over each array of lengths in a parameter.
+    /// The extent at `path` in a parameter. Inside an array it is the next one, as that length is.
+    pub(super) fn input_extent(self, param: usize, path: &[Step]) -> TokenStream {
+        let at = self.input(Root::Param(param), path).expect("it is passed");
+        let (cursor, input) = (local("cursor", at), local("input", at));
+        match self.interface.inputs[at].slot.is_array() {
+            true => ours!(#cursor.next().map_or(0, |extent| *extent)),
+            false => ours!(#input),
+        }
+    }
+
+    /// Statements that start an iterator over each array of lengths or extents in a parameter.
     pub(super) fn cursors(self, param: usize) -> TokenStream {
         let inputs = self.interface.inputs_of(Root::Param(param)).into_iter();
         let cursor = |at| {
             let (cursor, input) = (local("cursor", at), local("input", at));
             ours!(let mut #cursor = #input.iter();)
         };
-        inputs.filter(|&at| self.interface.inputs[at].slot.is_lengths()).map(cursor).collect()
+        let is_listed = |slot: &Slot| slot.is_lengths() || slot.is_extent() && slot.is_array();
+        inputs.filter(|&at| is_listed(&self.interface.inputs[at].slot)).map(cursor).collect()
     }
 }
 
@@ -144,6 +155,14 @@ impl Reader<'_> {
             return self.scalar(source, &slot.path);
         }
         let (before, axes) = slot.split();
+        if let [owner @ .., Step::Entries(nd)] = before {
+            let (array, copy) =
+                (self.array(&self.site.project(source, owner), *nd), local("copy", self.at));
+            return ours!({
+            #copy = ::core::option::Option::None;
+            ::dxir::__private::nd::entries(#array, &mut #copy)
+            });
+        }
         let rows = self.slice(&self.site.project(source.clone(), before), slot.axes()[0]);
         if passing == Passing::Unread {
             return ours!(&[] as &[#ty]);
@@ -156,11 +175,12 @@ impl Reader<'_> {
             return ours!(at span => ::dxir::__private::elements::<#ty, _>(#rows));
         }
         let copy = local("copy", self.at);
-        let gather = self.visit(
-            source,
-            0,
-            &|items, scalar| ours!(#copy.extend(#items.iter().map(|item| #scalar));),
-        );
+        let gather = self.visit(source, 0, &|items, scalar| match slot.path[..] {
+            [.., Step::Entries(_), Step::Each(_)] => {
+                ours!(::dxir::__private::nd::append(&mut #copy, #items);)
+            }
+            _ => ours!(#copy.extend(#items.iter().map(|item| #scalar));),
+        });
         let copied =
             ours!({ #copy = ::dxir::__private::Staging::<#ty>::new(); #gather &#copy[..] });
         if !slot.is_plain() {
@@ -196,6 +216,15 @@ impl Reader<'_> {
             Step::Length | Step::Lengths => {
                 let items = self.slice(&place, None);
                 ours!(#items.len())
+            }
+            // Only their length is read so.
+            Step::Entries(nd) => {
+                let array = self.array(&place, nd);
+                ours!(#array.len())
+            }
+            Step::Extent(nd, axis) => {
+                let array = self.array(&place, nd);
+                ours!(#array.shape()[#axis])
             }
             // Only a length is read through an array: the first row's is that of all.
             Step::Each(length) => {
@@ -252,7 +281,10 @@ impl Reader<'_> {
             })
         };
         let Some((axis, length)) = next(done) else { unreachable!("an array is left") };
-        let items = self.slice(&self.site.project(place, &path[done..axis]), length);
+        let items = match &path[done..axis] {
+            [owner @ .., Step::Entries(nd)] => self.array(&self.site.project(place, owner), *nd),
+            fields => self.slice(&self.site.project(place, fields), length),
+        };
         let item = ours!(at self.span => (*item));
         let visit = match next(axis + 1) {
             Some(_) => {
@@ -267,6 +299,11 @@ impl Reader<'_> {
             ours!(if items.len() != #width { #uneven })
         });
         ours!({ let items = #items; #check #visit })
+    }
+
+    fn array(&self, place: &TokenStream, Nd { element, rank }: Nd) -> TokenStream {
+        let (element, dimension) = (prim(element), super::dimension(rank));
+        ours!(at self.span => ::dxir::__private::nd::array::<#element, #dimension, _>(&#place))
     }
 
     fn slice(&self, place: &TokenStream, length: Option<usize>) -> TokenStream {

@@ -27,7 +27,7 @@ pub use stub::{error, refused};
 
 use crate::interface::Interface;
 use crate::items::Library;
-use crate::layout::{Slot, Step};
+use crate::layout::{Nd, Slot, Step};
 use crate::model::{AdtId, Callback, Function, Prim, Ty};
 use crate::parse::Assumptions;
 use crate::refusal::Warning;
@@ -182,11 +182,12 @@ fn warning(text: &str, span: Span) -> TokenStream {
 /// The parameters of the closure that the user gets. `inferred` gives the types that none spelled.
 fn parameters(chain: &Chain, inferred: impl Fn(usize) -> TokenStream) -> TokenStream {
     let params = chain.params.iter().enumerate().map(|(at, param)| {
-        (local("param", at), param.ty.as_ref().map_or_else(|| inferred(at), |ty| ours!(#ty)))
+        let (name, is_mutable) = (local("param", at), param.is_mutable_view().then(|| ours!(mut)));
+        (ours!(#is_mutable #name), param.ty.as_ref().map_or_else(|| inferred(at), |ty| ours!(#ty)))
     });
     let buffers = chain.buffers().iter().map(|&at| {
         let ty = chain.params[at].buffer_type();
-        (local("buffer", at), ours!(&mut #ty))
+        (local("buffer", at).into_token_stream(), ours!(&mut #ty))
     });
     params.chain(buffers).map(|(name, ty)| ours!(#name: #ty,)).collect()
 }
@@ -198,6 +199,11 @@ fn local(role: &str, number: usize) -> Ident {
 fn prim(prim: Prim) -> TokenStream {
     let name = Ident::new(prim.name(), Span::mixed_site());
     ours!(::core::primitive::#name)
+}
+
+/// `Ix2` and its kin.
+fn dimension(rank: usize) -> TokenStream {
+    crate::claims::ndarray(&format!("Ix{rank}"))
 }
 
 /// A variant of `Option` or `Result`.
@@ -244,7 +250,16 @@ impl Site<'_> {
                     .ty(adt.arguments.iter().map(|ty| self.rust_type(ty, false))),
                 (AdtId::Option, types) => ours!(::core::option::Option<#(#types),*>),
                 (AdtId::Result, types) => ours!(::core::result::Result<#(#types),*>),
-                (AdtId::Matrix, _) => ours!(::dxir::__private::Array2<_>),
+                (AdtId::Nd(rank), _) => {
+                    let (element, dimension) =
+                        (self.rust_type(&adt.arguments[0], false), dimension(rank));
+                    match is_owned {
+                        true => ours!(::dxir::ndarray::Array<#element, #dimension>),
+                        false => {
+                            ours!(::dxir::ndarray::ArrayBase<_, #dimension, #element>)
+                        }
+                    }
+                }
             },
             _ => ours!(_),
         }
@@ -254,7 +269,14 @@ impl Site<'_> {
     fn lent(self, ty: &Ty) -> TokenStream {
         match (ty, self.rust_type(ty.element().map_or(ty, |(element, _)| element), true)) {
             (Ty::Array(_, None), element) => ours!(&[#element]),
-            (Ty::Struct(_), whole) => ours!(&#whole),
+            (Ty::Struct(_), whole) => {
+                match Nd::of(ty).map(|nd| (prim(nd.element), dimension(nd.rank))) {
+                    Some((element, dimension)) => {
+                        ours!(&::dxir::ndarray::ArrayRef<#element, #dimension>)
+                    }
+                    None => ours!(&#whole),
+                }
+            }
             (Ty::Tuple(fields), _) => {
                 let fields = fields.iter().map(|field| self.lent(field));
                 ours!((#(#fields,)*))

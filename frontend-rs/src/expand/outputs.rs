@@ -80,7 +80,11 @@ impl<'a> Outputs<'a> {
                     continue;
                 }
                 Home::Buffer => {
-                    let flat = self.buffer(slot);
+                    let (flat, copy) = (self.buffer(at, slot), local("staged", at));
+                    statements.extend(
+                        slot.is_entries()
+                            .then(|| ours!(let mut #copy = ::core::option::Option::None;)),
+                    );
                     statements.extend(ours! {
                         let #name: &mut [#ty] = #flat;
                         let #name = (#name.as_mut_ptr(), #name.len());
@@ -163,10 +167,15 @@ Home::Vec | Home::Staging => ours!(unsafe { #request.finish() };),
     }
 
     /// The part of a buffer that a slot is built in, as a flat slice.
-    fn buffer(&self, slot: &Slot) -> TokenStream {
+    fn buffer(&self, at: usize, slot: &Slot) -> TokenStream {
         let owner = self.buffers().find(|(_, part, _)| slot.path.starts_with(&part.path));
         let (_, part, buffer) = owner.expect("the slot's home is a buffer");
-        let place = self.site.project_mut(buffer, &slot.split().0[part.path.len()..]);
+        let fields = &slot.split().0[part.path.len()..];
+        if let [owner @ .., Step::Entries(_)] = fields {
+            let (array, copy) = (self.site.project_mut(buffer, owner), local("staged", at));
+            return ours!(::dxir::__private::nd::entries_mut(&mut #array, &mut #copy));
+        }
+        let place = self.site.project_mut(buffer, fields);
         slot.axes()[1..]
             .iter()
             .fold(ours!((&mut #place[..])), |rows, _| ours!(#rows.as_flattened_mut()))
@@ -177,6 +186,12 @@ Home::Vec | Home::Staging => ours!(unsafe { #request.finish() };),
     fn check(&self, param: usize, start: usize, part: &Part, place: TokenStream) -> TokenStream {
         if !layout::has_open_length(&part.ty) {
             return TokenStream::new();
+        }
+        if part.ty.as_nd().is_some() {
+            let extent = |extent: &Part| self.site.input_extent(param, &extent.path[start..]);
+            let shape: Vec<_> = part.parts()[1..].iter().map(extent).collect();
+            let name = &self.site.interface.chain.params[param].label;
+            return ours!(::dxir::__private::nd::check_buffer(#place.shape(), &[#(#shape),*], #name););
         }
         let Some((_, fixed)) = part.ty.element() else {
             let field = |field: Part| {
@@ -248,7 +263,10 @@ Home::Vec | Home::Staging => ours!(unsafe { #request.finish() };),
             }
             Ty::Struct(adt) => match adt.id {
                 AdtId::Marked(id) => self.site.library.adt(id).build(0, &built(&parts)),
-                _ => self.matrix(&parts[0]),
+                _ => {
+                    let (entries, shape) = (self.build(&parts[0]), built(&parts[1..]));
+                    ours!(::dxir::__private::nd::owned([#(#shape),*], #entries))
+                }
             },
             Ty::Enum(adt) => {
                 let arms = (0..adt.variants.len()).map(|number| {
@@ -312,15 +330,21 @@ Home::Vec | Home::Staging => ours!(unsafe { #request.finish() };),
         ours!(|#position: ::core::primitive::usize| #element)
     }
 
-    fn matrix(&self, rows: &Part) -> TokenStream {
-        let row = rows.parts().remove(0);
-        let (name, [height, width]) =
-            (self.name(&row.parts()[0].path), [rows, &row].map(|it| self.length(it)));
-        let entries = match &rows.index {
-            Some(index) => ours!(#name[#index * #height * #width..][..#height * #width].to_vec()),
-            None => ours!(#name),
-        };
-        ours!(::dxir::__private::matrix(#height, #width, #entries))
+    /// As [`store`](Self::store), for an array of several axes.
+    fn store_entries(&self, array: &Part, place: TokenStream, spoils: bool) -> TokenStream {
+        let parts = array.parts();
+        if spoils {
+            return self.store(&parts[0], place, spoils);
+        }
+        if let Some(at) = self.position(&parts[0].parts()[0].path)
+            && self.results[at].1 == Home::Buffer
+        {
+            let copy = local("staged", at);
+            return ours!(::dxir::__private::nd::unstage(&mut #place, &#copy););
+        }
+        let Elements { find, slice, .. } = self.elements(&parts[0]);
+        let shape = parts[1..].iter().map(|extent| self.build(extent));
+        ours!(#find ::dxir::__private::nd::replace(&mut #place, [#(#shape),*], &#slice);)
     }
 
     /// Statements that write a part to `place`, or else NaN to its floats.
@@ -332,6 +356,7 @@ Home::Vec | Home::Staging => ours!(unsafe { #request.finish() };),
                 ours!(#place = <#ty>::NAN;)
             }
             (Ty::Prim(_), _) if spoils => TokenStream::new(),
+            (ty, _) if ty.as_nd().is_some() => self.store_entries(part, place, spoils),
             (_, Some((_, Home::Buffer))) => TokenStream::new(),
             (Ty::Prim(_) | Ty::Enum(_), _) | (_, Some(_)) => {
                 let value = self.build(part);
@@ -340,6 +365,20 @@ Home::Vec | Home::Staging => ours!(unsafe { #request.finish() };),
             (Ty::Array(..) | Ty::Vec(_), _) if spoils => {
                 let store = self.store(&part.parts()[0], ours!((*item)), spoils);
                 ours!(for item in #place.iter_mut() { #store })
+            }
+            // The elements that stay keep their memory.
+            (Ty::Vec(element), _) if !is_buffer && layout::has_open_length(element) => {
+                let elements = self.elements(part);
+                let Elements { find, length, position, element, .. } = &elements;
+                let (store, each) =
+                    (self.store(element, ours!((*item)), spoils), self.each(&elements));
+                ours! {
+                #find
+                #place.truncate(#length);
+                for (#position, item) in #place.iter_mut().enumerate() { #store }
+                let kept = #place.len();
+                #place.extend((kept..#length).map(#each));
+                }
             }
             (Ty::Vec(_), _) if !is_buffer => {
                 let elements = self.elements(part);

@@ -123,7 +123,7 @@ fn result(mode: &Mode) -> TokenStream {
         Macro::ValueAndGrad | Macro::Vjp => ours!((#value, #gradient)),
         Macro::Jvp => ours!(::dxir::__private::pair(#value)),
         Macro::Hessian if is_scalar => gradient,
-        Macro::Hessian | Macro::Jacobian => conjure(ours!(::dxir::__private::Array2<#entry>)),
+        Macro::Hessian | Macro::Jacobian => conjure(ours!(::dxir::ndarray::Array2<#entry>)),
     };
     ours!(::dxir::__private::Returned(result).map(|#value| #success))
 }

@@ -19,6 +19,9 @@ impl Inference<'_> {
         body: Expr,
     ) -> Result<(Function, Types, Assumptions)> {
         self.callbacks.iter().for_each(|callback| callback.guess(&mut self.table));
+        for element in std::mem::take(&mut self.guessed) {
+            _ = self.restrict(element, Class::FLOAT, body.span);
+        }
         std::mem::take(&mut self.clones)
             .into_iter()
             .try_for_each(|(ty, span)| self.check_clone(ty, span))?;

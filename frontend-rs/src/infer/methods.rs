@@ -6,7 +6,7 @@ use super::table::{Node, Table, Var};
 use crate::items;
 use crate::model::{
     AdtId, Class, Expr, ExprKind, Length, Method, Native, Prim, Receiver, Role, RoutineId,
-    Standard, Written,
+    Standard, Written, nd,
 };
 use crate::parse::refuse;
 use crate::refusal::{Reason, Result};
@@ -23,6 +23,7 @@ pub struct Target {
 pub enum Callee {
     Number(&'static str),
     Native(Native),
+    Nd(nd::Op, nd::Access),
     Routine(RoutineId),
 }
 
@@ -33,6 +34,9 @@ pub(super) fn marked_id(node: &Node) -> Option<usize> {
 impl<'a> Inference<'a> {
     pub(super) fn method(&mut self, expr: &Expr, name: &str, args: &[Expr]) -> Result<Var> {
         let (types, span) = (self.exprs(args)?, expr.span);
+        if let Some(result) = self.nd_method(expr, name, args)? {
+            return Ok(result);
+        }
         let (node, library) = (self.table.node(types[0]).clone(), self.parser.library);
         let (marked, is_ours) = (marked_id(&node), self.parser.is_standard(expr));
         // Our definitions call the methods of std's traits, never a type's own.
@@ -152,7 +156,7 @@ impl<'a> Inference<'a> {
     }
 
     /// Notes what `expr` calls.
-    fn aim(&mut self, expr: &Expr, callee: Callee, mutates: bool) -> Result {
+    pub(super) fn aim(&mut self, expr: &Expr, callee: Callee, mutates: bool) -> Result {
         if let (true, ExprKind::Method(_, args)) = (mutates, &expr.kind) {
             self.parser.check_writable(&args[0])?;
             self.writes(&args[0])?;
@@ -197,7 +201,9 @@ impl<'a> Inference<'a> {
     pub(super) fn item(&mut self, items: Var, span: Span) -> Result<Var> {
         match *self.table.node(items) {
             Node::Iterator(item) | Node::Option(item) => Ok(item),
-            _ => self.element(items, span),
+            _ => {
+                self.nd(items).map_or_else(|| self.element(items, span), |(element, _)| Ok(element))
+            }
         }
     }
 

@@ -13,6 +13,7 @@ mod containers;
 mod finish;
 mod methods;
 mod modes;
+mod nd;
 mod operators;
 mod patterns;
 mod table;
@@ -77,6 +78,8 @@ fn function(
         defaults: Vec::new(),
         accesses: Vec::new(),
         numbers: Vec::new(),
+        guessed: Vec::new(),
+        has_lanes_of_many_axes: false,
     };
     for param in &params {
         let ty = inference.table.known(&param.ty);
@@ -119,6 +122,10 @@ struct Inference<'a> {
     accesses: Vec<(Var, Access, Span)>,
     /// The methods of numbers, with their receivers.
     numbers: Vec<(Method, Var, Span)>,
+    /// The elements of the captures that were taken for arrays of `ndarray`.
+    guessed: Vec<Var>,
+    /// Whether some iterator over lanes would have a shape of several axes in a `Zip`.
+    has_lanes_of_many_axes: bool,
 }
 
 impl Inference<'_> {
@@ -419,6 +426,10 @@ impl Inference<'_> {
         let (name, class) =
             if op == UnOp::Neg { ("Neg", Class::NUMBER) } else { ("Not", Class::BITS) };
         let ty = self.expr(operand)?;
+        if self.nd(ty).is_some() {
+            let source = if op == UnOp::Neg { "|a| a.mapv(|x| -x)" } else { "|a| a.mapv(|x| !x)" };
+            return self.defined(expr, source, false, &[ty]);
+        }
         self.overloaded(expr, name, &[ty])?
             .map_or_else(|| self.restrict(ty, class, operand.span), Ok)
     }
@@ -436,6 +447,9 @@ impl Inference<'_> {
         let suffix = if let ExprKind::Assign(..) = expr.kind { "Assign" } else { "" };
         let name = format!("{prefix}{op:?}{suffix}");
         if let Some(result) = self.overloaded(expr, &name, &[left, right])? {
+            return Ok(result);
+        }
+        if let Some(result) = self.nd_operator(expr, op, operands)? {
             return Ok(result);
         }
         if class == Class::INT {

@@ -4,9 +4,8 @@ use super::Inference;
 use super::methods::marked_id;
 use super::table::{Node, Var};
 use crate::items;
-use crate::model::{AdtId, Class, Comparison, Expr, ExprKind, Length, Prim, Ty};
+use crate::model::{Class, Comparison, Expr, ExprKind, Length, Prim, Ty};
 use crate::refusal::{Result, unsupported};
-use crate::signature::ROWS;
 
 /// The sign of each arithmetic operator's trait.
 const SIGNS: [(&str, &str); 9] = [
@@ -132,28 +131,15 @@ impl<'a> Inference<'a> {
     pub(super) fn index(&mut self, expr: &Expr, is_written: bool) -> Result<Var> {
         let ExprKind::Index(base, position) = &expr.kind else { unreachable!("it is an index") };
         let args = [base, position].map(|operand| self.types.exprs[&operand.id]);
-        let pattern = match self.table.node(args[1]) {
-            Node::Tuple(_) => Some("(i, j)"),
-            Node::Array(..) => Some("[i, j]"),
-            _ => None,
-        };
-        match (self.table.node(args[0]), pattern) {
-            (Node::Marked(Ty::Struct(adt), _), Some(pattern)) if adt.id == AdtId::Matrix => {
-                let borrow = if is_written { "&mut" } else { "" };
-                let source = format!("|m, {pattern}| {borrow} m.{ROWS}[i][j]");
-                self.defined(expr, &source, is_written, &args)
-            }
-            (node, _) if marked_id(node).is_some() => {
-                let name = if is_written { "IndexMut" } else { "Index" };
-                self.implemented(expr, name, &args)
-            }
-            (Node::Open(Class::ANY), Some(_)) => Err(self.unsettled(base)),
-            _ => {
-                let usize = self.table.prim(Prim::Usize);
-                self.coerce(usize, args[1], position.span)?;
-                self.element(args[0], expr.span)
-            }
+        if marked_id(self.table.node(args[0])).is_some() {
+            return self.implemented(expr, if is_written { "IndexMut" } else { "Index" }, &args);
         }
+        if let Some(element) = self.nd_index(expr, [base, position], is_written)? {
+            return Ok(element);
+        }
+        let usize = self.table.prim(Prim::Usize);
+        self.coerce(usize, args[1], position.span)?;
+        self.element(args[0], expr.span)
     }
 
     /// Notes that `place` is written to, so that the indices in it are those of `IndexMut`.

@@ -234,6 +234,14 @@ impl Table {
                 x.parts().into_iter().zip(y.parts()).try_for_each(|(x, y)| self.unify(x, y))?;
                 x
             }
+            // Only `collect` gives what may be either, and rustc refuses any other `Vec`.
+            (Node::Array(element, length), array) | (array, Node::Array(element, length))
+                if array.adt() == Some(AdtId::Nd(1))
+                    && *self.node(length) == Node::Length(Length::Vec) =>
+            {
+                self.unify(element, array.parts()[0])?;
+                array
+            }
             (Node::Length(_), Node::Length(_)) => return Err(Conflict::Lengths),
             _ => return Err(Conflict::Types),
         };

@@ -212,7 +212,7 @@ impl Unit {
             return None;
         }
         let is_wanted = match self.consts.origin(&names, path.span()) {
-            Origin::External(names) if is_std(&names) => false,
+            Origin::External(names) if is_std(&names) || names[0] == "ndarray" => false,
             _ if !self.is_local => true,
             Origin::Here { is_marked, .. } => is_marked,
             _ => used.is_active || used.role == Role::Type,
@@ -345,7 +345,11 @@ impl Draft {
 /// The start of a path that can be imported and may be marked: `model::Shot` of `model::Shot::new`.
 pub fn item_of(path: &syn::Path) -> Option<syn::Path> {
     let names: Vec<_> = path.segments.iter().map(|part| part.ident.to_string()).collect();
-    if is_among(BUILT_IN, &names[0]) || Prim::named(&names[0]).is_some() || names == ["self"] {
+    if is_among(BUILT_IN, &names[0])
+        || names[0] == "ndarray"
+        || Prim::named(&names[0]).is_some()
+        || names == ["self"]
+    {
         return None;
     }
     // Types are spelled `Shot`, or else like `f16` and `f64x4`.

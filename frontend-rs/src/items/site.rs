@@ -8,6 +8,7 @@ use super::record::{Parcel, all, braced};
 use super::search::{Flow, Role, Search, Use, first_argument, is_among, is_capital};
 use super::signature::{self, Choices};
 use super::{Misuse, load, ours, transport};
+use crate::model::nd;
 use crate::parse::spelling;
 use crate::refusal::Result;
 use crate::{
@@ -293,7 +294,17 @@ impl VisitMut for Portable<'_> {
                 *ty = alias.ty.clone();
                 Self { scope: alias.scope, depth: self.depth + 1, ..*self }.visit_type_mut(ty);
             }
-            _ => visit_mut::visit_type_mut(self, ty),
+            _ => {
+                visit_mut::visit_type_mut(self, ty);
+                if let syn::Type::Path(syn::TypePath { path, qself: None }) = ty
+                    && let Some(syn::PathSegment { ident, arguments }) = path.segments.last()
+                    && let name = ident.to_string()
+                    && (nd::TypeName::of(&name).is_some() || nd::dimension(&name).is_some())
+                {
+                    let path = crate::claims::ndarray(&name);
+                    *ty = parse_quote!(#path #arguments);
+                }
+            }
         }
     }
 

@@ -7,6 +7,7 @@
 
 mod literal;
 mod method;
+pub mod nd;
 mod pattern;
 mod ty;
 

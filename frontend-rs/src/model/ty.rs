@@ -156,8 +156,8 @@ pub struct Adt {
 pub enum AdtId {
     Option,
     Result,
-    /// The `Array2` of `jacobian!` and `hessian!`: a struct whose one field is its rows.
-    Matrix,
+    /// An [array of `ndarray`](Ty::nd) with so many axes.
+    Nd(usize),
     /// A marked type, by its number in the library.
     Marked(usize),
 }

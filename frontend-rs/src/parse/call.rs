@@ -28,6 +28,13 @@ pub enum Callee<'a> {
     Vec(Written, usize),
     /// One of our definitions that has no receiver, and its arity.
     Standard(&'static str, usize),
+    /// A function that makes an array of `ndarray`, with what its path tells of that.
+    Array {
+        name: String,
+        element: Written,
+        rank: Option<usize>,
+        arity: usize,
+    },
     StopGradient,
 }
 
@@ -94,6 +101,7 @@ impl<'a> Parser<'a> {
                 self.assume(syntax, quote!(::dxir::stop_gradient::<()>));
                 Callee::StopGradient
             }
+            (None, _) => return self.array_callee(path),
             _ => return Ok(None),
         }))
     }
@@ -177,12 +185,18 @@ impl<'a> Parser<'a> {
                 args.insert(0, self.unit(span));
                 ExprKind::Method(name.into(), args)
             }
+            Callee::Array { name, element, rank, .. } => {
+                return self.construct(&name, (element, rank), args, span);
+            }
             _ => ExprKind::StopGradient(Box::new(args.remove(0))),
         };
         Ok(self.node(kind, span))
     }
 
     pub(super) fn call(&mut self, call: &syn::ExprCall) -> Result<Expr> {
+        if let Some(array) = self.array_call(call)? {
+            return Ok(array);
+        }
         if let syn::Expr::Path(path) = bare(&call.func) {
             if let Some(callee) = self.callee(path)? {
                 let is_error = matches!(
@@ -205,6 +219,9 @@ impl<'a> Parser<'a> {
 
     pub(super) fn method_call(&mut self, call: &syn::ExprMethodCall) -> Result<Expr> {
         let (name, span) = (call.method.to_string(), call.method.span());
+        if let Some(zip) = self.zip(call)? {
+            return Ok(zip);
+        }
         if self.is_plain_method(call)? {
             return self.plain_method(call);
         }
@@ -222,12 +239,18 @@ impl<'a> Parser<'a> {
             return Ok(self.node(ExprKind::Method(name.into(), args), span));
         }
         let receiver = self.expr(&call.receiver)?;
+        if name == "unwrap" || name == "expect" {
+            self.unwraps(&receiver);
+        }
         if let ("expect", Some(syn::Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(text), .. }))) =
             (name.as_str(), call.args.first())
         {
             return Ok(self.expect(receiver, text.value(), span));
         }
-        let rest = self.leniently(name == "ok_or", |parser| parser.exprs(&call.args))?;
+        let rest = match crate::model::nd::method(&name) {
+            Some(_) => self.leniently(false, |parser| parser.array_arguments(&call.args))?,
+            None => self.leniently(name == "ok_or", |parser| parser.exprs(&call.args))?,
+        };
         let (start, args) = (receiver.start, std::iter::once(receiver).chain(rest).collect());
         let result = self.node_from(start, ExprKind::Method(name.clone(), args), span);
         match (name.as_str(), call.turbofish.as_ref().map(|list| list.args.first())) {
@@ -260,7 +283,7 @@ impl Callee<'_> {
         match self {
             Self::Constructor(built) => built.fields.len(),
             Self::Method(_, method, _) => 1 + method.args.len(),
-            Self::Vec(_, arity) | Self::Standard(_, arity) => *arity,
+            Self::Vec(_, arity) | Self::Standard(_, arity) | Self::Array { arity, .. } => *arity,
             _ => 1,
         }
     }

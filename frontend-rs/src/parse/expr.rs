@@ -90,6 +90,7 @@ impl Parser<'_> {
             return Ok(self.wrap(place, ExprKind::Borrow));
         }
         Ok(if let ExprKind::Capture(_) = place.kind {
+            self.arrays.borrowed.insert(place.id);
             place
         } else {
             self.wrap(place, ExprKind::Shared)

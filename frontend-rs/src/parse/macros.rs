@@ -28,6 +28,7 @@ impl Parser<'_> {
         match name.as_str() {
             "opaque" => self.opaque(syntax),
             "vec" => self.vector(syntax, span),
+            "s" | "array" | "concatenate" | "stack" => self.array_macro(&name, syntax),
             "matches" => {
                 let (value, arms) =
                     syntax.parse_body_with(|input: ParseStream| matches(input, span))?;
@@ -138,7 +139,7 @@ impl Parser<'_> {
 }
 
 /// An expression from a macro's tokens, which nothing has looked into yet.
-fn prepared(mut syntax: syn::Expr) -> Result<syn::Expr> {
+pub(super) fn prepared(mut syntax: syn::Expr) -> Result<syn::Expr> {
     refuse::attributes(|search| search.visit_expr(&syntax))?;
     Parenthesize.visit_expr_mut(&mut syntax);
     Ok(syntax)

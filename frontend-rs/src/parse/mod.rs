@@ -7,6 +7,7 @@ mod expr;
 mod macros;
 mod modes;
 mod names;
+mod nd;
 mod pattern;
 mod plain;
 pub mod refuse;
@@ -15,7 +16,8 @@ mod types;
 
 pub use macros::matches;
 pub use names::std_ordering;
-pub use types::{may_be_std, prim, std_bound, type_arguments};
+pub use nd::{array_function, axis};
+pub use types::{may_be_std, owner, prim, std_bound, type_arguments};
 
 use crate::claims::Claims;
 use crate::consts::{self, Consts};
@@ -87,6 +89,7 @@ pub struct Parser<'a> {
     exits: usize,
     /// The expressions in our definitions of std's methods.
     standard: HashSet<usize>,
+    pub arrays: nd::Arrays,
     pub assumptions: Assumptions,
     /// The last number given to an expression, a label or a generic parameter.
     ids: usize,
@@ -115,6 +118,7 @@ impl<'a> Parser<'a> {
             is_lenient: false,
             exits: 0,
             standard: HashSet::new(),
+            arrays: Default::default(),
             assumptions: Assumptions::default(),
             ids: 0,
         }
@@ -131,8 +135,14 @@ impl<'a> Parser<'a> {
         let claims = Claims::of_closure(syntax).confirm(is_marked, &library.inherent_methods());
         self.assumptions.checks.insert("names".into(), claims);
         let mut params = Vec::new();
-        for (input, syntax) in syntax.inputs.iter().zip(&request.types) {
+        let spelled = request.types.iter().zip(&request.chain.modes[0].params);
+        for (input, (syntax, param)) in syntax.inputs.iter().zip(spelled) {
+            let before = self.arrays.mutable_views;
             let ty = self.ty(syntax)?.ty();
+            if self.arrays.mutable_views > before && !param.is_output() {
+                let instead = "make it a parameter of its own, and spell it `ArrayViewMut`";
+                return unsupported(syntax.span(), "this mutable view", instead);
+            }
             refuse::parameter(&ty, syntax.span())?;
             params.push(Param { pat: self.pat(input)?, ty, span: syntax.span() });
         }

@@ -37,7 +37,9 @@ impl Parser<'_> {
         if ["unwrap", "expect", "unwrap_or", "copied", "cloned"].contains(&name.as_str()) {
             return self.is_unknown_call(&call.receiver);
         }
-        let is_known = Method::find(&name).is_some() || Standard::named(&name).next().is_some();
+        let is_known = Method::find(&name).is_some()
+            || Standard::named(&name).next().is_some()
+            || self.is_array_method(call);
         // These often search data of types that the language lacks.
         let is_search = name.starts_with("max_by")
             || name.starts_with("min_by")
@@ -54,7 +56,7 @@ impl Parser<'_> {
     }
 
     /// Whether `syntax` holds anything that means something else outside the closure, or is marked.
-    fn depends(&mut self, syntax: &syn::Expr) -> bool {
+    pub(super) fn depends(&mut self, syntax: &syn::Expr) -> bool {
         let mut search = Dependence { parser: self, found: false };
         search.visit_expr(syntax);
         search.found

@@ -146,7 +146,7 @@ impl Parser<'_> {
             ("Ordering", []) if is_std || path.segments[0].ident == "cmp" => {
                 Written::Known(Ty::Prim(Prim::ORDERING))
             }
-            _ => return Ok(None),
+            _ => return self.array_type(last),
         }))
     }
 
@@ -210,6 +210,13 @@ impl Parser<'_> {
         Ok(instance)
     }
 
+    /// What is written through a mutable view in a field could be lost, so that is not looked into.
+    fn field_type(&mut self, syntax: &syn::Type) -> Result<Written> {
+        let (before, ty) = (self.arrays.mutable_views, self.ty(syntax)?);
+        let found = std::mem::replace(&mut self.arrays.mutable_views, before);
+        Ok(if found > before { Written::Known(Ty::Unknown) } else { ty })
+    }
+
     fn template(&mut self, adt: &items::Adt) -> Result<Option<Rc<Template>>> {
         if let Some(known) = self.adts.get(&adt.id()) {
             return Ok(known.clone());
@@ -231,7 +238,7 @@ impl Parser<'_> {
         }
         let types = adt.variants.iter().flat_map(|variant| &variant.fields).map(|field| &field.ty);
         let fields = self.elsewhere(context, Default::default(), |it| {
-            it.leniently(true, |it| it.types(types))
+            it.leniently(true, |it| types.map(|ty| it.field_type(ty)).collect::<Result<Vec<_>>>())
         })?;
         let mut types = fields.iter().map(Written::ty);
         let variant = |variant: &items::Variant| {

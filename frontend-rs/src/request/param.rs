@@ -1,6 +1,7 @@
 //! Parameters as they are spelled, and the types that the macros make of theirs.
 
 use crate::model::Prim;
+use crate::model::nd::{self, TypeName};
 use syn::ext::IdentExt;
 use syn::{GenericArgument, Ident, PathArguments, Type, parse_quote};
 
@@ -52,9 +53,16 @@ impl Param {
         self.reference().is_none()
     }
 
-    /// Whether it is a `&mut`.
+    /// Whether it is a `&mut`, or a mutable view.
     pub fn is_output(&self) -> bool {
-        self.reference().is_some_and(|reference| reference.mutability.is_some())
+        self.is_mutable_view()
+            || self.reference().is_some_and(|reference| reference.mutability.is_some())
+    }
+
+    pub fn is_mutable_view(&self) -> bool {
+        let array =
+            self.ty.as_ref().filter(|_| self.is_by_value()).and_then(|ty| array(referent(ty)));
+        array.is_some_and(|(name, ..)| name.is_mutable_view())
     }
 
     /// The type of its gradient.
@@ -65,7 +73,8 @@ impl Param {
     /// What `grad_into!` takes a `&mut` of for its gradient.
     pub fn buffer_type(&self) -> Type {
         let gradient = self.gradient_type();
-        vec_element(&gradient).map_or_else(|| gradient.clone(), |element| parse_quote!([#element]))
+        let slice = vec_element(&gradient).map(|element| parse_quote!([#element]));
+        slice.or_else(|| respelled(&gradient, "ArrayRef", 0)).unwrap_or(gradient)
     }
 
     /// Its type if it is a scalar, and whether it is one; else that of the scalars in its arrays.
@@ -93,7 +102,33 @@ fn vec_element(ty: &Type) -> Option<&Type> {
     if let GenericArgument::Type(element) = arguments.args.first()? { Some(element) } else { None }
 }
 
+/// The name, the element and the rank of an array of `ndarray`.
+fn array(ty: &Type) -> Option<(TypeName, &Type, usize)> {
+    let Type::Path(path) = ty else { return None };
+    let last = path.path.segments.last()?;
+    let name = TypeName::of(&last.ident.to_string())?;
+    match (name.rank, &crate::parse::type_arguments(last)[..]) {
+        (Some(rank), [element]) => Some((name, element, rank)),
+        (None, [element, Type::Path(dimension)]) => Some((
+            name,
+            element,
+            nd::dimension(&dimension.path.segments.last()?.ident.to_string())?,
+        )),
+        _ => None,
+    }
+}
+
+/// Such an array as one of another family, with so many more axes.
+fn respelled(ty: &Type, family: &str, more: usize) -> Option<Type> {
+    let (_, element, rank) = array(ty).filter(|it| it.2 + more <= nd::MOST_AXES)?;
+    let path = crate::claims::ndarray(&format!("{family}{}", rank + more));
+    Some(parse_quote!(#path<#element>))
+}
+
 fn element(ty: &Type) -> Option<&Type> {
+    if let Some((_, element, _)) = array(ty) {
+        return Some(element);
+    }
     match ty {
         Type::Array(array) => Some(&array.elem),
         Type::Slice(slice) => Some(&slice.elem),
@@ -111,6 +146,9 @@ fn may_hold_floats(ty: &Type) -> bool {
 
 fn owned(ty: &Type) -> Type {
     let ty = referent(ty);
+    if let Some(array) = respelled(ty, "Array", 0) {
+        return array;
+    }
     match (ty, element(ty).map(owned)) {
         (Type::Array(syn::TypeArray { len, .. }), Some(element)) => parse_quote!([#element; #len]),
         (_, Some(element)) => parse_quote!(::std::vec::Vec<#element>),

@@ -61,7 +61,7 @@ impl Tracer {
                 b.branch(b.cmpi(IntCmp::Ule, columns, rows), &arms).0.value()
             }
         };
-        Ok(Results { value: vec![entries, rows, columns], ..primal })
+        Ok(Results { value: vec![entries, b.length(entries), rows, columns], ..primal })
     }
 
     fn columns(self, &Flat { g, x, rows }: &Flat) -> Result<Value> {

@@ -161,7 +161,9 @@ impl Tracer {
                 let message = format!("the {what} has {{}} {unit}, but its {owner} has {{}}");
                 same(b, [found, wanted].map(|array| b.length(array)), &message);
             }
-            if slot.is_lengths() {
+            if slot.is_extent() && !slot.is_array() {
+                same(b, [found, wanted], &lengths);
+            } else if slot.is_lengths() || slot.is_extent() {
                 b.repeat(b.length(wanted), &[], |b, at, _| {
                     same(b, [found, wanted].map(|array| b.extract(array, at)), &lengths);
                     Vec::new()

@@ -11,17 +11,19 @@ use syn::visit::{self, Visit};
 use syn::{Expr, Token};
 
 /// The macros that take expressions.
-const EXPRESSIONS: &str = "vec assert assert_eq assert_ne debug_assert debug_assert_eq \
+const EXPRESSIONS: &str = "s array concatenate stack vec assert assert_eq assert_ne debug_assert debug_assert_eq \
     debug_assert_ne panic unreachable todo unimplemented print println eprint eprintln dbg opaque";
 /// Methods whose result holds no float.
-const COUNTS: &str = "len count position rposition partition_point any all contains capacity to_bits cmp partial_cmp total_cmp";
+const COUNTS: &str = "len count position rposition partition_point any all contains capacity to_bits cmp \
+    partial_cmp total_cmp nrows ncols len_of raw_dim ndim";
 /// Methods that give one of the receiver's items.
 const PICKS: &str = "max_by min_by max_by_key min_by_key";
 /// Methods that call their last argument, and whose result is made of what it returns.
-const MAPS: &str = "map flat_map filter_map and_then map_or map_or_else fold reduce";
+const MAPS: &str = "map flat_map filter_map and_then map_or map_or_else fold reduce mapv \
+    mapv_into mapv_inplace map_inplace map_axis fold_axis map_collect";
 /// Methods that store their arguments in the receiver.
-const STORES: &str =
-    "push insert extend extend_from_slice fill copy_from_slice clone_from_slice resize";
+const STORES: &str = "push insert extend extend_from_slice fill copy_from_slice clone_from_slice resize \
+    assign scaled_add zip_mut_with";
 
 impl Search<'_> {
     /// Something that is called with `args`, a tuple. Gives the flow of its result.
@@ -198,6 +200,10 @@ impl Search<'_> {
             self.expr(arg)
         });
         let args = Flow::Tuple(args.collect());
+        // Some of these have a macro of their name, which is no mark.
+        if crate::parse::array_function(call).is_some() {
+            return Flow::when(args.is_active());
+        }
         self.callee(&call.func, &args)
     }
 
@@ -260,7 +266,7 @@ impl Search<'_> {
             _ => self.expr(arg),
         });
         let flow = flows.fold(Flow::Inert, |all, flow| all.join(&flow));
-        if name == "vec" { flow } else { Flow::Inert }
+        if is_among("vec array concatenate stack", &name) { flow } else { Flow::Inert }
     }
 
     /// Stores a value in the local that `place` is a part of.
