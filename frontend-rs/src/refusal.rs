@@ -97,11 +97,8 @@ pub enum Reason {
          must be known while the code compiles\nhelp: use it inside each branch, or choose an index"
     )]
     Choice,
-    #[error(
-        "cannot differentiate an array of matrices in a function whose rows differ in length\n\
-         help: take one matrix at a time, or copy its entries into a `Vec`"
-    )]
-    /// The layout cannot hold a value. From the even one, this only asks for the ragged one.
+    /// No refusal: the even layout cannot hold a value, so the ragged one is needed.
+    #[error("rows of different lengths in the even layout")]
     Ragged,
     #[error(
         "cannot differentiate an iterator that is taken up again after a part of it was used\n\

@@ -40,11 +40,8 @@ pub fn derive(request: &Request, function: &Function, types: &Types) -> Result<V
     // To try it must not run plain Rust a second time.
     let calls = !types.callbacks.is_empty() || function.captures.iter().any(|it| it.is_call);
     let repeats = may_give_up && calls || widths.iter().any(|it| it.root.is_call(function));
-    match version(Layout::Ragged, !repeats) {
-        Err(Refusal { reason: Reason::Ragged, .. }) => Ok(vec![even]),
-        ragged if repeats => Ok(vec![ragged?]),
-        ragged => Ok(vec![even, ragged?]),
-    }
+    let ragged = version(Layout::Ragged, !repeats)?;
+Ok(if repeats { vec![ragged] } else { vec![even, ragged] })
 }
 
 impl Version {

@@ -375,5 +375,5 @@ fn the_items_of_a_batch_have_their_own_lengths() {
 
     let second = vmap!(hessian!(|v: &[f64]| v[0] * v[0]));
     assert_eq!(second(&rows(&[1, 1]))[1][[0, 0]], 2.0);
-    assert!(panic_of(|| second(&rows(&[1, 2]))).contains("must be equally long"));
+    assert_eq!(second(&rows(&[1, 2]))[1], dxir::ndarray::array![[2.0, 0.0], [0.0, 0.0]]);
 }

@@ -32,10 +32,9 @@ pub fn dispatch(
     (ours!(#native #natives), ours!('even: { return { #run }; } #otherwise))
 }
 
-/// The panic of a site that meets ragged rows, and could not be compiled for them.
+/// What the last version does on rows that it cannot hold. It is only last if there are none.
 pub fn uneven() -> TokenStream {
-    let message = "the rows of an input must be equally long where there is an array of matrices";
-    ours!(::dxir::__private::fail(#message, &[]))
+    ours!(::core::unreachable!())
 }
 
 fn native(site: Site, code: &Code, arguments: &[Argument]) -> TokenStream {

@@ -13,7 +13,7 @@ fn main() {
     grad!(|mut x: f64| { #[cfg(any())] { x *= 2.0; } x });
     grad!(|x: f64, y: f64| if [x, y] < [y, x] { x } else { y });
     grad!(|x: f64| x * data[0].0);
-    dxir::compile!(|a: &[f64]| dxir::vmap!(dxir::hessian!(|v: &[f64]| v[0]))(&[a.to_vec(), vec![]]));
+    grad!(|a: dxir::ndarray::ArrayView1<f64>| a.as_slice().unwrap()[0]);
     grad!(|v: &[f64]| { let mut rest = v.iter(); rest.next(); rest.sum::<f64>() });
     grad!(|v: &[f64]| { let mut n = 0.0; v.iter().map(|x| { n += 1.0; x * n }).skip(1).sum::<f64>() });
     grad!(|mut x: f64, mut y: f64| { *(if x > y { &mut x } else { &mut y }) = 0.0; x + y });
