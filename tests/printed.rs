@@ -230,6 +230,45 @@ fn scalar_programs_agree_to_the_bit() {
 }
 
 #[test]
+fn closed_loops_agree_to_the_bit() {
+    let cases = [
+        case!(
+            "affine",
+            value_and_grad!(|a: f64, p: f64, n: u32| (0..n).fold(p, |d, _| d - d / a + 0.3)),
+            |f| each(|x| [0, 1, 300, 301].map(|n| f(x, 1.7, n)))
+        ),
+        case!(
+            "coupled",
+            value_and_grad!(|k: f32, n: i16| {
+                (0..n).fold((1.0, k), |(x, v), _| (x + 0.01 * v, v - 0.01 * k * x)).0
+            }),
+            |f| each(|x| [-1, 5, 1001].map(|n| f(x as f32, n)))
+        ),
+        case!(
+            "a power",
+            value_and_grad!(|b: f64, p: f64, n: usize| (0..n).fold(p, |d, _| 1.1 * d.powf(b))),
+            |f| each(|x| [2, 77].map(|n| f(x, 0.9, n)))
+        ),
+        case!(
+            "a break",
+            value_and_grad!(|k: f64| {
+                let (mut y, mut v) = (2.0, 9.0);
+                for _ in 0..900 {
+                    v -= (9.81 + k * v) * 0.005;
+                    y += v * 0.005;
+                    if y < 0.0 {
+                        break;
+                    }
+                }
+                v
+            }),
+            |f| each(f)
+        ),
+    ];
+    check("closed", &cases, |_, _| false);
+}
+
+#[test]
 fn array_programs_agree_to_rounding() {
     let cases = [
         case!(

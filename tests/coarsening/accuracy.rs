@@ -88,6 +88,8 @@ fn constant_powers_that_leave_the_range() {
     assert_eq!(single(2_f32.powi(120)).0, 2_f32.powi(-80));
     let repels = value_and_grad!(|p: f64| (0..400).fold(p, |d, _| 2.0 * d - 1.0));
     assert_eq!(repels(1.0), (1.0, 2_f64.powi(400)));
+    let logarithm = value_and_grad!(|p: f64| (0..50).fold(p, |d, _| 0.999 * d + 1.0).exp());
+    assert_eq!(logarithm(f64::NEG_INFINITY), (0.0, 0.0));
 }
 
 #[test]

@@ -212,3 +212,112 @@ fn each_path_through_a_branch_is_derived_once() {
     let printed = source!(value_and_grad!(|x: f64| (if x > 0.0 { x.exp() } else { x * x }).sin()));
     assert_eq!(printed.matches(".exp()").count(), 1, "{printed}");
 }
+
+#[test]
+fn every_spelling_of_a_counted_while_closes() {
+    macro_rules! check {
+        (|$d:ident, $i:ident, $n:ident| $looped:expr) => {{
+            let (compiled, plain) = both!(|p: f64, $n: i64| {
+                let (mut $d, mut $i): (f64, i64) = (p, -1);
+                $looped;
+                $d * p + $i as f64
+            });
+            for n in [-1, 0, 1, 2, 300] {
+                let (value, slope) = compiled(0.7, n);
+                agree((value, [slope]), |at| plain(at[0], n), &[0.7]);
+            }
+            assert_eq!(compiled(0.7, ENDLESS as i64).1, 2.0);
+            compiled
+        }};
+    }
+    let inclusive = check!(|d, i, n| while i <= n {
+        d = 0.5 * d + 1.0;
+        i += 1;
+    });
+    let message = outcome(|| inclusive(0.7, i64::MAX)).unwrap_err().message;
+    assert_eq!(message, "attempt to add with overflow");
+    _ = check!(|d, i, n| while -n <= i - 1 {
+        d = 0.5 * d + 1.0;
+        i -= 1;
+    });
+    _ = check!(|d, i, n| while i != n {
+        d = 0.5 * d + 1.0;
+        i += 1;
+    });
+    _ = check!(|d, i, n| loop {
+        d *= 0.5;
+        if i >= n {
+            break d += 1.0;
+        }
+        d += 1.0;
+        i += 1;
+    });
+    _ = check!(|d, i, n| loop {
+        d = 0.5 * d + 1.0;
+        i += 1;
+        if i > n {
+            break;
+        }
+    });
+}
+
+#[test]
+fn a_kink_and_a_root_see_the_rounding_of_the_loop() {
+    let hinge = grad!(|h: f64, n: usize| (0..n).fold(0.0, |t, _| t + h).max(1.0));
+    assert_eq!(hinge(0.1, 10), 0.0);
+    let (on, off) = on_and_off!(|h: f64, n: usize| (1.0 - (0..n).fold(0.0, |t, _| t + h)).sqrt());
+    assert_eq!(on(0.1, 10).0, off(0.1, 10).0);
+    close(on(0.1, 10).1, off(0.1, 10).1, 1e-14);
+}
+
+#[test]
+fn a_sum_that_is_there_to_round_stays() {
+    const WHOLE: f64 = 6_755_399_441_055_744.0;
+    let (compiled, plain) = both!(|x: f64, big: f64, n: usize| {
+        let (mut cents, mut other, mut short) = (x, x, x);
+        for _ in 0..n {
+            cents = (cents * 1.001 + WHOLE) - WHOLE;
+            other = big + (other * 1.001 - big);
+            let split = short * 1.001 * 281_474_976_710_657.0;
+            short = split - (split - short * 1.001);
+        }
+        cents + other + short
+    });
+    assert_eq!((compiled(100.0, WHOLE, 1000).0, plain(100.0, WHOLE, 1000)), (300.0, 300.0));
+}
+
+#[test]
+fn a_start_that_never_reaches_the_result_has_no_part_in_its_slopes() {
+    let swaps = grad!(|x: f64, y: f64, n: usize| {
+        (0..n).fold((x.sqrt(), y), |(a, b), _| (b * y, a * y)).0
+    });
+    assert_eq!(swaps(0.0, 1.0, 5001), (0.0, 5002.0));
+    let delays = grad!(|x: f64, y: f64, n: usize| {
+        (0..n).fold((y, y, x.sqrt(), y), |(_, b, c, d), _| (b, c, d, 0.5 * d + y)).0
+    });
+    assert_eq!(delays(0.0, 1.0, ENDLESS), (0.0, 2.0));
+}
+
+#[test]
+fn a_costly_branch_on_a_condition_from_outside_splits_the_loop() {
+    let value = value_and_grad!(|b: f64, is_power: bool, n: usize| {
+        (0..n).fold(1.0_f64, |d, _| if is_power { 2.0 * d.powf(b) } else { b * d + 3.0 })
+    });
+    close(value(0.5, true, ENDLESS).0, 4.0, 1e-15);
+    assert_eq!(value(0.5, false, ENDLESS), (6.0, 12.0));
+}
+
+#[test]
+fn a_small_array_closes_whatever_is_done_with_it_before_and_after() {
+    let slope = grad!(|x: f64, at: usize, n: usize| {
+        let mut state = [0.0; 6];
+        for (i, part) in state.iter_mut().enumerate() {
+            *part = x * i as f64;
+        }
+        for _ in 0..n {
+            state[0] = 0.5 * state[0] + state[5];
+        }
+        state[at]
+    });
+    assert_eq!([0, 3].map(|at| slope(1.0, at, ENDLESS)), [10.0, 3.0]);
+}

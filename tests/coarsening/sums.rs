@@ -92,3 +92,17 @@ fn a_sum_that_is_never_reached_reads_nothing_and_one_that_is_panics() {
     let message = "index out of bounds: the len is 2 but the index is 2";
     assert_eq!(outcome(|| compiled(0.5, true)).unwrap_err().message, message);
 }
+
+#[test]
+fn coefficients_that_cancel_among_themselves() {
+    // Σ x·y is far below its terms, and each y - w is exact.
+    let xs: Vec<_> = (-50..=50).map(|i| f64::from(i) * 0.1).collect();
+    let ys: Vec<_> = xs.iter().map(|x| 1e15 + (2.0 * x).round()).collect();
+    let (compiled, plain) = both!(|w: f64, n: usize| {
+        (0..n).fold(0.0, |total, k| {
+            let level = w + k as f64;
+            total + (0..xs.len()).map(|i| xs[i] * (ys[i] - level)).sum::<f64>()
+        })
+    });
+    close(compiled(1e15, 3).0, plain(1e15, 3), 1e-14);
+}

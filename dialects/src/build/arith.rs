@@ -53,6 +53,20 @@ numbered! {
     }
 }
 
+impl IntCmp {
+    /// The comparison that holds just where this one does not.
+    pub fn negated(self) -> Self {
+        use IntCmp::*;
+        [Ne, Eq, Sge, Sgt, Sle, Slt, Uge, Ugt, Ule, Ult][self as usize]
+    }
+
+    /// The same comparison, for operands that have changed places.
+    pub fn mirrored(self) -> Self {
+        use IntCmp::*;
+        [Eq, Ne, Sgt, Sge, Slt, Sle, Ugt, Uge, Ult, Ule][self as usize]
+    }
+}
+
 numbered! {
     /// An integer operation that can overflow.
     Arithmetic, Fits, "kind" { Add = 0, Sub = 1, Mul = 2 }

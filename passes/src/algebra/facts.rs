@@ -118,6 +118,7 @@ fn delicate_operands(op: Op, ranges: &Ranges) -> Vec<Value> {
         | MaxF | MinF | Abs | CopySign | Atan2 | Asin | Acos | Acosh | Atanh | Call | Callback => {
             op.operands()
         }
+        kind if kind.is_request() => op.operands(),
         Sqrt | Ln | Log2 | Log10 | Ln1p | PowF if range(0).low < 0.0 => op.operands(),
         DivF if !range(1).has_one_sign() => vec![op.operand(1)],
         _ => Vec::new(),

@@ -17,7 +17,7 @@ mod term;
 mod tests;
 
 use crate::simplify::simplify as fold;
-use dxir_dialects::{Func, Op, Result};
+use dxir_dialects::{Func, Op, Result, Value};
 use facts::{Ranges, delicate_values};
 use std::collections::HashSet;
 
@@ -40,6 +40,11 @@ impl Stage {
 pub(crate) fn stabilize(func: Func) -> Result {
     stable::recognise(func, Stage::Primal, &Ranges::of(func), &HashSet::new());
     Ok(())
+}
+
+/// The floats whose last bit may decide more than a last bit.
+pub(crate) fn delicate(func: Func) -> HashSet<Value> {
+    delicate_values(func, &Ranges::of(func))
 }
 
 /// Folds, and applies every rule that `stage` allows.

@@ -50,6 +50,7 @@ impl Step {
         let product = || by(0, 1, Factor::Times).or_else(|| by(1, 0, Factor::Times));
         let root = |degree| Summand { factor: Factor::OverNumber(degree), ..plain(0) };
         Some(Self::Sum(match (domain, op.kind()) {
+            (Domain::Sums, AddF | SubF) if undoes_a_sum(op, is_fixed) => return None,
             (Domain::Sums, AddF) | (Domain::Products, MulF) => vec![plain(0), plain(1)],
             (Domain::Sums, SubF) | (Domain::Products, DivF) => vec![plain(0), negated(1)],
             (Domain::Sums, NegF) => vec![negated(0)],
@@ -72,6 +73,24 @@ impl Step {
             Self::Choice([_, yes, no]) => vec![*yes, *no],
         }
     }
+}
+
+/// Whether `op` is `(x + c) - c` for a fixed c, or `t - (t - x)`. Those are ways to round x.
+fn undoes_a_sum(op: Op, is_fixed: &dyn Fn(Value) -> bool) -> bool {
+    let terms = |op: Op| match op.kind() {
+        Kind::AddF => Some([(op.operand(0), 1.0), (op.operand(1), 1.0)]),
+        Kind::SubF => Some([(op.operand(0), 1.0), (op.operand(1), -1.0)]),
+        _ => None,
+    };
+    let undoes = |(sum, outer): (Value, f64), (last, sign): (Value, f64)| {
+        let cancels = |(term, inner): (Value, f64)| match term.as_float().zip(last.as_float()) {
+            Some((term, last)) => outer * inner * term == -sign * last,
+            None => term == last && outer * inner == -sign,
+        };
+        let sum = sum.def().filter(|sum| is_fixed(last) || sum.kind() == Kind::SubF);
+        sum.and_then(terms).is_some_and(|terms| terms.into_iter().any(cancels))
+    };
+    terms(op).is_some_and(|[left, right]| undoes(left, right) || undoes(right, left))
 }
 
 /// The steps that make some values of variables and of fixed values.

@@ -1,15 +1,15 @@
 //! Copies a block for the case that a condition is known: φ(a, b) is a where its condition holds.
 
-use dxir_dialects::{Block, Builder, Kind, Loop, Mapping, Value};
-use std::collections::HashMap;
+use dxir_dialects::{Block, Builder, IntCmp, Kind, Loop, Mapping, Value};
+use indexmap::IndexMap;
 
 /// The conditions whose truth is known.
-pub(super) struct Assumption(HashMap<Value, bool>);
+pub(super) struct Assumption(IndexMap<Value, bool>);
 
 impl Assumption {
     /// That `condition` is `truth`, and what follows from that for those that it is made of.
     pub fn that(condition: Value, truth: bool) -> Self {
-        let (mut known, mut pending) = (HashMap::new(), vec![(condition, truth)]);
+        let (mut known, mut pending) = (IndexMap::new(), vec![(condition, truth)]);
         while let Some((value, truth)) = pending.pop() {
             let Some(op) = value.def().filter(|_| known.insert(value, truth).is_none()) else {
                 known.insert(value, truth);
@@ -39,8 +39,8 @@ impl Assumption {
     }
 
     fn truth(&self, condition: Value) -> Option<bool> {
-        let negated = condition.def_of(Kind::Xor).filter(|op| op.operand(1).as_int() == Some(-1));
-        self.0.get(&condition).copied().or_else(|| self.0.get(&negated?.operand(0)).map(|it| !it))
+        let of_opposite = || self.0.iter().find(|known| is_opposite(condition, *known.0));
+        self.0.get(&condition).copied().or_else(|| of_opposite().map(|(_, truth)| !truth))
     }
 
     /// Copies the ops of `block` that then run, and gives what it yields.
@@ -70,5 +70,17 @@ impl Assumption {
             old.iter().map(|arg| body.block().add_arg(arg.ty(), arg.loc())).collect();
         let yields = self.copy(body, looped.block(), &mut Mapping::of(&old, &args));
         b.with_loc(looped.0.loc()).counted(count, &looped.inits(), body.yield_(&yields))
+    }
+}
+
+/// Whether `condition` is the negation of `other`. Upstream spells that of a comparison of integers
+/// as another comparison.
+fn is_opposite(condition: Value, other: Value) -> bool {
+    let comparison =
+        |value: Value| value.def().and_then(|op| Some((IntCmp::of(op)?, op.operands())));
+    match comparison(condition) {
+        Some((predicate, operands)) => comparison(other) == Some((predicate.negated(), operands)),
+        None => (condition.def_of(Kind::Xor))
+            .is_some_and(|op| op.operand(0) == other && op.operand(1).as_int() == Some(-1)),
     }
 }

@@ -7,7 +7,7 @@ use super::unroll::weight;
 use dxir_dialects::{Block, Builder, Func, Kind, Loop, Mapping, Op};
 
 /// The most that one identity may copy, in [`weight`].
-const MAX_COPIED: usize = 128;
+pub(super) const MAX_COPIED: usize = 128;
 
 /// How often one loop may be split.
 const MAX_SPLITS: usize = 2;

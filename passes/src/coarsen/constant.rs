@@ -44,6 +44,8 @@ pub(super) fn power(system: &System, step: &Matrix) -> Option<Matrix> {
 pub(super) fn apply(p: Precision, system: &System, map: &Matrix) -> Vec<Value> {
     let (b, columns) = (p.b, system.columns(p.b));
     let number = |wide: Wide| b.float(columns[0].ty(), wide.known().expect("a known map"));
+    // Only a loop repeats the rounding of a factor. A shrinking increment makes NaN of an infinity.
+    let is_repeated = system.looped.0.ancestors().skip(1).any(|op| op.kind().is_loop());
     let row = |(row, entries): (usize, &Vec<Option<Wide>>)| {
         let (mut constant, mut terms, mut own) = (Wide::ZERO, Vec::new(), None);
         for (at, (&entry, &column)) in entries.iter().zip(&columns).enumerate() {
@@ -52,7 +54,8 @@ pub(super) fn apply(p: Precision, system: &System, map: &Matrix) -> Vec<Value> {
                 constant = p.fma(entry, p.widen(column), constant);
                 continue;
             }
-            if at == row && entry.known().is_some_and(|it| NEAR_ONE.contains(&it)) {
+            let is_increment = |it: f64| NEAR_ONE.contains(&it) && (it >= 1.0 || is_repeated);
+            if at == row && entry.known().is_some_and(is_increment) {
                 (own, entry) = (Some(column), p.fma(Wide::ONE, entry, p.negate(Wide::ONE)));
             }
             if at != row || own.is_none() || entry != Wide::ZERO {

@@ -2,8 +2,7 @@
 //! longer wait for each other, and nothing is saved.
 
 use super::report::{Notes, names};
-use dxir_dialects::{Arithmetic, Builder, IntCmp, Kind, Loop, Op, Scalar, Sign, Use, Value};
-use std::collections::HashSet;
+use dxir_dialects::{Arithmetic, Builder, IntCmp, Kind, Loop, Op, Scalar, Sign, Value};
 
 /// The op that adds a step to the value carried at `position`, or takes one from it, and the step.
 pub(super) fn step(looped: Loop, position: usize) -> Option<(Op, Value)> {
@@ -14,25 +13,25 @@ pub(super) fn step(looped: Loop, position: usize) -> Option<(Op, Value)> {
         (Kind::AddF, &[step, second]) if second == arg => step,
         _ => return None,
     };
-    (!step.is_inside(looped.0)).then_some((op, step))
+    (!step.is_inside(looped.0) && arg.ty().scalar().is_some()).then_some((op, step))
 }
 
 pub(super) fn is_progression(looped: Loop, position: usize) -> bool {
     step(looped, position).is_some()
 }
 
-/// Closes the progressions of a counted loop, and says whether it had any.
-pub(super) fn close(looped: Loop, notes: &mut Notes) -> bool {
+/// Closes the progressions of a counted loop that are not delicate, and says whether it had any.
+pub(super) fn close(looped: Loop, is_delicate: &[bool], notes: &mut Notes) -> bool {
     let mut changed = false;
     for (position, arg) in looped.args().into_iter().enumerate() {
         let Some((op, step)) = step(looped, position) else { continue };
         let (init, result) = (looped.inits()[position], looped.0.result(position));
         let sign = if arg.ty().holds_floats() {
-            if decides([arg, result]) {
+            if is_delicate[position] {
                 // Ten steps of 0.1 stay below 1, and 10 · 0.1 does not.
                 notes.add(
                     looped,
-                    format!("{}: not closed, as a condition sees its rounding", names([arg])),
+                    format!("{}: not closed, as a jump or a kink sees its rounding", names([arg])),
                 );
                 continue;
             }
@@ -90,34 +89,4 @@ fn hoist_check(looped: Loop, op: Op, init: Value) -> Option<Sign> {
     check.set_operand(0, b.cmpi(IntCmp::Ule, looped.count(), most));
     check.move_before(looped.0);
     Some(fits.sign())
-}
-
-/// Whether a small change of these values may make a large one, by way of a comparison or its kin.
-fn decides(values: [Value; 2]) -> bool {
-    use Kind::*;
-    let (mut seen, mut pending) = (HashSet::new(), values.to_vec());
-    while let Some(value) = pending.pop() {
-        if !seen.insert(value) {
-            continue;
-        }
-        for Use { op, operand } in value.uses() {
-            match op.kind() {
-                CmpF | ToInt | Floor | Ceil | Trunc | Round | RoundEven | RemF | CopySign => {
-                    return true;
-                }
-                kind if kind == Callback || kind.is_request() => return true,
-                For | While => {
-                    let at = operand - Loop(op).first_init();
-                    pending.extend([Loop(op).block().arg(1 + at), op.result(at)]);
-                }
-                Yield | Continue => {
-                    let parent = op.parent().expect("a loop or a branch");
-                    pending.push(parent.result(operand));
-                    pending.extend(Loop::of(parent).map(|it| it.block().arg(1 + operand)));
-                }
-                _ => pending.extend(op.results().into_iter().filter(|it| it.ty().holds_floats())),
-            }
-        }
-    }
-    false
 }

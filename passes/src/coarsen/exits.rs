@@ -1,7 +1,5 @@
-//! Loops that may stop early.
-//!
-//! Where a counter alone decides, the passes are counted ahead. Otherwise the loop runs as written, so
-//! that it stops where Rust's does, and only its derivative is closed:
+//! A loop that may stop early runs as written, so that it stops where Rust's does. Only its
+//! derivative is closed:
 //!
 //! ```text
 //! input:   s = while go with s = p { (go, s) = f(s) }
@@ -11,53 +9,11 @@
 
 use super::affine::Domain;
 use super::assume::Assumption;
+use super::close;
 use super::report::{Notes, names};
 use super::system::System;
-use super::{close, counters};
 use crate::loops::hoist_invariants;
-use dxir_dialects::{Builder, IntCmp, Kind, Loop, Mapping, Op, Scalar, Sign, Value};
-
-/// `while i < n { ..; i += 1 }` is a counted loop, and so is its mirror image. Says whether this is one.
-pub(super) fn count_ahead(looped: Loop, notes: &mut Notes) -> bool {
-    let Some((position, bound, rises, sign)) = counter(looped) else { return false };
-    let (b, go) = (Builder::before(looped.0), looped.yields()[0]);
-    let ends = [looped.inits()[position], bound];
-    let [low, high] = if rises { ends } else { [ends[1], ends[0]] };
-    let distance = b.sub(b.apply(sign.pick(Kind::MaxSi, Kind::MaxUi), &[low, high]), low);
-    let count = b.cast(distance, Sign::Unsigned, Scalar::Index);
-
-    let [going, last] = [true, false].map(|it| Assumption::that(go, it).passes(b, looped, count));
-    let does_nothing = last.block().body().into_iter().all(Op::is_speculatable)
-        && last.yields()[1..] == last.args()[1..];
-    let steps_by_one = counters::step(going, position).is_some_and(|(op, step)| {
-        step.as_int() == Some(1) && op.kind() == if rises { Kind::AddI } else { Kind::SubI }
-    });
-    last.0.erase();
-    if !(does_nothing && steps_by_one) {
-        going.0.erase();
-        return false;
-    }
-    notes.add(looped, "its passes are counted ahead");
-    looped.0.replace_with(&[&[b.bool(false)], &going.0.results()[1..]].concat());
-    true
-}
-
-/// If the loop goes on just while a carried integer is below a bound, or above it: its position, the
-/// bound, which of the two, and how they compare.
-fn counter(looped: Loop) -> Option<(usize, Value, bool, Sign)> {
-    (looped.count().as_int()? == -1 && looped.inits()[0].as_int()? == -1).then_some(())?;
-    let test = looped.yields()[0].def()?;
-    let (sign, is_less) = match IntCmp::of(test)? {
-        IntCmp::Slt => (Sign::Signed, true),
-        IntCmp::Sgt => (Sign::Signed, false),
-        IntCmp::Ult => (Sign::Unsigned, true),
-        IntCmp::Ugt => (Sign::Unsigned, false),
-        _ => return None,
-    };
-    let side = (0..2).find(|&side| !test.operand(1 - side).is_inside(looped.0))?;
-    let position = looped.args().iter().position(|&arg| arg == test.operand(side))?;
-    Some((position, test.operand(1 - side), is_less == (side == 0), sign))
-}
+use dxir_dialects::{Builder, IntCmp, Kind, Loop, Mapping, Op, Value};
 
 /// Gives a loop the derivative of a closed form, if all its floats have one. Says whether it did.
 pub(super) fn close(looped: Loop, notes: &mut Notes) -> bool {
@@ -69,6 +25,8 @@ pub(super) fn close(looped: Loop, notes: &mut Notes) -> bool {
         Some("it calls plain Rust")
     } else if looped.0.holds_loop() {
         Some("it holds a loop")
+    } else if !looped.0.walk().into_iter().all(may_run_twice) {
+        Some("it holds a recursion or a nested macro")
     } else {
         floats.is_empty().then_some("it carries no float")
     };
@@ -131,6 +89,11 @@ pub(super) fn close(looped: Loop, notes: &mut Notes) -> bool {
     };
     looped.0.replace_with(&b.if_else(has_run, last_pass, |_| inits));
     true
+}
+
+/// The last pass runs once to be recorded, and once for its derivative.
+fn may_run_twice(op: Op) -> bool {
+    op.kind().is_pure() || op.kind() == Kind::Assert
 }
 
 /// Runs a copy of `looped`, and gives the number of its last pass and the state before that pass.

@@ -39,10 +39,34 @@ impl Matrix {
         })
     }
 
+    /// Whether each entry is there.
+    fn pattern(&self) -> Vec<Vec<bool>> {
+        self.0.iter().map(|row| row.iter().map(Option::is_some).collect()).collect()
+    }
+
+    /// The least power from which on the same entries are there, and whether each is. There is
+    /// none if states take turns, as those of a swap do.
+    pub fn lasting(&self) -> Option<(usize, Vec<Vec<bool>>)> {
+        let (step, states) = (self.pattern(), self.0.len());
+        let mut power = step.clone();
+        // Wielandt's bound, for a pattern that does settle.
+        for passes in 1..=states * states {
+            let entry = |row: &[bool], column: usize| {
+                column >= states && row[column] || (0..states).any(|at| row[at] && step[at][column])
+            };
+            let next: Vec<Vec<_>> =
+                power.iter().map(|row| (0..row.len()).map(|at| entry(row, at)).collect()).collect();
+            if next == power {
+                return Some((passes, power));
+            }
+            power = next;
+        }
+        None
+    }
+
     /// Whether each entry is there in some power.
     fn reach(&self) -> Vec<Vec<bool>> {
-        let mut reach: Vec<Vec<_>> =
-            self.0.iter().map(|row| row.iter().map(Option::is_some).collect()).collect();
+        let mut reach = self.pattern();
         for via in 0..reach.len() {
             let onward = reach[via].clone();
             for row in reach.iter_mut().filter(|row| row[via]) {
@@ -72,7 +96,8 @@ impl Matrix {
         self.changing().into_iter().map(paths).sum()
     }
 
-    /// This map `count` times over, in a loop over the bits of `count`, which is at least 1.
+    /// This map `count` times over, in a loop over the bits of `count`. A `count` that is not known
+    /// is at least the power that [lasts](Self::lasting).
     pub fn power(&self, p: Precision, count: Value) -> Self {
         if let Some(count) = count.as_int().filter(|_| self.is_known()) {
             return self.known_power(p, count as u64);
@@ -99,11 +124,20 @@ impl Matrix {
         let zeros = b.cast(zeros, Sign::Unsigned, Scalar::Index);
         // The bits below the highest, moved to the top.
         let bits = b.apply(Kind::Shl, &[b.apply(Kind::Shl, &[count, zeros]), b.index(1)]);
-        rebuild(&b.repeat(b.sub(b.index(63), zeros), &flatten(b, self), |b, done, power| {
-            let power = rebuild(power);
-            let square = power.after(p.at(b), &power);
-            let is_set = b.cmpi(IntCmp::Slt, b.apply(Kind::Shl, &[bits, done]), b.index(0));
-            b.if_else(is_set, |b| flatten(b, &square.after(p.at(b), self)), |b| flatten(b, &square))
-        }))
+        let mut power =
+            rebuild(&b.repeat(b.sub(b.index(63), zeros), &flatten(b, self), |b, done, power| {
+                let power = rebuild(power);
+                let square = power.after(p.at(b), &power);
+                let is_set = b.cmpi(IntCmp::Slt, b.apply(Kind::Shl, &[bits, done]), b.index(0));
+                b.if_else(
+                    is_set,
+                    |b| flatten(b, &square.after(p.at(b), self)),
+                    |b| flatten(b, &square),
+                )
+            }));
+        let (_, lasts) = self.lasting().expect("a map whose entries last");
+        let entries = power.0.iter_mut().flatten().zip(lasts.into_iter().flatten());
+        entries.filter(|(_, lasts)| !lasts).for_each(|(entry, _)| *entry = None);
+        power
     }
 }

@@ -1,10 +1,11 @@
 //! Replaces loops by closed forms, so that what is differentiated is a formula.
 //!
 //! After Shen et al., "Coarsening Optimization for Differentiable Programming" (OOPSLA 2021). A closed
-//! form is no less accurate than its loop. Where only the numbers can tell, it is guarded, and the
+//! recurrence is no less accurate than its loop. Where only the numbers can tell, it is guarded, and the
 //! loop runs if the guard fails.
 
 mod affine;
+mod ahead;
 mod assume;
 mod branches;
 mod close;
@@ -25,10 +26,11 @@ pub(crate) use report::Notes;
 pub use report::describe_loops;
 pub(crate) use wide::expand as expand_wide;
 
-use crate::NO_COARSENING;
 use crate::loops::{hoist, hoist_invariants};
 use crate::simplify::simplify;
+use crate::{NO_COARSENING, algebra};
 use dxir_dialects::{Builder, Func, Kind, Loop, Result};
+use std::cell::LazyCell;
 
 /// The attribute of a `dxir.vjp` whose loops may be differentiated as a whole.
 pub(crate) const COARSE: &str = "coarse";
@@ -52,8 +54,8 @@ pub(crate) fn coarsen(func: Func) -> Result {
         tidy(func)?;
     }
     let mut changed = false;
-    for looped in Loop::innermost_first(func.0) {
-        changed |= close_loop(looped, &mut notes);
+    for (looped, is_delicate) in survey(func) {
+        changed |= close_loop(looped, &is_delicate, &mut notes);
     }
     if changed {
         tidy(func)?;
@@ -78,7 +80,7 @@ fn bring_into_shape(func: Func, notes: &mut Notes) -> bool {
     let mut changed = scalarize::small_arrays(func);
     for looped in Loop::innermost_first(func.0) {
         if looped.may_stop() {
-            changed |= exits::count_ahead(looped, notes);
+            changed |= ahead::count(looped, notes);
         } else if unroll::pays(looped) && !close::is_formula(looped) {
             notes.add(looped, "unrolled");
             unroll::unroll(looped);
@@ -88,8 +90,15 @@ fn bring_into_shape(func: Func, notes: &mut Notes) -> bool {
     changed
 }
 
+/// The loops, innermost first, each with whether a jump sees the last bit of each of its results.
+fn survey(func: Func) -> Vec<(Loop, Vec<bool>)> {
+    let delicate = LazyCell::new(|| algebra::delicate(func));
+    let flags = |looped: Loop| looped.0.results().iter().map(|it| delicate.contains(it)).collect();
+    Loop::innermost_first(func.0).into_iter().map(|looped| (looped, flags(looped))).collect()
+}
+
 /// Closes what can be closed of one loop, and says whether anything was.
-fn close_loop(looped: Loop, notes: &mut Notes) -> bool {
+fn close_loop(looped: Loop, is_delicate: &[bool], notes: &mut Notes) -> bool {
     hoist_invariants(looped);
     if looped.may_stop() {
         return exits::close(looped, notes);
@@ -100,6 +109,6 @@ fn close_loop(looped: Loop, notes: &mut Notes) -> bool {
     let loops = branches::unswitch(looped, notes);
     let is_split = loops.len() > 1;
     loops.into_iter().fold(is_split, |changed, looped| {
-        changed | close::recurrences(looped, notes) | counters::close(looped, notes)
+        changed | close::recurrences(looped, notes) | counters::close(looped, is_delicate, notes)
     })
 }

@@ -33,7 +33,13 @@ pub(super) fn small_arrays(func: Func) -> bool {
     !small.is_empty()
 }
 
-/// The versions of one array, and whether each is only handed on or accessed at a constant index.
+/// The outermost loop that is `op` or holds it.
+fn nest(op: Op) -> Option<Op> {
+    op.ancestors().filter(|op| op.kind().is_loop()).last()
+}
+
+/// The versions of one array in its [`nest`], or outside all of them, and whether each is only handed
+/// on or accessed at a constant index. To take it apart once for a whole nest costs nothing.
 fn versions(array: Value) -> (HashSet<Value>, bool) {
     let length = array.ty().length().unwrap_or_default() as u64;
     let (mut versions, mut pending, mut is_plain) = (HashSet::new(), vec![array], true);
@@ -44,8 +50,11 @@ fn versions(array: Value) -> (HashSet<Value>, bool) {
         all.into_iter().chain([op.result(at)])
     };
     let is_constant = |index: Value| index.as_int().is_some_and(|index| (index as u64) < length);
+    let nest_of = |value: Value| value.def().or(value.block().parent()).and_then(nest);
+    let home = nest_of(array);
     while let Some(version) = pending.pop() {
-        if !versions.insert(version) {
+        let is_elsewhere = nest_of(version) != home;
+        if is_elsewhere && version.def_of(Kind::Empty).is_none() || !versions.insert(version) {
             continue;
         }
         match version.def().map(|op| (op, op.kind())) {
@@ -65,6 +74,7 @@ fn versions(array: Value) -> (HashSet<Value>, bool) {
         }
         for Use { op, operand } in version.uses() {
             match op.kind() {
+                _ if home.is_some() && nest(op) != home => {}
                 Kind::Extract => is_plain &= is_constant(op.operand(1)),
                 Kind::Insert => {
                     is_plain &= is_constant(op.operand(2));

@@ -32,13 +32,16 @@ pub(super) fn least_count(
     if step.products() > MAX_PRODUCTS && !is_constant {
         return Err(format!("a squaring would take more than {MAX_PRODUCTS} products"));
     }
+    // A zero in the place of an entry that is not there would bring back a value that was dropped.
+    let lasting = if is_constant { Some(1) } else { step.lasting().map(|it| it.0) };
+    let lasting = lasting.ok_or("its values take turns")?;
     // In instructions, roughly.
     let product = if system.scalar() == Scalar::F64 { 8 } else { 3 };
     let squaring = if is_constant { 0 } else { product * step.products() };
     let entry = if system.domain == Domain::Sums { 12 } else { 80 };
     let rest = 16 + entry * step.entries().count();
     let pays = |bits: &u32| *bits as usize * squaring + rest <= system.cost().max(1) << bits;
-    let least = 1 << (2..32).find(pays).unwrap_or(32);
+    let least = (2 * lasting).max(1 << (2..32).find(pays).unwrap_or(32));
     match system.looped.count().as_int() {
         Some(count) if (count as usize) < least => Err(format!("it pays from {least} passes on")),
         _ => Ok(least),

@@ -5,8 +5,8 @@
 //! output:  A = Σ aᵢ;  B = Σ bᵢ;  for .. { s = A + B·w, or the sum as written if that has cancelled }
 //! ```
 //!
-//! The error is that of moving w by as much as rounding moves a sum. That is not so for a square, which
-//! would lose every digit near a perfect fit, and so none is expanded.
+//! The error is that of a sum of all the products aᵢ and bᵢ·w. A square would lose every digit near a
+//! perfect fit, and so none is expanded.
 
 use super::affine::{Affine, Domain, Form};
 use super::guards::{all, is_within};
@@ -19,7 +19,7 @@ use std::collections::HashSet;
 /// The most sums of coefficients for one loop.
 const MAX_MOMENTS: usize = 32;
 
-/// Once a result is this much below its terms, the sum runs as written.
+/// Once a result is this much below the sizes of all its products, the sum runs as written.
 const MAX_CANCELLATION: f64 = (1_u64 << 32) as f64;
 
 /// A sum of coefficients below this may have lost terms to underflow.
@@ -35,6 +35,12 @@ struct Sums {
     variables: Vec<Value>,
     /// An array that each pass reads another element of.
     swept: Value,
+}
+
+/// For each sum, the totals of its coefficients, and those of their sizes.
+struct Moments {
+    signed: Vec<Form>,
+    sizes: Vec<Form>,
 }
 
 /// Pulls `inner` out if it can, and says whether it did.
@@ -101,7 +107,7 @@ impl Sums {
 
     /// Sums the coefficients in `f64`, at `b`. The program may never get as far as the inner loop, so
     /// this cannot fail: where it would, or would not pay, the constant terms are NaN.
-    fn moments(&self, b: Builder) -> Vec<Form> {
+    fn moments(&self, b: Builder) -> Moments {
         let count = self.inner.count();
         let is_repeated = b.cmpi(IntCmp::Ugt, self.outer.count(), b.index(1));
         let reads = self
@@ -123,8 +129,10 @@ impl Sums {
         let mut forms = self.affine.forms(p, &self.inner.yields(), leaf, |it| mapping.get(it));
 
         let (zero, mut sums) = (b.zero(b.ty(Scalar::F64)), Vec::new());
-        for term in forms.iter().flat_map(Form::values) {
-            sums.push(body.add(body.block().add_arg(zero.ty(), b.loc()), term.high.value(body)));
+        for term in forms.iter().flat_map(Form::values).map(|term| term.high.value(body)) {
+            for term in [term, body.apply(Kind::Abs, &[term])] {
+                sums.push(body.add(body.block().add_arg(zero.ty(), b.loc()), term));
+            }
         }
         let mut inits = vec![zero; sums.len()];
         inits.push(b.bool(true));
@@ -133,9 +141,11 @@ impl Sums {
             b.counted(b.select(runs, count, b.index(0)), &inits, body.yield_(&sums)).0.results();
 
         let mut guards = vec![runs, sums.pop().expect("the flag")];
-        for ((column, moment), sum) in forms.iter_mut().flatten().zip(sums) {
-            guards.extend(column.map(|_| is_within(b, sum, LEAST_MOMENT, f64::INFINITY)));
-            *moment = Wide::of(Term::Computed(sum));
+        let mut sizes = forms.clone();
+        let entries = forms.iter_mut().flatten().zip(sizes.iter_mut().flat_map(Form::values_mut));
+        for (((column, moment), size), sums) in entries.zip(sums.chunks(2)) {
+            guards.extend(column.map(|_| is_within(b, sums[1], LEAST_MOMENT, f64::INFINITY)));
+            [*moment, *size] = [sums[0], sums[1]].map(|sum| Wide::of(Term::Computed(sum)));
         }
         let is_sound = all(b, guards);
         for form in &mut forms {
@@ -143,7 +153,7 @@ impl Sums {
             let checked = b.select(is_sound, constant.high.value(b), b.float(zero.ty(), f64::NAN));
             *constant = Wide::of(Term::Computed(checked));
         }
-        forms
+        Moments { signed: forms, sizes }
     }
 
     /// Copies the data of a pass into `body`, and gives whether its reads and checks are all good.
@@ -174,19 +184,20 @@ impl Sums {
     }
 
     /// Puts the closed form in the place of the inner loop, and that loop behind its guard.
-    fn replace(&self, moments: &[Form]) {
+    fn replace(&self, moments: &Moments) {
         let b = Builder::before(self.inner.0);
         let p = Precision { b, is_paired: false };
         let size = |value: Value| b.apply(Kind::Abs, &[value]);
         let (mut results, mut guards) = (Vec::new(), Vec::new());
-        for (form, init) in moments.iter().zip(self.inner.inits()) {
+        for ((form, sizes), init) in
+            moments.signed.iter().zip(&moments.sizes).zip(self.inner.inits())
+        {
             let term = |(column, moment): (&Option<Value>, &Wide)| {
                 p.fma(*moment, column.map_or(Wide::ONE, |it| p.widen(it)), Wide::ZERO).high.value(b)
             };
-            let terms: Vec<_> = form.iter().map(term).collect();
-            let total = |terms: Vec<Value>| terms.into_iter().reduce(|sum, term| b.add(sum, term));
-            let bound = total(terms.iter().copied().map(size).collect()).expect("a constant term");
-            let sum = total(terms).expect("a constant term");
+            let add = |sum, term| b.add(sum, term);
+            let sum = form.iter().map(term).reduce(add).expect("a constant term");
+            let bound = sizes.iter().map(term).map(size).reduce(add).unwrap_or(b.zero(sum.ty()));
             let least = b.mul(bound, b.float(sum.ty(), 1.0 / MAX_CANCELLATION));
             guards.push(b.cmpf(FloatCmp::Olt, least, size(sum)));
             let sum = p.add(p.widen(init).high, Term::Computed(sum)).value(b);

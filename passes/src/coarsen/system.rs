@@ -45,8 +45,12 @@ impl System {
                 return Err(Obstacle::Size);
             }
             let roots: Vec<_> = states.iter().map(|&at| end.operand(at)).collect();
-            let affine =
-                Affine::read(&roots, domain, &is_state, &is_fixed).map_err(Obstacle::Value)?;
+            let affine = Affine::read(&roots, domain, &is_state, &is_fixed).map_err(|value| {
+                let condition = value.def_of(Kind::If).map(|branch| branch.operand(0));
+                condition
+                    .filter(|&it| is_fixed(it))
+                    .map_or(Obstacle::Value(value), Obstacle::Choice)
+            })?;
             let (used, addends): (Vec<_>, Vec<_>) =
                 affine.leaves.iter().partition(|&&it| is_state(it));
             states.extend(used.into_iter().map(|arg: Value| arg.number() - 1));
@@ -150,6 +154,9 @@ impl Obstacle {
                             .any(|op| op.inputs().iter().any(is_state))
                 };
                 match ops.last() {
+                    Some(op) if matches!(op.kind(), Kind::AddF | Kind::SubF) => {
+                        format!("the sum at {} is there for its rounding", place(op.loc()))
+                    }
                     Some(op) if op.kind() == Kind::Extract && has_state(&value) => {
                         "it depends on an array that the loop changes".into()
                     }

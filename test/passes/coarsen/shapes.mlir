@@ -92,7 +92,7 @@ func.func @breaks(%p: f32, %a: f32, %limit: f32) -> f32 {
 // Σ (xᵢ - xᵢ·w) is Σ xᵢ - w·Σ xᵢ, and runs as written only behind a guard.
 // CHECK: pulled out of the loop
 // CHECK-LABEL: @pulled_out
-// CHECK: scf.for {{.*}} -> (f64, f64)
+// CHECK: scf.for {{.*}} -> (f64, f64, f64, f64)
 // CHECK: scf.for unsigned %{{.*}} to %arg2
 // CHECK: scf.if
 // CHECK: } else {
@@ -138,4 +138,20 @@ func.func @squares_stay(%p: f64, %x: tensor<100xf64>, %n: index) -> f64 {
     scf.yield %sum : f64
   }
   return %r : f64
+}
+
+// -----
+
+// Types that no front end emits stay as they are.
+// CHECK-LABEL: @other_types
+// CHECK: scf.for {{.*}} -> (tensor<4xf64>, f16)
+func.func @other_types(%p: tensor<4xf64>, %h: f16, %n: index) -> (tensor<4xf64>, f16) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %r:2 = scf.for %k = %c0 to %n step %c1 iter_args(%d = %p, %t = %h) -> (tensor<4xf64>, f16) {
+    %d1 = arith.addf %d, %p : tensor<4xf64>
+    %t1 = arith.addf %t, %h : f16
+    scf.yield %d1, %t1 : tensor<4xf64>, f16
+  }
+  return %r#0, %r#1 : tensor<4xf64>, f16
 }
