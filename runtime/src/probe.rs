@@ -149,3 +149,27 @@ operators! {
 }
 
 impl<L: ?Sized, R: ?Sized> Lacks for Operands<L, R> {}
+
+/// A marked type with a `clone` or a `to_owned` that is written by hand, or a reference to one.
+pub trait OwnClone {}
+
+impl<T: OwnClone + ?Sized> OwnClone for &T {}
+impl<T: OwnClone + ?Sized> OwnClone for &mut T {}
+
+/// What [`DereferenceBeforeCloning`] gives. Nothing can be done with it.
+pub struct CopyOfTheReference;
+
+/// Stops a call that copies a reference, where a derivative would run the type's own method.
+#[allow(missing_docs, clippy::wrong_self_convention, reason = "they stand in for std's")]
+pub trait DereferenceBeforeCloning: Sized {
+    fn clone(self) -> CopyOfTheReference {
+        CopyOfTheReference
+    }
+
+    fn to_owned(self) -> CopyOfTheReference {
+        CopyOfTheReference
+    }
+}
+
+impl<T: OwnClone + ?Sized> DereferenceBeforeCloning for &&T {}
+impl<T: OwnClone + ?Sized> DereferenceBeforeCloning for &&mut T {}

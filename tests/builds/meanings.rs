@@ -56,7 +56,43 @@ mod own_methods {
         grad!(|x: f64| marked::V(x).norm()); // hidden
         grad!(|x: f64, n: i32| x * n.div_ceil(2) as f64); // hidden
         grad!(|x: f64, v: &[f64]| { let y = x - 1.0; x.abs() + y.abs() + v[0].abs() + (x * y).abs() });
+        grad!(|v: &[f64]| { let first = v[0]; v.iter().map(|&x| x.abs()).sum::<f64>() * first.abs() });
     }
+
+    #[differentiable]
+    mod fields {
+        use super::Signed;
+        pub struct Body { mass: f64, path: Vec<[f64; 2]>, seen: &'static f64 }
+        impl Body {
+            fn size(&self, other: &Self) -> f64 { self.mass.abs() + other.path[0][1].abs() }
+            fn seen(&self) -> f64 { self.seen.abs() } // hidden
+        }
+    }
+
+    #[differentiable]
+    fn far(outer: &marked::Outer) -> f64 { outer.1.norm() } // hidden
+
+    pub trait Area: Sized { fn area(self) -> f64 { 0.0 } fn side(&self) -> f64 { 0.0 } }
+    impl Area for V {}
+    impl Area for &V {}
+}
+
+#[differentiable]
+fn imports(v: V) -> f64 { use self::own_methods::Area; v.side() } // hidden
+
+#[differentiable]
+fn imports_nothing(v: V) -> f64 { v.side() + v.norm() }
+
+#[differentiable]
+fn twice(h: &Halving) -> f64 { (&h).clone().0 } // hidden
+
+#[differentiable]
+fn generic<T: Clone>(value: &T) -> T { value.clone() } // hidden
+
+fn traits_of_marked_types() {
+    use {marked::Shape, own_methods::Area};
+    grad!(|x: f64| V(x).area()); // hidden
+    grad!(|x: f64| (&&V(x)).side()); // hidden
 }
 
 struct Plain(Vec<f64>);
@@ -94,7 +130,9 @@ mod marked {
     #[derive(Clone)]
     pub struct Cloned(pub f64); // hidden
 
-    impl V { pub fn norm(&self) -> f64 { self.0 } }
+    impl V { pub fn norm(&self) -> f64 { self.0 } pub fn side(&self) -> f64 { self.0 } }
+    pub trait Shape { fn area(&self) -> f64; }
+    impl Shape for V { fn area(&self) -> f64 { self.0 } }
     impl Clone for Halving { fn clone(&self) -> Self { Self(self.0 / 2.0) } }
     impl Drop for Guard<'_> { fn drop(&mut self) { *self.0 = 0.0; } }
     impl super::Add for V { type Output = V; fn add(self, other: V) -> V { V(self.0 + other.0) } }
@@ -118,6 +156,8 @@ fn main() {
     grad!(|p: &marked::Outer| (*p).0);
 
     grad!(|x: f64| Halving(x).clone().0);
+    grad!(|x: f64| (&&Halving(x)).clone().0); // hidden
+    grad!(|x: f64| generic(&&Halving(x)).0);
     grad!(|x: f64| vec![Halving(x)][0].0);
     grad!(|x: f64| [Halving(x)].to_vec()[0].0); // hidden
     grad!(|x: f64| [Halving(x)].iter().cloned().map(|it| it.0).sum::<f64>()); // hidden
@@ -125,6 +165,7 @@ fn main() {
     grad!(|x: f64| Holder(Halving(x)).clone().0.0); // hidden
 
     grad!(|mut x: f64| match (0, 0) { (0, _) | (_, 0) if { x *= 2.0; false } => 0.0, _ => x }); // hidden
+    grad!(|mut x: f64| { [2, 1].sort_by(|a: &u8, b| { x *= 2.0; a.cmp(b) }); x }); // hidden
     grad!(|x: f64, n: u8| match n { 0 | 1 if x > 0.0 => x, _ => -x });
     grad!(|v: &[f64]| { let (mut w, mut i) = ([0.0; 2], 0); w[{ i += 1; 0 }] += if i > 0 { &v[0] } else { &v[1] }; w[0] }); // hidden
 }

@@ -146,3 +146,34 @@ mod neighbours {
         }
     }
 }
+
+/// Names that only an inner block knows are no business of the checks for hidden names.
+#[dxir::differentiable]
+mod inner_names {
+    pub enum Level {
+        None,
+        Some(u8),
+    }
+
+    pub fn larger(mut a: u8, mut b: u8) -> u8 {
+        if a < b {
+            use std::mem;
+            mem::swap(&mut a, &mut b);
+        }
+        a
+    }
+
+    pub fn number(level: Level) -> u8 {
+        use Level::*;
+        match level {
+            None => 0,
+            Some(number) => number,
+        }
+    }
+}
+
+#[test]
+fn a_block_may_import_names_that_look_like_stds() {
+    use inner_names::*;
+    assert_eq!(larger(number(Level::None), number(Level::Some(3))), 3);
+}

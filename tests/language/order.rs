@@ -59,3 +59,27 @@ fn tuples_arrays_and_options_compare() {
         }
     });
 }
+
+#[dxir::differentiable]
+mod contrary {
+    #[derive(Clone, Copy, PartialEq, Eq, PartialOrd)]
+    pub struct Key(pub usize);
+
+    impl Ord for Key {
+        fn cmp(&self, other: &Self) -> std::cmp::Ordering {
+            other.0.cmp(&self.0)
+        }
+    }
+}
+
+#[test]
+fn a_sort_goes_by_less_than_where_cmp_disagrees() {
+    use contrary::Key;
+    check!(|v: &[f64]| {
+        let mut keys: Vec<Key> = (0..v.len()).map(|i| Key((i + 2) % v.len())).collect();
+        let mut order: Vec<usize> = (0..v.len()).collect();
+        order.sort_by_key(|&i| keys[i]);
+        keys.sort();
+        v[keys[0].0] * v[order[0]].sin() + v[keys.iter().max().unwrap().0]
+    });
+}

@@ -11,6 +11,7 @@ use crate::model::{Class, Method, Receiver, Standard};
 use Shape::*;
 use indexmap::IndexMap;
 use proc_macro2::{Ident, TokenStream};
+use quote::ToTokens;
 
 /// The type of `self`, given the type that a method belongs to.
 #[derive(Clone, Copy, PartialEq)]
@@ -23,11 +24,15 @@ pub enum Shape {
 }
 
 /// A marked type's own method.
-pub struct Inherent {
+pub struct Own {
     pub ty: TokenStream,
     pub name: String,
     pub shape: Shape,
+    pub is_of_trait: bool,
 }
+
+/// The methods that every shared reference has, and that copy it.
+pub const COPYING: [&str; 2] = ["clone", "to_owned"];
 
 /// The iterators that the language can make.
 const ITERATORS: &str = "slice::Iter<_> slice::IterMut<_> slice::Windows<_> slice::Chunks<_> \
@@ -39,8 +44,7 @@ const ITERATORS: &str = "slice::Iter<_> slice::IterMut<_> slice::Windows<_> slic
     iter::MapWhile<_,_> iter::Scan<_,_,_>";
 
 /// The methods that change the length of a `Vec`.
-const RESIZING: &str =
-    "push pop insert remove retain truncate clear resize extend extend_from_slice";
+const RESIZING: &str = "push pop insert remove swap_remove retain truncate clear resize append extend extend_from_slice";
 
 /// A type of std's that has methods.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -100,7 +104,7 @@ impl Owner {
         let is_array = matches!(self, Self::Slice | Self::Array | Self::Vec);
         match self {
             // These are of traits that every shared reference has too.
-            _ if among("clone to_owned") || among("partial_cmp") && is_scalar => &[Value],
+            _ if COPYING.contains(&name) || among("partial_cmp") && is_scalar => &[Value],
             Self::Integer | Self::Bool if name == "cmp" => &[Value],
             Self::Integer | Self::Bool if among("max min clamp") => &[],
             Self::Float if name == "total_cmp" => but_shared,
@@ -161,13 +165,14 @@ impl Owner {
         match sort {
             Sort::Scalar => is_scalar && shape == Value,
             Sort::Iterator => self == Self::Iterator,
+            Sort::Marked => false,
             Sort::Any => self != Self::Slice || shape != Value,
         }
     }
 }
 
 /// Statements that compile only if no trait hides one of the methods that a body calls.
-pub fn confirm(called: &IndexMap<(Sort, String), Ident>, own: &[Inherent]) -> TokenStream {
+pub fn confirm(called: &IndexMap<(Sort, String), Ident>, own: &[Own]) -> TokenStream {
     let (mut names, mut checks) = (IndexMap::new(), TokenStream::new());
     for owner in Owner::ALL {
         let mut calls = TokenStream::new();
@@ -183,10 +188,12 @@ pub fn confirm(called: &IndexMap<(Sort, String), Ident>, own: &[Inherent]) -> To
         }
     }
     for ((_, name), token) in called {
-        for Inherent { ty, shape, .. } in own.iter().filter(|method| method.name == *name) {
+        for Own { ty, shape, is_of_trait, .. } in own.iter().filter(|method| method.name == *name) {
             let (marker, token) =
                 (ours!(::dxir::__private::marker::<#ty>()), *names.entry(name).or_insert(token));
-            let others = [Value, Shared, Mutable].into_iter().filter(|other| other != shape);
+            // A trait often hands its methods on to references, and `clone_guard` sees to the rest.
+            let twice = (!is_of_trait && !COPYING.contains(&name.as_str())).then_some(Twice);
+            let others = [Value, Shared, Mutable].into_iter().chain(twice).filter(|it| it != shape);
             checks.extend(others.map(|shape| shape.calls(&marker, token)));
         }
     }
@@ -196,6 +203,19 @@ pub fn confirm(called: &IndexMap<(Sort, String), Ident>, own: &[Inherent]) -> To
         impl<T> RenameTheMethodOfTheOtherTrait for T {}
         #checks
     }
+}
+
+/// If a body may clone, the import that stops it from cloning a reference to a reference to a type
+/// whose `Clone` is written by hand. Only the body itself knows its receivers, so it must be in scope there.
+pub fn clone_guard(body: &impl ToTokens) -> Option<syn::Stmt> {
+    let import = ours! {
+        #[allow(unused_imports)]
+        use ::dxir::__private::DereferenceBeforeCloning as _;
+    };
+    COPYING
+        .iter()
+        .any(|name| crate::items::mentions(body, name))
+        .then(|| syn::parse_quote!(#import))
 }
 
 /// A statement that compiles only if the pointers that lead from `place` to a slice have no method

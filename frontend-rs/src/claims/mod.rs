@@ -5,7 +5,8 @@ mod methods;
 mod nd;
 mod receivers;
 
-pub use methods::{Inherent, Shape, not_of_wrapper};
+pub use methods::{COPYING, Own, Shape, clone_guard, not_of_wrapper};
+pub use receivers::Fields;
 
 pub use nd::ndarray;
 
@@ -37,32 +38,54 @@ pub struct Claims {
 
 impl Claims {
     pub fn of_closure(closure: &syn::ExprClosure) -> Self {
-        let values = Values::of(|values| values.visit_expr_closure(closure));
+        let values = Values::of(&Fields::default(), |values| values.visit_expr_closure(closure));
         let mut claims = Self { values, ..Self::default() };
-        claims.visit_expr_closure(closure);
+        closure.inputs.iter().for_each(|input| claims.visit_pat(input));
+        claims.visit_return_type(&closure.output);
+        match crate::request::bare(&closure.body) {
+            syn::Expr::Block(body) => visit::visit_block(&mut claims, &body.block),
+            body => claims.visit_expr(body),
+        }
         claims
     }
 
-    pub fn of_item(item: &syn::Item) -> Self {
-        let mut claims = Self { values: Values::of(|it| it.visit_item(item)), ..Self::default() };
+    pub fn of_type(item: &syn::Item) -> Self {
+        let mut claims = Self::default();
         claims.visit_item(item);
-        if let syn::Item::Fn(function) = item {
-            let is_import = |it: &&syn::Stmt| matches!(it, syn::Stmt::Item(syn::Item::Use(_)));
-            claims
-                .imports
-                .extend(function.block.stmts.iter().filter(is_import).map(|it| quote!(#it)));
+        claims
+    }
+
+    /// Those of a function, given the fields of the structs beside it.
+    pub fn of_function(sig: &syn::Signature, body: &syn::Block, fields: &Fields) -> Self {
+        let is_import = |it: &&syn::Stmt| matches!(it, syn::Stmt::Item(syn::Item::Use(_)));
+        let (imports, rest): (Vec<_>, Vec<_>) = body.stmts.iter().partition(is_import);
+        // An import may hide one of those structs.
+        let fields = if imports.is_empty() { fields } else { &Fields::default() };
+        let values = Values::of(fields, |values| {
+            values.visit_signature(sig);
+            values.visit_block(body);
+        });
+        let mut claims = Self { values, ..Self::default() };
+        let is_glob = |import: &&syn::Stmt| crate::items::mentions(import, "*");
+        if !imports.iter().any(is_glob) && !rest.iter().copied().any(is_refused) {
+            claims.imports.extend(imports.iter().map(|it| quote!(#it)));
+            claims.visit_signature(sig);
+            visit::visit_block(&mut claims, body);
         }
         claims
+    }
+
+    /// The imports and the names of the methods, as a block for [`confirm_calls`].
+    pub fn calls(&self) -> TokenStream {
+        let (imports, names) = (&self.imports, self.methods.values());
+        quote!({ #imports #(#names;)* })
     }
 
     /// An item that compiles only if they hold. The parser takes no marked path for std's.
-    pub fn confirm(&self, is_marked: impl Fn(&syn::Path) -> bool, own: &[Inherent]) -> TokenStream {
+    pub fn confirm(&self, is_marked: impl Fn(&syn::Path) -> bool, own: &[Own]) -> TokenStream {
         let paths = self.paths.values().filter(|it| !is_marked(&it.0)).map(|it| &it.1);
         let (imports, methods) = (&self.imports, methods::confirm(&self.methods, own));
-        ours! {
-            #[allow(warnings, unused, deprecated, clippy::all, clippy::pedantic)]
-            const _: () = { fn __dxir_claims() { #imports #(#paths)* #methods } };
-        }
+        unused_item(ours!(#imports #(#paths)* #methods))
     }
 
     fn claim(&mut self, role: &str, path: &syn::Path, check: TokenStream) {
@@ -277,6 +300,13 @@ impl Visit<'_> for Claims {
         }
     }
 
+    // No derivative reaches such a block, and its names may mean nothing outside it.
+    fn visit_block(&mut self, block: &syn::Block) {
+        if !block.stmts.iter().any(is_refused) {
+            visit::visit_block(self, block);
+        }
+    }
+
     // The parser refuses the other items.
     fn visit_item(&mut self, item: &syn::Item) {
         use syn::Item as I;
@@ -284,6 +314,67 @@ impl Visit<'_> for Claims {
             visit::visit_item(self, item);
         }
     }
+}
+
+/// An item that compiles only if no trait hides a method of a type from elsewhere, in the function
+/// whose [calls](Claims::calls) these are. It stands next to that, or if `is_below` in a module there.
+pub fn confirm_calls(calls: syn::Block, own: &[Own], is_below: bool) -> TokenStream {
+    let (mut imports, mut called) = (TokenStream::new(), IndexMap::new());
+    for statement in calls.stmts {
+        match statement {
+            syn::Stmt::Item(syn::Item::Use(mut import)) => {
+                if is_below {
+                    lower(&mut import.tree);
+                }
+                imports.extend(quote!(#import));
+            }
+            syn::Stmt::Expr(syn::Expr::Path(name), _) => {
+                let is_own = |name: &&Ident| own.iter().any(|method| **name == method.name);
+                let name = name.path.get_ident().filter(is_own);
+                called.extend(name.map(|name| ((Sort::Marked, name.to_string()), name.clone())));
+            }
+            _ => {}
+        }
+    }
+    if called.is_empty() {
+        return TokenStream::new();
+    }
+    let (around, checks) = (
+        is_below.then(|| {
+            ours!(
+                use super::*;
+            )
+        }),
+        methods::confirm(&called, own),
+    );
+    unused_item(ours!(#around { #imports #checks }))
+}
+
+/// Makes an import mean the same one module further down.
+fn lower(tree: &mut syn::UseTree) {
+    match tree {
+        syn::UseTree::Group(all) => all.items.iter_mut().for_each(lower),
+        syn::UseTree::Path(step) if step.ident == "self" => {
+            step.ident = Ident::new("super", step.ident.span());
+        }
+        syn::UseTree::Path(step) if step.ident == "super" => {
+            *tree = syn::parse_quote!(super::#tree)
+        }
+        _ => {}
+    }
+}
+
+/// Statements, in a function that nothing calls.
+fn unused_item(statements: TokenStream) -> TokenStream {
+    ours! {
+        #[allow(warnings, unused, deprecated, clippy::all, clippy::pedantic)]
+        const _: () = { fn __dxir_claims() { #statements } };
+    }
+}
+
+/// Whether the parser refuses the inner block that a statement is in.
+fn is_refused(statement: &syn::Stmt) -> bool {
+    matches!(statement, syn::Stmt::Item(item) if !matches!(item, syn::Item::Fn(_) | syn::Item::Const(_)))
 }
 
 /// The expressions in the input of a macro that the parser knows.

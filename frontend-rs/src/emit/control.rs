@@ -311,6 +311,7 @@ impl Emitter<'_> {
         for &slot in &assigned {
             if !carried.contains_key(&slot) {
                 let before = self.get(slot)?;
+                let before = self.with_references(&before, &frame.values[&slot]);
                 carried.insert(slot, self.carry([outer, inner], slot, &before)?);
             }
         }

@@ -1,6 +1,7 @@
 //! Gives values one shape, so that they can pass out of a branch or round a loop.
 
 use super::Emitter;
+use super::places::Place;
 use super::value::{Array, Column, Num, Val};
 use crate::layout::Layout;
 use crate::model::Ty;
@@ -15,7 +16,7 @@ pub fn is_alike(a: &Val, b: &Val) -> bool {
             a.len() == b.len() && a.iter().zip(b).all(|(a, b)| is_alike(a, b))
         }
         (Val::Num(_), Val::Num(_)) | (Val::Array(_), Val::Array(_)) => true,
-        (Val::Ref(a), Val::Ref(b)) => a == b,
+        (Val::Ref(a), Val::Ref(b)) => a.shape() == b.shape(),
         (Val::Function(a), Val::Function(b)) => Rc::ptr_eq(a, b),
         (Val::Window(a), Val::Window(b)) => Rc::ptr_eq(a, b),
         (Val::Iter(a), Val::Iter(b)) => Rc::ptr_eq(a, b),
@@ -40,6 +41,7 @@ impl Emitter<'_> {
                 self.conformed(&zero, ty)?
             }
             (Val::Num(num), _) => self.lifted(*num).into(),
+            (Val::Ref(place), _) => Val::Ref(Rc::new(place.map(&mut |num| self.lifted(num)))),
             (Val::Tuple(fields), _) => {
                 let parts = ty.parts().unwrap_or_default();
                 let fields = fields.iter().zip(&parts);
@@ -59,6 +61,21 @@ impl Emitter<'_> {
             }
             (other, _) => other.clone(),
         })
+    }
+
+    /// `value`, where each part that is unset and that `later` has a reference in holds one too.
+    pub(super) fn with_references(&self, value: &Val, later: &Val) -> Val {
+        match (value, later) {
+            (Val::Unset, Val::Ref(place)) if self.is_in_scope(place.slot()) => {
+                Val::Ref(Rc::new(place.shape()))
+            }
+            (Val::Unset | Val::Tuple(_), Val::Tuple(parts)) if !later.is_data() => {
+                let own = |at| if let Val::Tuple(own) = value { &own[at] } else { value };
+                let part = |(at, later)| self.with_references(own(at), later);
+                Val::Tuple(parts.iter().enumerate().map(part).collect())
+            }
+            _ => value.clone(),
+        }
     }
 
     /// `array` with the tensor types that its type gives, and with only its open lengths in the IR.
@@ -128,6 +145,15 @@ impl Emitter<'_> {
                 [Val::Tuple(a), Val::Tuple(b)]
             }
             [value, Val::Unset] if value.is_data() => self.with_filler(arms, value)?,
+            [value @ Val::Ref(place), Val::Unset] if self.is_in_scope(place.slot()) => {
+                self.with_filler(arms, value)?
+            }
+            [Val::Ref(a), Val::Ref(b)] if a != b && is_alike(values[0], values[1]) => {
+                let lifted = |(place, b): (&Rc<Place>, _)| {
+                    Val::Ref(Rc::new(self.within(b, |e| place.map(&mut |num| e.lifted(num)))))
+                };
+                [(a, arms[0]), (b, arms[1])].map(lifted)
+            }
             [Val::List(_) | Val::Array(_), Val::List(_) | Val::Array(_)] => {
                 let [a, b] = [0, 1].map(|at| self.within(arms[at], |e| e.array(values[at])));
                 self.aligned_arrays(arms, [a?, b?])?.map(Val::Array)

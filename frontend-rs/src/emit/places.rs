@@ -52,6 +52,21 @@ impl Place {
     pub fn slot(&self) -> Slot {
         self.slot
     }
+
+    /// The same with another number in place of each index, start and length.
+    pub fn map(&self, new: &mut dyn FnMut(Num) -> Num) -> Self {
+        let step = |step: &Step| match *step {
+            Step::Index(at) => Step::Index(new(at)),
+            Step::Range(start, length) => Step::Range(new(start), new(length)),
+            other => other,
+        };
+        Self { slot: self.slot, steps: self.steps.iter().map(step).collect() }
+    }
+
+    /// The same with zeros for those numbers. Two places that differ only in them have one shape.
+    pub fn shape(&self) -> Self {
+        self.map(&mut |_| Num::usize(0))
+    }
 }
 
 impl From<Slot> for Place {

@@ -90,6 +90,11 @@ impl Emitter<'_> {
         self.frames.last_mut().expect("the function's frame").values.insert(slot, value);
     }
 
+    /// Whether a variable was declared in a region that is still open.
+    pub(super) fn is_in_scope(&self, slot: Slot) -> bool {
+        self.frames.iter().any(|frame| frame.get(slot).is_some())
+    }
+
     pub(super) fn get(&mut self, slot: Slot) -> Result<Val> {
         let found = self
             .frames

@@ -235,6 +235,7 @@ impl Val {
                 offset: offset.map(|offset| offset.map(new)),
                 column: column.map(true, new),
             }),
+            Self::Ref(place) => Self::Ref(Rc::new(place.map(&mut |num| num.map(new)))),
             other => other.clone(),
         }
     }

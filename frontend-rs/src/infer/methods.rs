@@ -9,7 +9,7 @@ use crate::model::{
     Standard, Written, nd,
 };
 use crate::parse::refuse;
-use crate::refusal::{Reason, Result};
+use crate::refusal::{Reason, Result, unsupported};
 use proc_macro2::Span;
 
 #[derive(Clone, Copy)]
@@ -43,6 +43,15 @@ impl<'a> Inference<'a> {
         if let (Some(id), false) = (marked, is_ours)
             && let Some(function) = library.method(id, name, span)?
         {
+            if self.parser.generic_clones.contains(&expr.id) && !function.is_copy() {
+                let what =
+                    "this `clone` in a generic function, of a type whose `Clone` is not derived";
+                return unsupported(
+                    span,
+                    what,
+                    "derive it, or call it by its type, as in `Point::clone(p)`",
+                );
+            }
             return self.marked(expr, function, &types);
         }
         if let (
@@ -212,6 +221,9 @@ impl<'a> Inference<'a> {
         if method == Detach {
             return Ok(args[1]);
         }
+        if method == Consult {
+            return self.call(args[1], &[], span);
+        }
         if method == SomeIf {
             let bool = self.table.prim(Prim::Bool);
             return self.unify(bool, args[0], span).map(|()| self.table.add(Node::Option(args[1])));
@@ -236,7 +248,7 @@ impl<'a> Inference<'a> {
             ToVec | Collect => return Ok(self.table.array(item, Some(Length::Vec))),
             Push => return self.coerce(item, last, span).map(|()| self.unit()),
             GetMut => return Ok(self.table.add(Node::Option(item))),
-            Truncate | Detach | MapArray | FromFn | SomeIf => return Ok(self.unit()),
+            Truncate | Detach | Consult | MapArray | FromFn | SomeIf => return Ok(self.unit()),
             IntoIter | Rev | Skip | Take | StepBy => item,
             Windows | Chunks | ChunksExact => self.table.array(item, Some(Length::Slice)),
             Map => self.call(last, &[item], span)?,

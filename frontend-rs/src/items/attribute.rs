@@ -1,4 +1,4 @@
-//! `#[differentiable]`. It leaves the item as it is, and adds its macro and its glue.
+//! `#[differentiable]`. It leaves what the item does as it is, and adds its macro and its glue.
 
 use super::describe::condition;
 use super::link::Unit;
@@ -46,6 +46,7 @@ fn marked(options: TokenStream, tokens: &TokenStream) -> Result<TokenStream> {
     match &mut item {
         I::Mod(syn::ItemMod { content: Some((_, items)), .. }) => {
             module(&mut unit, items)?;
+            items.iter_mut().for_each(|item| _ = guard_clones(item));
             items.push(I::Verbatim(unit.finish()));
             return Ok(item.into_token_stream());
         }
@@ -56,11 +57,33 @@ fn marked(options: TokenStream, tokens: &TokenStream) -> Result<TokenStream> {
     unit.is_local = !item_name(&item).is_some_and(|name| unit.consts.is_in_module(name));
     unit.add(&item, &options);
     let added = unit.finish();
-    Ok(quote!(#tokens #added))
+    Ok(if guard_clones(&mut item) { quote!(#item #added) } else { quote!(#tokens #added) })
+}
+
+/// Puts the [`clone_guard`] into the bodies of an item that need it. Gives whether there was any.
+fn guard_clones(item: &mut syn::Item) -> bool {
+    let bodies = match item {
+        syn::Item::Fn(function) => vec![&mut *function.block],
+        syn::Item::Impl(item) => (item.items.iter_mut())
+            .filter_map(
+                |it| if let syn::ImplItem::Fn(it) = it { Some(&mut it.block) } else { None },
+            )
+            .collect(),
+        _ => Vec::new(),
+    };
+    let mut is_changed = false;
+    for body in bodies {
+        if let Some(guard) = crate::claims::clone_guard(body) {
+            body.stmts.insert(0, guard);
+            is_changed = true;
+        }
+    }
+    is_changed
 }
 
 fn module(unit: &mut Unit, items: &mut [syn::Item]) -> Result {
     use syn::Item as I;
+    unit.fields = crate::claims::Fields::of(items);
     for item in items.iter_mut() {
         let sig = signature_of(item).cloned();
         let options = match item {

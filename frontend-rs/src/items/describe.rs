@@ -9,7 +9,7 @@ use super::record::{self, Key, Kind, Link, SLOPES};
 use super::search::{Search, is_among};
 use super::signature::{self, Choices, is_generic};
 use super::{item_name, ours};
-use crate::claims::{Claims, Inherent, Shape};
+use crate::claims::{COPYING, Claims, clone_guard};
 use crate::consts::{self, Origin};
 use crate::model::Prim;
 use crate::parse::spelling;
@@ -69,7 +69,7 @@ impl Unit {
             _ => return,
         };
         if matches!(self.drafts[&key].record.kind, Kind::Adt | Kind::Alias) {
-            self.claims.push(Claims::of_item(item));
+            self.claims.insert(key, Claims::of_type(item));
         }
         self.declare(name, Declared::Marked(key));
         // An item under such an attribute may not be there at all.
@@ -128,14 +128,10 @@ impl Unit {
                         record.kind = Kind::Operator;
                         self.operators.push((key, header.clone()));
                     }
-                    if let (None, Some(this), false) =
-                        (last, method.sig.receiver(), record.kind == Kind::Refused)
+                    if COPYING.iter().any(|name| method.sig.ident == name)
+                        && spelling(&method.block) != "{*self}"
                     {
-                        let (ty, name) = (
-                            super::library::sample(owners[0], &self.generics_of(owners[0])),
-                            method.sig.ident.unraw().to_string(),
-                        );
-                        self.inherent.push(Inherent { ty, name, shape: Shape::of(this) });
+                        self.clones_by_hand(owners[0]);
                     }
                     (&method.sig.ident, key)
                 }
@@ -192,7 +188,9 @@ impl Unit {
         if let Some(clause) = &within.generics.where_clause {
             sig.generics.make_where_clause().predicates.extend(clause.predicates.clone());
         }
+        self.fields.enter(Some(owner));
         let key = self.function(&parse_quote!(#sig #block), true, options);
+        self.fields.enter(None);
         let guard = check.map(|path| of_trait(owner, &quote!(#path), name)).unwrap_or_default();
         self.guards.push((spelling(owner), name.to_string(), guard));
         key
@@ -232,9 +230,10 @@ impl Unit {
         }
         let kind = if options.is_foreign { Kind::Foreign } else { Kind::Function };
         let claimed = if options.is_foreign { block } else { &*item.block };
-        self.claims.push(Claims::of_item(&parse_quote!(#sig #claimed)));
+
         let uses = Search::run(None, |search| search.function(sig, block));
         let key = self.draft(kind, quote!(#sig #block), uses, glue);
+        self.claims.insert(key, Claims::of_function(sig, claimed, &self.fields));
         self.drafts[&key].imports = imports;
         match &options.slopes {
             Some(syn::Expr::Closure(closure)) => {
@@ -256,12 +255,28 @@ impl Unit {
         let mut sig = syn::Signature { constness: None, output: parse_quote!(), ..like.clone() };
         sig.inputs = parse_quote!(#(#pats: #types),*);
         sig.ident = Ident::new("__dxir_slopes", closure.or1_token.span);
-        let glue = Glue { items: ours!(#sig { let _ = || #body; }), ..Glue::default() };
+        let guard = clone_guard(body);
+        let glue = Glue { items: ours!(#sig { #guard let _ = || #body; }), ..Glue::default() };
         sig.output = parse_quote!(-> _);
-        self.claims.push(Claims::of_closure(closure));
+
         let block = parse_quote!({ #body });
         let uses = Search::run(None, |search| search.function(&sig, &block));
-        self.draft(Kind::Function, quote!(#sig #block), uses, glue)
+        let key = self.draft(Kind::Function, quote!(#sig #block), uses, glue);
+        self.claims.insert(key, Claims::of_closure(closure));
+        key
+    }
+
+    fn clones_by_hand(&mut self, adt: Key) {
+        let draft = &mut self.drafts[&adt];
+        if let (true, Ok(item)) =
+            (self.cloned.insert(adt), syn::parse2::<syn::DeriveInput>(draft.record.body.stream()))
+        {
+            let (name, (params, args, clause)) = (&item.ident, item.generics.split_for_impl());
+            draft
+                .glue
+                .items
+                .extend(ours!(impl #params ::dxir::__private::OwnClone for #name #args #clause {}));
+        }
     }
 
     /// Whether a bound is `dxir::Float`, which the glue then confirms.

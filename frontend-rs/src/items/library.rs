@@ -3,7 +3,7 @@
 use super::ours;
 use super::record::Key;
 use super::signature::{as_type, is_generic, parameters};
-use crate::claims::{Inherent, Shape};
+use crate::claims::Own;
 use crate::model::Constant;
 use crate::parse::spelling;
 use crate::refusal::{Result, unsupported};
@@ -30,6 +30,8 @@ pub struct Library {
     /// What a path, or the start of one, means in a scope.
     pub(super) links: HashMap<(Scope, Vec<String>), Scope>,
     pub(super) outside: HashMap<(Scope, Vec<String>), Outside>,
+    /// The methods of its types.
+    pub methods: Vec<Own>,
 }
 
 pub(super) enum Entry {
@@ -143,18 +145,6 @@ impl Library {
     /// Whether a path at the call site means something marked.
     pub fn is_marked(&self, path: &syn::Path) -> bool {
         !matches!(self.resolve(Scope::CALL_SITE, path), Ok(None))
-    }
-
-    /// The methods that its types have of their own.
-    pub fn inherent_methods(&self) -> Vec<Inherent> {
-        let methods =
-            self.adts().flat_map(|adt| adt.methods.iter().map(move |method| (adt, method)));
-        let inherent = methods.filter(|it| it.1.of_trait.is_none()).filter_map(|(adt, method)| {
-            let shape =
-                Shape::of(self.function(method.function, Span::call_site()).ok()?.sig.receiver()?);
-            Some(Inherent { ty: sample(adt.key, &adt.generics), name: method.name.clone(), shape })
-        });
-        inherent.collect()
     }
 
     /// The struct or enum with an [`Adt::id`].

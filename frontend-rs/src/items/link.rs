@@ -8,7 +8,7 @@ use super::record::{self, Key, Kind, Link, Parcel, Record, SLOPES, braced};
 use super::search::{Role, Search, Use, is_among, is_capital};
 use super::transport::{self, Fetch};
 use super::{Misuse, error, ours, signature};
-use crate::claims::{Claims, Inherent};
+use crate::claims::{Claims, Fields};
 use crate::consts::{self, Consts, Origin};
 use crate::model::{Constant, Prim};
 use indexmap::{IndexMap, IndexSet};
@@ -42,8 +42,10 @@ pub struct Unit {
     /// For each method its type and name, and a check that holds unless another has the same.
     pub guards: Vec<(String, String, TokenStream)>,
     /// What each item takes for std's.
-    pub claims: Vec<Claims>,
-    pub inherent: Vec<Inherent>,
+    pub claims: IndexMap<Key, Claims>,
+    pub fields: Fields,
+    /// The types whose `clone` or `to_owned` is written by hand.
+    pub cloned: IndexSet<Key>,
     /// The functions of operators, with their impls.
     pub operators: Vec<(Key, Header)>,
     declared: HashMap<String, Declared>,
@@ -123,7 +125,9 @@ impl Unit {
             tokens.extend(Glue { items: guard.clone(), ..Glue::default() }.finish(0));
         }
         let is_marked = |path: &syn::Path| self.declared.contains_key(&names(path)[0]);
-        tokens.extend(self.claims.iter().map(|claims| claims.confirm(is_marked, &self.inherent)));
+        let own =
+            record::methods(&self.drafts.iter().map(|(key, it)| (*key, &it.record)).collect());
+        tokens.extend(self.claims.values().map(|claims| claims.confirm(is_marked, &own)));
         for (key, header) in &self.operators {
             let all = self.operators.iter().map(|operator| &operator.1);
             self.drafts[key].glue.methods.extend(header.has_no_rival(all));
@@ -290,6 +294,8 @@ impl Unit {
                 here.extend(transport::define(vis, name, *key, &parcel));
                 continue;
             }
+            let claims = parcel.0.iter().filter_map(|record| self.claims.get(&record.key));
+            let calls: TokenStream = claims.map(Claims::calls).collect();
             let (mut fetches, mut macros) = (Vec::new(), Vec::new());
             for number in awaited {
                 let path = &self.fetches[number];
@@ -311,7 +317,13 @@ impl Unit {
                 macros.push(ours!(#probe::it));
             }
             if self.is_local {
-                here.extend(transport::define_later((vis, name), &parcel, &fetches, &macros));
+                here.extend(transport::define_later(
+                    (vis, name),
+                    &parcel,
+                    (&calls, false),
+                    &fetches,
+                    &macros,
+                ));
                 continue;
             }
             // While a macro is pending in a module, rustc cannot tell that a name there has none.
@@ -319,7 +331,13 @@ impl Unit {
                 syn::Visibility::Public(_) => vis.clone(),
                 _ => syn::parse_quote!(pub(crate)),
             };
-            hidden.extend(transport::define_later((&inner, name), &parcel, &fetches, &macros));
+            hidden.extend(transport::define_later(
+                (&inner, name),
+                &parcel,
+                (&calls, true),
+                &fetches,
+                &macros,
+            ));
             here.extend(ours!(#[doc(hidden)] #[allow(unused_imports)] #vis use #module::#name;));
         }
         let hidden = (!hidden.is_empty())

@@ -19,7 +19,7 @@ type Records<'a> = IndexMap<Key, &'a Record>;
 /// The library of a call site, given what each of its paths brought, and a token of the user's.
 pub fn library(fetched: &[(syn::Path, Parcel)], site: Span) -> Result<Library> {
     let records: Records = fetched.iter().flat_map(|it| &it.1.0).map(|it| (it.key, it)).collect();
-    let mut library = Library::default();
+    let mut library = Library { methods: record::methods(&records), ..Library::default() };
     for (path, parcel) in fetched {
         let target = parcel.root().and_then(|root| scope(&records, Link::To(root.key)));
         library.links.extend(target.map(|it| ((Scope::CALL_SITE, library::names(path)), it)));

@@ -25,7 +25,7 @@ mod site;
 mod transport;
 
 pub use attribute::mark;
-pub use glue::replace_word;
+pub use glue::{mentions, replace_word};
 pub use library::{Adt, Function, Item, Library, Scope, Variant};
 pub use search::expressions;
 pub use signature::type_of;

@@ -2,11 +2,12 @@
 //! an error or a panic in a helper has the helper's line.
 
 use super::ours;
+use crate::claims::{Own, Shape};
 use crate::model::{Constant, Literal, Prim};
 use indexmap::IndexMap;
 use proc_macro2::{Delimiter, Group, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
-use syn::parse::{Parse, ParseStream};
+use syn::parse::{Parse, ParseStream, Parser};
 use syn::{LitInt, LitStr, Token};
 
 /// What names a marked item among all crates.
@@ -97,6 +98,35 @@ impl Parcel {
     pub fn root(&self) -> Option<&Record> {
         self.0.first()
     }
+}
+
+/// The methods of the types among `records`, but for those that no derivative can call by name.
+pub fn methods(records: &IndexMap<Key, &Record>) -> Vec<Own> {
+    let target = |link: &Link| if let Link::To(key) = link { records.get(key) } else { None };
+    let is_for_reference = |function: &Record| {
+        let this = function.links.iter().find(|link| link.0 == "Self").and_then(|it| target(&it.1));
+        this.is_some_and(|it| syn::parse2::<syn::TypeReference>(it.body.stream()).is_ok())
+    };
+    let signature =
+        |input: ParseStream| Ok((input.parse::<syn::Signature>()?, input.parse::<Group>()?));
+    let mut own = Vec::new();
+    for adt in records.values().filter(|record| record.kind == Kind::Adt) {
+        let members =
+            || adt.links.iter().filter_map(|it| Some((it.0.split_once('.')?, target(&it.1)?)));
+        let ty = super::library::sample(adt.key, &adt.generics());
+        own.extend(members().filter_map(|((of_trait, name), function)| {
+            let is_alone = || members().filter(|other| other.0.1 == name).count() == 1;
+            let is_of_trait = !of_trait.is_empty();
+            if function.kind != Kind::Function
+                || is_of_trait && (!is_alone() || is_for_reference(function))
+            {
+                return None;
+            }
+            let shape = Shape::of(signature.parse2(function.body.stream()).ok()?.0.receiver()?);
+            Some(Own { ty: ty.clone(), name: name.into(), shape, is_of_trait })
+        }));
+    }
+    own
 }
 
 /// The name of the link from a type to an associated function or constant.

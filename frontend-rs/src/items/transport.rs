@@ -11,6 +11,7 @@
 
 use super::record::{self, Kind, Link, Parcel, Record, SLOPES, all};
 use super::{Misuse, error, library, ours};
+use crate::claims::confirm_calls;
 use crate::consts::Consts;
 use indexmap::IndexMap;
 use proc_macro2::{Group, Ident, Span, TokenStream};
@@ -92,31 +93,39 @@ impl Parse for Fetch {
     }
 }
 
-/// Defines the macro of an item once `macros` have brought what `fetches` mean.
+/// Defines the macro of an item once `macros` have brought what `fetches` mean, and then has
+/// [its calls confirmed](confirm_calls).
 pub fn define_later(
     (vis, name): (&syn::Visibility, &Ident),
     parcel: &Parcel,
+    (calls, is_below): (&TokenStream, bool),
     fetches: &[Fetch],
     macros: &[TokenStream],
 ) -> TokenStream {
     let fetches = fetches.iter().map(|Fetch { number, path }| ours!(#number #path));
-    chain(macros, "finish", ours!(#name #vis { #(#fetches)* } #parcel))
+    chain(macros, "finish", ours!(#name #vis { #(#fetches)* } { #calls } #is_below #parcel))
 }
 
 /// The end of the chain that [`define_later`] began.
 pub fn finish(input: TokenStream) -> TokenStream {
     let state = |input: ParseStream| {
         let (name, vis, fetches) = (input.parse()?, input.parse()?, input.parse::<Group>()?);
-        Ok((name, vis, all::<Fetch>.parse2(fetches.stream())?, input.parse()?, all(input)?))
+        let calls = all::<syn::Block>.parse2(input.parse::<Group>()?.stream())?;
+        let calls = (calls, input.parse::<syn::LitBool>()?.value);
+        Ok((name, vis, all::<Fetch>.parse2(fetches.stream())?, calls, input.parse()?, all(input)?))
     };
-    let (name, vis, fetches, Parcel(mut own), parcels) = match state.parse2(input) {
-        Ok(state) => state,
-        Err(failure) => return error(&failure.into()),
-    };
+    let (name, vis, fetches, (calls, is_below), Parcel(mut own), parcels) =
+        match state.parse2(input) {
+            Ok(state) => state,
+            Err(failure) => return error(&failure.into()),
+        };
     let fetched: IndexMap<_, (_, Parcel)> =
         fetches.iter().zip(parcels).map(|(fetch, it)| (fetch.number, (&fetch.path, it))).collect();
     let mut checks: TokenStream =
         fetched.values().flat_map(|(path, parcel)| confirm(parcel.root()?, path)).collect();
+    let far = fetched.values().flat_map(|(_, parcel)| &parcel.0).map(|record| (record.key, record));
+    let methods = record::methods(&far.collect());
+    checks.extend(calls.into_iter().map(|calls| confirm_calls(calls, &methods, is_below)));
     for record in &mut own {
         record.links.retain_mut(|(name, link)| {
             let Link::Awaited(number) = *link else { return true };

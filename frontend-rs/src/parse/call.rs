@@ -5,7 +5,9 @@ use super::pattern::Constructor;
 use super::routine::Generic;
 use super::{Parser, refuse, spelling};
 use crate::items::{self, Item};
-use crate::model::{Build, Expr, ExprKind, Free, Length, LocalId, Method, Prim, Ty, Written};
+use crate::model::{
+    Build, Class, Expr, ExprKind, Free, Length, LocalId, Method, Prim, Ty, Written,
+};
 use crate::refusal::{Result, unsupported};
 use crate::request::bare;
 use proc_macro2::{Ident, Span};
@@ -253,6 +255,11 @@ impl<'a> Parser<'a> {
         };
         let (start, args) = (receiver.start, std::iter::once(receiver).chain(rest).collect());
         let result = self.node_from(start, ExprKind::Method(name.clone(), args), span);
+        let is_any =
+            |it: &(_, Generic)| matches!(it.1, Generic::Type(Written::Generic(_, Class::ANY)));
+        if name == "clone" && self.context.generics.iter().any(is_any) {
+            self.generic_clones.insert(result.id);
+        }
         match (name.as_str(), call.turbofish.as_ref().map(|list| list.args.first())) {
             (_, None) => Ok(result),
             ("sum" | "product" | "collect", Some(Some(syn::GenericArgument::Type(ty)))) => {

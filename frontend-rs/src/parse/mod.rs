@@ -90,6 +90,8 @@ pub struct Parser<'a> {
     /// The expressions in our definitions of std's methods.
     standard: HashSet<usize>,
     pub arrays: nd::Arrays,
+    /// The calls of `clone` in functions with a type parameter that may be a reference.
+    pub generic_clones: HashSet<usize>,
     pub assumptions: Assumptions,
     /// The last number given to an expression, a label or a generic parameter.
     ids: usize,
@@ -119,6 +121,7 @@ impl<'a> Parser<'a> {
             exits: 0,
             standard: HashSet::new(),
             arrays: Default::default(),
+            generic_clones: HashSet::new(),
             assumptions: Assumptions::default(),
             ids: 0,
         }
@@ -132,8 +135,9 @@ impl<'a> Parser<'a> {
             return unsupported(keyword.span, "an `async` closure", "remove `async`");
         }
         let (library, is_marked) = (self.library, |path: &_| self.library.is_marked(path));
-        let claims = Claims::of_closure(syntax).confirm(is_marked, &library.inherent_methods());
-        self.assumptions.checks.insert("names".into(), claims);
+        let claims = Claims::of_closure(syntax).confirm(is_marked, &library.methods);
+        let guard = crate::claims::clone_guard(syntax);
+        self.assumptions.checks.insert("names".into(), quote::quote!(#claims #guard));
         let mut params = Vec::new();
         let spelled = request.types.iter().zip(&request.chain.modes[0].params);
         for (input, (syntax, param)) in syntax.inputs.iter().zip(spelled) {

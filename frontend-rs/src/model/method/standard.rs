@@ -29,6 +29,8 @@ pub enum Native {
     ToVec,
     /// Its argument, which is moved or cloned out of what may be written next.
     Detach,
+    /// Calls a closure that std calls in an order of its own, so that it must change nothing.
+    Consult,
     MapArray,
     FromFn,
     Push,
@@ -71,6 +73,7 @@ const NATIVE: &[(Receiver, &str, Native, usize)] = &[
     (R::ArrayMut, "get_mut", GetMut, 1),
     (R::Any, "then_some", SomeIf, 1),
     (R::Any, "__detached", Detach, 1),
+    (R::Any, "__consulted", Consult, 1),
     (R::Array, "map", MapArray, 1),
     (R::Any, "__from_fn", FromFn, 1),
     (R::Array, "iter", IntoIter, 0),
@@ -107,6 +110,9 @@ const ANY: &[(&str, &str)] = &[
     ("__once", "|_, x| (0..1usize).map(|_| x)"),
     ("__repeat", "|_, x| (0usize..).map(|_| x)"),
     ("__zip", "|_, a, b| a.into_iter().zip(b)"),
+    // The sums refuse all but integers: another type may have a `max` of its own.
+    ("__max", "|_, a, b| (a + 0).max(b)"),
+    ("__min", "|_, a, b| (a + 0).min(b)"),
     ("__within", "|a, b, x| a <= x && x < b"),
     ("__within_inclusive", "|a, b, x| a <= x && x <= b"),
     ("__swap", "|_, a, b| { let t = ().__detached(*a); *a = *b; *b = t; }"),
@@ -129,7 +135,7 @@ const ARRAY: &[(&str, &str)] = &[
             let (mut start, mut end) = (0, v.len());
             while start < end {
                 let middle = start + (end - start) / 2;
-                if f(&v[middle]) { start = middle + 1; } else { end = middle; }
+                if ().__consulted(|| f(&v[middle])) { start = middle + 1; } else { end = middle; }
             }
             start
         }",
@@ -172,15 +178,26 @@ const ARRAY_MUT: &[(&str, &str)] = &[
             v.pop().__output()
         }"#,
     ),
+    (
+        "swap_remove",
+        r#"|v, i: usize| {
+            assert!(i < v.len(), "swap_remove index (is {}) should be < len (is {})", i, v.len());
+            v.swap(i, v.len() - 1);
+            v.pop().__output()
+        }"#,
+    ),
+    ("append", "|v, w| { v.extend(w.iter()); w.clear(); }"),
     ("retain", "|v, f| *v = ().__detached(v.to_vec()).into_iter().filter(f).collect()"),
     ("first_mut", "|v| v.get_mut(0)"),
     ("last_mut", "|v| v.get_mut(v.len().wrapping_sub(1))"),
-    ("sort", "|v| v.sort_by(|a, b| a.cmp(b))"),
-    ("sort_by_key", "|v, f| v.sort_by(|a, b| f(a).cmp(f(b)))"),
+    // These two compare with `<`, which a type's `Ord` need not agree with.
+    ("sort", "|v| v.__sort(|a, b| a < b)"),
+    ("sort_by_key", "|v, f| v.__sort(|a, b| f(a) < f(b))"),
+    ("sort_by", "|v, f| v.__sort(|a, b| f(a, b).is_lt())"),
     // A stable sort has one result. Each pass of this one merges pairs of sorted runs.
     (
-        "sort_by",
-        "|v, f| {
+        "__sort",
+        "|v, is_less| {
             let (count, mut run) = (v.len(), 1usize);
             while run < count {
                 let (old, mut i, mut j, mut middle, mut end) = (v.to_vec(), 0, 0, 0, 0);
@@ -189,7 +206,8 @@ const ARRAY_MUT: &[(&str, &str)] = &[
                         (i, j) = (k, count.min(k + run));
                         (middle, end) = (j, count.min(j + run));
                     }
-                    let is_right = j < end && (i == middle || f(&old[j], &old[i]).is_lt());
+                    let is_right =
+                        j < end && (i == middle || ().__consulted(|| is_less(&old[j], &old[i])));
                     v[k] = old[if is_right { j } else { i }];
                     (i, j) = (i + !is_right as usize, j + is_right as usize);
                 }
@@ -224,7 +242,7 @@ const ITERATOR: &[(&str, &str)] = &[
     ("sum", "|it| it.fold(-0n, |sum, x| sum + x)"),
     ("product", "|it| it.fold(1n, |product, x| product * x)"),
     ("count", "|it| it.fold(0usize, |count, _| count + 1)"),
-    ("last", "|it| it.fold(None, |_, x| Some(x))"),
+    ("last", "|it| { let mut last = None; for x in it { last = Some(x); } last }"),
     (
         "reduce",
         "|it, f| it.fold(None, |a, x| {
@@ -280,6 +298,9 @@ const OPTION: &[(&str, &str)] = &[
     ("is_none_or", "|a, f| a.map_or(true, f)"),
     ("unwrap_or_default", "|a| a.unwrap_or(Default::default())"),
     ("or", "|a, b| a.map_or(b, Some)"),
+    ("or_else", "|a, g| a.map_or_else(g, Some)"),
+    ("zip", "|a, b| a.and_then(|x| b.map(|y| (x, y)))"),
+    ("ok_or_else", "|a, g| a.map_or_else(|| Err(g()), Ok)"),
     ("ok_or", "|a, error| a.map_or(Err(error), Ok)"),
     ("map_or", "|a, y, f| a.map_or_else(|| y, f)"),
     ("unwrap_or", "|a, y| a.map_or(y, |x| x)"),
@@ -341,6 +362,8 @@ const FREE: &[(&str, usize, &str)] = &[
     ("__swap", 2, "mem::swap::<()>"),
     ("__replace", 2, "mem::replace::<()>"),
     ("__take", 1, "mem::take::<()>"),
+    ("__max", 2, "cmp::max::<()>"),
+    ("__min", 2, "cmp::min::<()>"),
     ("__once", 1, "iter::once::<()>"),
     ("__repeat", 1, "iter::repeat::<()>"),
     ("__zip", 2, "iter::zip::<[(); 0], [(); 0]>"),
