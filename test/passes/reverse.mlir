@@ -225,3 +225,41 @@ func.func @extra(%x: f64, %seed: f64) -> (f64, f64) {
   %y, %root, %dx = dxir.vjp @with_extra(%x) wrt [0] seeds(%seed : f64) : (f64) -> (f64, f64, f64)
   return %root, %dx : f64, f64
 }
+
+// -----
+
+func.func private @layers(%w: f64, %first: tensor<?xf64>, %n: index) -> f64 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %zero = arith.constant 0.0 : f64
+  %last = scf.for %layer = %c0 to %n step %c1 iter_args(%h = %first) -> tensor<?xf64> {
+    %room = tensor.splat %zero[%n] : tensor<?xf64>
+    %next = scf.for %i = %c0 to %n step %c1 iter_args(%out = %room) -> tensor<?xf64> {
+      %sum = scf.for %j = %c0 to %n step %c1 iter_args(%s = %zero) -> f64 {
+        %x = tensor.extract %h[%j] : tensor<?xf64>
+        %term = arith.mulf %w, %x : f64
+        %more = arith.addf %s, %term : f64
+        scf.yield %more : f64
+      }
+      %set = tensor.insert %sum into %out[%i] : tensor<?xf64>
+      scf.yield %set : tensor<?xf64>
+    }
+    scf.yield %next : tensor<?xf64>
+  }
+  %y = tensor.extract %last[%c0] : tensor<?xf64>
+  return %y : f64
+}
+
+// A carried array that a nest rereads is saved once in each pass, and not at each read.
+// CHECK-LABEL: @reread
+// CHECK: dxir.push {{.*}}f64
+// CHECK-NOT: dxir.push {{.*}}f64
+// CHECK: arith.mulf
+// CHECK-NOT: dxir.push
+// CHECK: dxir.pop
+// CHECK: tensor.insert
+func.func @reread(%w: f64, %h: tensor<?xf64>, %n: index) -> f64 {
+  %one = arith.constant 1.0 : f64
+  %y, %d = dxir.vjp @layers(%w, %h, %n) wrt [0] seeds(%one : f64) : (f64, tensor<?xf64>, index) -> (f64, f64)
+  return %d : f64
+}

@@ -143,3 +143,25 @@ fn a_hierarchical_logistic_model() {
     agree(compiled(&model, &point).unwrap(), |theta| model.log_density(theta).unwrap(), &point);
     assert!(matches!(compiled(&model, &[0.0, 800.0, 0.0, 0.0, 0.0]), Err(LogpError::BadScale)));
 }
+
+/// Each layer rereads its input, which the return sweep then gets back whole.
+#[test]
+fn layers_of_changing_width() {
+    for layers in [0usize, 1, 2, 5] {
+        check!(|w: &[f64]| {
+            let mut h = w.to_vec();
+            for layer in 0..layers {
+                let mut next = vec![0.0; 1 + (layer + w.len()) % 4];
+                for i in 0..next.len() {
+                    let mut sum = 0.0;
+                    for j in 0..h.len() {
+                        sum += w[(layer + 2 * i + j) % w.len()] * h[j];
+                    }
+                    next[i] = sum.tanh();
+                }
+                h = next;
+            }
+            h.iter().sum::<f64>()
+        });
+    }
+}

@@ -3,7 +3,8 @@
 //! Values at the top level of the function are simply there. The body of a loop or a branch is
 //! *replayed* before it is transposed. What a replay cannot compute is saved, one scalar at a time:
 //! carried scalars, and elements read from an array that has been overwritten since. So a sum saves
-//! nothing, and the only arrays that are saved whole are the factors of contractions.
+//! nothing, and an array is saved whole only as the factor of a contraction, or if a pass reads it
+//! [over and over](is_reread).
 //!
 //! An inner loop that can itself be replayed fills its tapes during that replay. A nest then holds
 //! the tapes of one pass at each level, not of all passes.
@@ -73,7 +74,7 @@ impl Plan {
     }
 
     fn survey(&mut self, op: Op) {
-        if op.operands().iter().chain(&op.results()).any(|value| value.ty().is_linear()) {
+        if touches_tangents(op) {
             self.linear.extend(op.ancestors());
         }
         let inputs = primal_inputs(op);
@@ -93,12 +94,12 @@ impl Plan {
         }
     }
 
-    /// Whether a replay of `block` can have `array` without a copy being kept for it.
+    /// Whether a replay of `block` can have `array`: it is still there, is made again, or is worth saving.
     fn is_kept(&self, array: Value, block: Block) -> bool {
         let is_only_read = || array.uses().iter().all(|at| at.op.only_reads(at.operand));
         match array.def() {
             _ if !array.ty().is_tensor() => false,
-            None => array.block() == self.root,
+            None => array.block() == self.root || is_only_read() && is_reread(array),
             _ if array.is_fresh() => true,
             Some(_) if array.block() == self.root => is_only_read(),
             Some(op) => self.is_replayable(op) && (array.block() == block || is_only_read()),
@@ -146,6 +147,27 @@ impl Plan {
             self.needed.extend(primal_inputs(op));
         }
     }
+}
+
+/// Whether linear ops use elements of a carried array in a nest of loops, which as a rule reads each
+/// many times. If the pass only reads the array then it makes the next one anew, so to save all of
+/// it costs no more than the pass does.
+fn is_reread(array: Value) -> bool {
+    let is_factor = |read: Op| read.value().uses().iter().any(|at| touches_tangents(at.op));
+    let depth = |read: Op| {
+        let around = read.ancestors().take_while(|&op| Some(op) != array.block().parent());
+        around.filter(|op| op.kind().is_loop()).count()
+    };
+    // A tape gives back in order what a gather would have to find again.
+    let gathers =
+        |read: Op| slice(&[read.operand(1)], |_| true).iter().any(|op| op.kind() == Kind::Extract);
+    let mut reads =
+        array.uses().into_iter().map(|at| at.op).filter(|op| op.kind() == Kind::Extract);
+    reads.any(|read| depth(read) > 1 && is_factor(read) && !gathers(read))
+}
+
+fn touches_tangents(op: Op) -> bool {
+    op.operands().iter().chain(&op.results()).any(|value| value.ty().is_linear())
 }
 
 /// Whether each copy of the code that computes `value` gives the same bits. Sums and elementary
