@@ -76,6 +76,7 @@ pub fn derive(
         message: site.message,
         details: site.details,
         span: span_at(site.position),
+        is_late: site.is_late,
     };
     let (checks, callbacks) = (sites.into_iter().map(check).collect(), types.callbacks.clone());
     let code = Code { assembly, symbol, needs_frame, needs_kernels, checks, callbacks };

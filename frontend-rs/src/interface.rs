@@ -24,6 +24,8 @@ pub struct Interface {
     pub outputs: Ty,
     /// Whether the error of a `Result` is no data, so that the wrapper gets it from the closure.
     pub reruns: bool,
+    /// The results that the code leaves in the memory of an input, each after that input.
+    pub in_place: Vec<(usize, usize)>,
 }
 
 #[derive(Clone)]
@@ -72,6 +74,8 @@ pub enum Home {
     Vec,
     /// In the buffer of `grad_into!`.
     Buffer,
+    /// In the input with this position, which is part of a `&mut` parameter.
+    Input(usize),
     /// In memory that the thread keeps, from where the wrapper copies it.
     Staging,
 }
@@ -110,8 +114,17 @@ impl Interface {
 
         let outputs = Ty::Tuple(outputs);
         let (inputs, is_second) = (Vec::new(), false);
-        let mut interface =
-            Self { chain, layout, is_second, closure, wrapper, inputs, outputs, reruns };
+        let mut interface = Self {
+            chain,
+            layout,
+            is_second,
+            closure,
+            wrapper,
+            inputs,
+            outputs,
+            reruns,
+            in_place: Vec::new(),
+        };
         for (at, ty) in interface.wrapper.params.clone().iter().enumerate() {
             let name = interface.chain.params[at].label.clone();
             interface.add(&name, Root::Param(at), ty, Reading::Value);
@@ -171,11 +184,18 @@ impl Interface {
                 _ => Home::Staging,
             }
         };
-        self.layout
-            .passed(&self.outputs)
-            .into_iter()
-            .map(|slot| (slot.clone(), home(&slot)))
-            .collect()
+        let slots = self.layout.passed(&self.outputs).into_iter();
+        let mut results: Vec<_> = slots.map(|slot| (slot.clone(), home(&slot))).collect();
+        self.in_place.iter().for_each(|&(input, at)| results[at].1 = Home::Input(input));
+        results
+    }
+
+    /// The input that has the old value of a result, if that is a part of a `&mut` parameter.
+    pub fn former(&self, result: &Slot) -> Option<usize> {
+        let [Step::Field(output), path @ ..] = &result.path[..] else { return None };
+        let mut params = self.chain.params.iter().enumerate().filter(|it| it.1.is_output());
+        let root = Root::Param(params.nth(output.checked_sub(1)?)?.0);
+        self.inputs.iter().position(|input| input.root == root && input.slot.path == path)
     }
 
     /// The path in [`outputs`](Self::outputs) to what the wrapper gives when the closure succeeds.

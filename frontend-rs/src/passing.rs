@@ -3,16 +3,20 @@
 
 use crate::expand::Passing;
 use crate::interface::{Input, Interface, Root};
-use crate::layout::Step;
-use dxir_dialects::{Arithmetic, Builder, Func, Kind, Loop, Op, Scalar, Sign, Value};
+use crate::layout::{Slot, Step, UNEVEN};
+use dxir_dialects::{Arithmetic, Attr, Builder, Func, Kind, Loop, Op, Scalar, Sign, Value};
+use dxir_lowering::native;
 
 /// Decides how each input is passed, and changes `func` to match.
-pub fn choose(func: Func, interface: &Interface) -> Vec<Passing> {
-    let choose = |(input, array): (&Input, Value)| {
+pub fn choose(func: Func, interface: &mut Interface) -> Vec<Passing> {
+    interface.in_place = overwritten(func, interface);
+    let args = func.block().args();
+    let choose = |(at, (input, &array)): (usize, (&Input, &Value))| {
         // A buffer is checked against its parameter's arrays.
         let has_buffer =
             matches!(input.root, Root::Param(at) if interface.chain.buffers().contains(&at));
         match input.slot.split().1 {
+            _ if interface.in_place.iter().any(|pair| pair.0 == at) => Passing::InPlace,
             [Step::Each(None), fields @ ..] if are_fields(fields) && suits_a_stride(array) => {
                 add_stride(func, array);
                 Passing::Strided
@@ -21,9 +25,33 @@ pub fn choose(func: Func, interface: &Interface) -> Vec<Passing> {
             _ => Passing::Flat,
         }
     };
-    let passing = interface.inputs.iter().zip(func.block().args()).map(choose).collect();
+    let passing = interface.inputs.iter().zip(&args).enumerate().map(choose).collect();
     func.redeclare(&func.signature().1);
+    let pairs =
+        interface.in_place.iter().flat_map(|&(input, at)| [args[input].number() as i64, at as i64]);
+    func.0
+        .set_attr(native::IN_PLACE, Builder::before(func.0).i64s_attr(&pairs.collect::<Vec<_>>()));
     passing
+}
+
+/// The arrays of several axes in `&mut` parameters that are known to keep their shapes.
+fn overwritten(func: Func, interface: &Interface) -> Vec<(usize, usize)> {
+    // Then the wrapper may need the old values after the call has begun.
+    let may_start_over = |op: &Op| {
+        op.kind() == Kind::Callback
+            || op.attr("message").and_then(Attr::string).as_deref() == Some(UNEVEN)
+    };
+    if interface.reruns || func.0.walk().iter().any(may_start_over) {
+        return Vec::new();
+    }
+    let (results, end) = (interface.results(), func.block().terminator());
+    let pair = |(at, (slot, _)): (usize, &(Slot, _))| {
+        let Some(Step::Entries(nd)) = slot.split().0.last() else { return None };
+        let input = interface.former(slot)?;
+        let is_kept = |axis| end.operand(at + axis) == func.block().arg(input + axis);
+        (1..=nd.rank).all(is_kept).then_some((input, at))
+    };
+    results.iter().enumerate().filter_map(pair).collect()
 }
 
 fn are_fields(steps: &[Step]) -> bool {

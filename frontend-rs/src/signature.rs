@@ -1,7 +1,7 @@
 //! The type of the function that each macro gives, and which functions it refuses.
 
 use crate::layout::{self, Layout, Slot, Step};
-use crate::model::{AdtId, Prim, Ty};
+use crate::model::{AdtId, Prim, Ty, nd};
 use crate::refusal::{Reason, Result, unsupported};
 use crate::request::{Chain, Macro, Mode};
 use proc_macro2::Span;
@@ -107,7 +107,10 @@ impl Mode {
             Macro::Hessian => matrix(self.entries(&[&gradient], body)?),
             Macro::Jacobian => matrix(self.entries(&[&gradient, &value], body)?),
             Macro::Vmap => {
-                let batch = |param: &Ty| Ty::Array(Box::new(owned(param)), None);
+                let batch = |param: &Ty| match param.as_nd().filter(|it| it.1 < nd::MOST_AXES) {
+                    Some((element, rank)) => Ty::nd(element.clone(), rank + 1),
+                    None => Ty::Array(Box::new(owned(param)), None),
+                };
                 let params = params.iter().map(batch).collect();
                 return Ok(Signature { params, result: batched(&inner.result) });
             }

@@ -41,7 +41,7 @@ pub fn derive(request: &Request, function: &Function, types: &Types) -> Result<V
     let calls = !types.callbacks.is_empty() || function.captures.iter().any(|it| it.is_call);
     let repeats = may_give_up && calls || widths.iter().any(|it| it.root.is_call(function));
     let ragged = version(Layout::Ragged, !repeats)?;
-Ok(if repeats { vec![ragged] } else { vec![even, ragged] })
+    Ok(if repeats { vec![ragged] } else { vec![even, ragged] })
 }
 
 impl Version {

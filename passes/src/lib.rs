@@ -103,6 +103,11 @@ static PASSES: &[Pass] = &[
         run: |module| each_function(module, loops::peel),
     },
     Pass {
+        name: "dxir-unswitch",
+        summary: "Give a loop over arrays that may be broadcast a version for when none is",
+        run: |module| each_function(module, loops::unswitch),
+    },
+    Pass {
         name: "dxir-version-narrow",
         summary: "Give a nest over rows of unknown width a version for narrow rows",
         run: |module| each_function(module, loops::version_narrow),
@@ -143,7 +148,7 @@ const PIPELINES: [Pipeline; 2] = [
     Pipeline {
         name: CHECKPOINT,
         summary: "Bound the memory of derived loops, and block them",
-        passes: "dxir-checkpoint,dxir-share,dxir-peel,dxir-version-narrow,dxir-jam",
+        passes: "dxir-checkpoint,dxir-share,dxir-peel,dxir-unswitch,dxir-version-narrow,dxir-jam",
     },
 ];
 

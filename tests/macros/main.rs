@@ -8,6 +8,9 @@
 #[macro_use]
 mod support;
 
+#[path = "../support/allocations.rs"]
+mod allocations;
+
 mod algebra;
 mod arrays;
 mod buffers;

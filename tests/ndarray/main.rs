@@ -11,5 +11,10 @@ mod checker;
 #[path = "../macros/support.rs"]
 mod support;
 
+#[path = "../support/allocations.rs"]
+mod allocations;
+
+mod binding;
 mod classifier;
 mod methods;
+mod modes;

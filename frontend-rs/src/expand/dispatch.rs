@@ -22,7 +22,8 @@ pub fn dispatch(
         (outputs::Outputs::new(site), inputs::bind(site, function, &derived.passing, &uneven));
     let (prepare, results) = outputs.prepare();
     arguments.extend(results);
-    let call = call(site, code, &arguments, &outputs.spoil(), others.first().map(|_| &uneven));
+    let spoils = [outputs.spoil(), outputs.spoil_inputs()];
+    let call = call(site, code, &arguments, &spoils, others.first().map(|_| &uneven));
     let (native, finish) = (native(site, code, &arguments), outputs.finish());
     let run = ours!(#bind #prepare #call #finish);
     if others.is_empty() {
@@ -61,7 +62,7 @@ fn call(
     site: Site,
     code: &Code,
     arguments: &[Argument],
-    spoil: &TokenStream,
+    [spoil, spoil_inputs]: &[TokenStream; 2],
     give_up: Option<&TokenStream>,
 ) -> TokenStream {
     let module = site.module();
@@ -74,23 +75,29 @@ fn call(
     if !code.needs_frame {
         return ours! { let frame = ::core::ptr::null_mut(); #call; };
     }
-    let panics = code.checks.iter().zip(0u32..).map(|(Check { message, details, span }, at)| {
-        let details = ours!(&failure.details[..#details]);
-        // With the user's own span, the panic has the user's line.
-        let panic = quote_spanned!(*span=> ::dxir::__private::fail(#message, #details));
-        let action = give_up.filter(|_| message == UNEVEN).unwrap_or(&panic);
-        ours!(#at => #action,)
-    });
+    let panics =
+        code.checks.iter().zip(0u32..).map(|(Check { message, details, span, .. }, at)| {
+            let details = ours!(&failure.details[..#details]);
+            // With the user's own span, the panic has the user's line.
+            let panic = quote_spanned!(*span=> ::dxir::__private::fail(#message, #details));
+            let action = give_up.filter(|_| message == UNEVEN).unwrap_or(&panic);
+            ours!(#at => #action,)
+        });
     let mut run = ours!(::dxir::__private::Frame::run(|frame| #call));
     if !code.callbacks.is_empty() {
         let dispatcher = callbacks::dispatcher(site, &code.callbacks);
         let calls = ours!(|| ::dxir::__private::Frame::run_with(&mut #dispatcher, |frame| #call));
         run = ours!(::dxir::__private::or_clean_up(#calls, || { #spoil }));
     }
+    let late: Vec<_> =
+        code.checks.iter().zip(0u32..).filter(|it| it.0.is_late).map(|it| it.1).collect();
+    let spoil_inputs = (!late.is_empty())
+        .then(|| ours!(if [#(#late),*].contains(&failure.site) { #spoil_inputs }));
     ours! {
-        if let ::core::result::Result::Err(failure) = #run {
-            #spoil
-            match failure.site { #(#panics)* _ => ::core::unreachable!() }
+    if let ::core::result::Result::Err(failure) = #run {
+    #spoil
+    #spoil_inputs
+                match failure.site { #(#panics)* _ => ::core::unreachable!() }
+            }
         }
-    }
 }

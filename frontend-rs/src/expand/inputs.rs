@@ -17,6 +17,8 @@ pub enum Passing {
     Strided,
     /// As an empty slice, since the code does not look at it.
     Unread,
+    /// As a slice that the code overwrites with its new value.
+    InPlace,
 }
 
 /// The statements that define `input0` and the rest, and the arguments that pass them. They run
@@ -32,7 +34,18 @@ pub fn bind(
         .map(Root::Param)
         .chain((0..function.captures.len()).map(Root::Capture));
     let mut by_root: IndexMap<_, Vec<_>> = roots.map(|root| (root, Vec::new())).collect();
-    inputs.iter().enumerate().for_each(|(at, input)| by_root[&input.root].push(at));
+    let (written, read): (Vec<_>, Vec<_>) =
+        (0..inputs.len()).partition(|&at| passing[at] == Passing::InPlace);
+    read.into_iter().for_each(|at| by_root[&inputs[at].root].push(at));
+    // These come first, and as pointers, since the rest of their parameters stays borrowed.
+    let written = written.into_iter().map(|at| {
+        let (name, copy, ty) = (local("input", at), local("copy", at), prim(inputs[at].prim));
+        let array = site.overwritten(at);
+        ours! {
+        let mut #copy = ::core::option::Option::None;
+        let #name: *mut [#ty] = ::dxir::__private::nd::entries_mut(&mut #array, &mut #copy);
+        }
+    });
     // No plain Rust runs until the rows are known to be even.
     by_root.sort_by_cached_key(|&root, _| root.is_call(function));
     let statements = by_root.into_iter().map(|(root, mut positions)| {
@@ -65,7 +78,7 @@ pub fn bind(
             };
         }
     });
-    let statements = ours!(use ::dxir::__private::Indexed as _; #(#statements)*);
+    let statements = ours!(use ::dxir::__private::Indexed as _; #(#written)* #(#statements)*);
     (
         statements,
         inputs
@@ -85,7 +98,10 @@ fn arguments(at: usize, input: &Input, passing: Passing) -> Vec<Argument> {
     if !input.slot.is_array() {
         return vec![Argument { ty, value: ours!(#name) }];
     }
-    let pointer = Argument { ty: ours!(*const #ty), value: ours!(#name.as_ptr()) };
+    let pointer = match passing {
+        Passing::InPlace => Argument { ty: ours!(*mut #ty), value: ours!(#name.cast()) },
+        _ => Argument { ty: ours!(*const #ty), value: ours!(#name.as_ptr()) },
+    };
     let sizes = match passing {
         Passing::Strided => vec![ours!(extent), ours!(len), ours!(stride)],
         _ => Vec::from_iter(input.slot.size().is_none().then(|| ours!(len))),
@@ -112,6 +128,16 @@ impl Site<'_> {
         let slots = self.interface.layout.slots(&self.interface.wrapper.params[param]);
         let name = |path: &[Step]| local("input", self.input(root, path).expect("it is passed"));
         super::length(&slots, path, name)
+    }
+
+    /// The array of several axes whose entries are an input that the code overwrites.
+    pub(super) fn overwritten(self, input: usize) -> TokenStream {
+        let Input { root, slot, .. } = &self.interface.inputs[input];
+        let (Root::Param(at), [owner @ .., _, _]) = (root, &slot.path[..]) else {
+            unreachable!("it is a part of a parameter")
+        };
+        let param = local("param", *at);
+        self.project_mut(ours!((*#param)), owner)
     }
 
     /// The extent at `path` in a parameter. Inside an array it is the next one, as that length is.

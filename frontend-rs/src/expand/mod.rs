@@ -75,6 +75,8 @@ pub struct Check {
     pub message: String,
     /// How many numbers the message holds.
     pub details: usize,
+    /// Whether the code may have begun to overwrite its inputs by then.
+    pub is_late: bool,
     pub span: Span,
 }
 

@@ -93,6 +93,7 @@ impl<'a> Outputs<'a> {
                     slot.size().is_none().then(|| pass(prim(Prim::Usize), ours!(#name.1)));
                     continue;
                 }
+                Home::Input(_) => continue,
                 Home::Vec => {
                     let row = fixed(&slot.axes()[1..]);
                     (ours!(::std::vec::Vec::<#row>::new()), slot.row_size().unwrap_or(1))
@@ -113,6 +114,14 @@ impl<'a> Outputs<'a> {
         self.buffers().map(|(_, part, place)| self.store(&part, place, true)).collect()
     }
 
+    /// The same for the arrays that the code updates in place.
+    pub fn spoil_inputs(&self) -> TokenStream {
+        let spoil = |&(input, at): &(usize, usize)| {
+            self.store(&self.part(self.results[at].0.split().0), self.site.overwritten(input), true)
+        };
+        self.site.interface.in_place.iter().map(spoil).collect()
+    }
+
     /// The end of the wrapper, after a call that passed its checks and so wrote every output.
     pub fn finish(&self) -> TokenStream {
         let interface = self.site.interface;
@@ -125,7 +134,7 @@ impl<'a> Outputs<'a> {
 ours!(unsafe { #request.finish() }; ::dxir::__private::lengths_to_ends(&mut #name);)
 }
 Home::Vec | Home::Staging => ours!(unsafe { #request.finish() };),
-                Home::Buffer => TokenStream::new(),
+                Home::Buffer | Home::Input(_) => TokenStream::new(),
             }
         });
         let mut parts = self.part(&[]).parts().into_iter();
@@ -336,10 +345,13 @@ Home::Vec | Home::Staging => ours!(unsafe { #request.finish() };),
         if spoils {
             return self.store(&parts[0], place, spoils);
         }
-        if let Some(at) = self.position(&parts[0].parts()[0].path)
-            && self.results[at].1 == Home::Buffer
-        {
-            let copy = local("staged", at);
+        let at = self.position(&parts[0].parts()[0].path).expect("the entries are passed");
+        let copy = match self.results[at].1 {
+            Home::Buffer => Some(local("staged", at)),
+            Home::Input(input) => Some(local("copy", input)),
+            _ => None,
+        };
+        if let Some(copy) = copy {
             return ours!(::dxir::__private::nd::unstage(&mut #place, &#copy););
         }
         let Elements { find, slice, .. } = self.elements(&parts[0]);

@@ -37,7 +37,9 @@ impl Param {
 
     /// The parameter with a leading batch axis.
     pub fn batch(&self) -> Self {
-        let ty = self.ty.as_ref().map(owned).map(|item| parse_quote!(&[#item]));
+        let batch =
+            |item: Type| respelled(&item, "ArrayView", 1).unwrap_or_else(|| parse_quote!(&[#item]));
+        let ty = self.ty.as_ref().map(owned).map(batch);
         Self { ty, ..self.clone() }
     }
 

@@ -28,11 +28,13 @@ pub(super) fn bufferize(module: Op) -> Result {
             has_tensors |= op.results().iter().any(|result| result.ty().is_tensor());
             prepare(op);
         }
+        let overwritten = super::overwrite::pairs(func);
         for arg in func.block().args().into_iter().filter(|arg| arg.ty().is_tensor()) {
+            let is_writable = overwritten.iter().any(|pair| pair.0 == arg);
             func.set_arg_attr(
                 arg.number(),
                 "bufferization.writable",
-                Builder::before(func.0).parse_attr("false"),
+                Builder::before(func.0).parse_attr(&is_writable.to_string()),
             );
             has_tensors = true;
         }

@@ -1,5 +1,6 @@
 //! Gives results and carried arrays a buffer of their own to be written to.
 
+use super::overwrite;
 use dxir_dialects::{Attr, Builder, Func, Kind, Loop, Op, Scalar};
 
 /// The attribute of a function that lists the results whose length its caller does not know.
@@ -58,7 +59,8 @@ fn carry_in_place(looped: Loop) {
 fn pass_results_as_buffers(func: Func) {
     let (body, end) = (func.block(), func.block().terminator());
     let (b, unsized_) = (Builder::before(end), func.0.attr(UNSIZED).map(Attr::ints));
-    for position in 0..end.operand_count() {
+    let overwritten = overwrite::pairs(func);
+    for position in (0..end.operand_count()).filter(|at| overwritten.iter().all(|it| it.1 != *at)) {
         let result = end.operand(position);
         if !result.ty().is_buffer() {
             b.store(result, body.add_arg(result.ty().buffer(&[]), b.loc()), &[]);
@@ -77,7 +79,9 @@ fn pass_results_as_buffers(func: Func) {
             None => b.copy_buffer(result, output),
         }
     }
+    overwrite::copy_back(b, overwritten.iter().map(|&(arg, at)| (arg, end.operand(at))).collect());
     end.set_operands(&[]);
+    func.0.remove_attr(overwrite::IN_PLACE);
     func.0.remove_attr(UNSIZED);
     func.redeclare(&[]);
 }

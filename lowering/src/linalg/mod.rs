@@ -2,11 +2,13 @@
 
 mod bufferize;
 mod memory;
+pub(crate) mod overwrite;
 mod raise;
 mod runs;
 pub(crate) mod varying;
 
 pub use memory::UNSIZED;
+pub use overwrite::IN_PLACE;
 
 use dxir_dialects::{Func, Op, Pass, Result};
 

@@ -3,10 +3,11 @@
 mod codegen;
 
 pub use crate::cpu::ONLY_LEVEL;
-pub use crate::linalg::UNSIZED;
+pub use crate::linalg::{IN_PLACE, UNSIZED};
 pub use dxir_runtime::Level;
 
 use crate::cpu;
+use crate::linalg::overwrite;
 use dxir_dialects::{Attr, Builder, Func, Kind, Module, Op, Position, Result, Scalar};
 use indexmap::IndexSet;
 use xxhash_rust::xxh3::xxh3_128;
@@ -21,6 +22,7 @@ use xxhash_rust::xxh3::xxh3_128;
 /// | tensor of fixed length | `*const T` | `*mut T` |
 /// | tensor of any length | `*const T, usize` | `*mut T, usize` |
 /// | the same, listed in [`UNSIZED`] | | [`*mut Output`](dxir_runtime::Output) |
+/// | the same, listed in [`IN_PLACE`] | `*mut T, usize` | nothing |
 ///
 /// Outputs may be uninitialised, and overlap nothing else. The status is 0 on success, and else 1
 /// more than the position in `sites` of the check that failed, whose details are then in the frame.
@@ -47,6 +49,8 @@ pub struct Site {
     pub details: usize,
     /// Where the check is in the user's source.
     pub position: Option<Position>,
+    /// Whether an argument may have been overwritten in part by then.
+    pub is_late: bool,
 }
 
 /// Lowers a module with one public function and no derivative requests, and compiles it.
@@ -55,7 +59,8 @@ pub fn compile(module: &Module) -> Result<Native> {
     let entry = entry.ok_or_else(|| module.op().error("the module has no public function"))?;
     // The user's name might be that of a function of the C library.
     entry.0.set_attr("sym_name", module.builder().string_attr(codegen::ENTRY));
-    let mut sites = number_checks(module.op());
+    overwrite::reuse_arguments(entry);
+    let mut sites = number_checks(module.op(), &overwrite::late_ops(entry));
     let (has_checks, needs_kernels) = (!sites.is_empty(), module.op().holds(Kind::Contract));
     if let Some(level) = cpu::only_level(entry) {
         let b = module.builder();
@@ -64,7 +69,7 @@ pub fn compile(module: &Module) -> Result<Native> {
             "this code was built with DXIR_BUILD_CPU={}, which the processor or DXIR_CPU rules out",
             level.name()
         );
-        sites.push(Site { message, details: 0, position: None });
+        sites.push(Site { message, details: 0, position: None, is_late: false });
     }
     module.run(cpu::PIPELINE.name)?;
 
@@ -80,13 +85,15 @@ pub fn compile(module: &Module) -> Result<Native> {
     })
 }
 
-fn number_checks(module: Op) -> Vec<Site> {
+fn number_checks(module: Op, late: &[Op]) -> Vec<Site> {
+    let late: IndexSet<_> = late.iter().flat_map(|op| op.walk()).collect();
     let mut sites = IndexSet::new();
     for check in module.find(Kind::Assert) {
         let (number, _) = sites.insert_full(Site {
             message: check.attr("message").and_then(Attr::string).unwrap_or_default(),
             details: check.operand_count() - 1,
             position: check.loc().position(),
+            is_late: late.contains(&check),
         });
         let b = Builder::before(check);
         check.set_attr(cpu::SITE, b.int_attr(b.ty(Scalar::I32), number as i64));

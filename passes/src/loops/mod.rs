@@ -7,6 +7,7 @@ mod monotone;
 mod narrow;
 mod peel;
 mod share;
+mod unswitch;
 
 pub(crate) use fuse::fuse;
 pub(crate) use hoist::{hoist, hoist_invariants};
@@ -14,3 +15,4 @@ pub(crate) use jam::jam;
 pub(crate) use narrow::version_narrow;
 pub(crate) use peel::peel;
 pub(crate) use share::share;
+pub(crate) use unswitch::unswitch;

@@ -7,7 +7,7 @@ use crate::emit::Emitter;
 use crate::emit::boundary::Form::Slots;
 use crate::emit::value::{Array, Column, Num, Val};
 use crate::layout::{Layout, Slot, UNEVEN};
-use crate::model::{Prim, Ty};
+use crate::model::{Prim, Ty, nd};
 use crate::refusal::{Reason, Result};
 use crate::request::Mode;
 use dxir_dialects::{Builder, IntCmp, Kind, Scalar, Sign, Value};
@@ -23,7 +23,9 @@ impl Tracer {
     ) -> Result<Vec<Value>> {
         let (b, params, result) = (self.b, &f.signature.params, &f.signature.result);
         let layouts: Vec<_> = params.iter().map(slots).collect();
-        let parts: Vec<_> = (layouts.iter().zip(batches))
+        let batches: Vec<_> =
+            params.iter().zip(batches).map(|(ty, it)| listed(b, ty, it)).collect();
+        let parts: Vec<_> = (layouts.iter().zip(&batches))
             .map(|(layout, batch)| batch.split_at(data(layout).count()))
             .collect();
         let count = common_count(b, mode, parts.iter().map(|part| part.1[0]).collect());
@@ -107,12 +109,16 @@ impl Emitter<'_> {
     ) -> Result<Callee> {
         let (signature, result) = (mode.signature(&f.signature, body)?, &f.signature.result);
         let each = |e: &mut Self, args: &[Vec<Value>]| {
-            let batch = |(ty, slots): (_, &Vec<_>)| {
-                let batch = e.rebuild(Slots, ty, &mut slots.iter().copied());
+            let batch = |(item, slots): (&Ty, &Vec<_>)| {
+                let (layout, ty) = (e.layout, Ty::Array(Box::new(item.clone()), None));
+                // The items along an axis are even rows in either layout.
+                e.layout = if has_leading_axis(item) { Layout::Even } else { layout };
+                let batch = e.rebuild(Slots, &ty, &mut listed(e.b, item, slots).into_iter());
+                e.layout = layout;
                 e.array(&batch)
             };
             let batches =
-                signature.params.iter().zip(args).map(batch).collect::<Result<Vec<_>>>()?;
+                f.signature.params.iter().zip(args).map(batch).collect::<Result<Vec<_>>>()?;
             let count = common_count(e.b, mode, batches.iter().map(|it| e.ir(it.length)).collect());
             let length = Num::Ir(count, Prim::Usize);
             let room = Array { length, offset: None, column: e.zeros(result, length, false) };
@@ -135,6 +141,21 @@ impl Emitter<'_> {
         });
         new.map(|new| new.calling(f.callback))
     }
+}
+
+/// The slots of a batch of `item`s. If those are arrays of several axes, it is one with one more,
+/// and this gives those of a slice of the items.
+fn listed(b: Builder, item: &Ty, batch: &[Value]) -> Vec<Value> {
+    let (true, [entries, _, count, extents @ ..]) = (has_leading_axis(item), batch) else {
+        return batch.to_vec();
+    };
+    let lists = extents.iter().map(|&it| b.splat(it.ty().tensor(&[None]), it, Some(*count)));
+    let size = extents.iter().fold(b.index(1), |size, &extent| b.mul(size, extent));
+    [*entries].into_iter().chain(lists).chain([*count, size]).collect()
+}
+
+fn has_leading_axis(item: &Ty) -> bool {
+    item.as_nd().is_some_and(|(_, rank)| rank < nd::MOST_AXES)
 }
 
 /// The batches of a result. Each field of a tuple is a batch of its own.

@@ -1,0 +1,60 @@
+//! Arrays under the other macros.
+
+use crate::checker::{assert_near, matrix};
+use crate::support::outcome;
+use dxir::{compile, differentiable, grad, hessian, hvp, jacobian, jvp, vmap};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, array};
+
+#[differentiable]
+fn energy(a: ArrayView2<f64>, v: ArrayView1<f64>) -> f64 {
+    v.dot(&a.dot(&v)) + v.mapv(cube).sum()
+}
+
+#[differentiable]
+fn cube(x: f64) -> f64 {
+    x * x * x
+}
+
+#[test]
+fn second_derivatives_are_arrays_too() {
+    let (a, v, u) = (matrix((3, 3), 0, 1), array![0.5, -1.0, 2.0], array![1.0, 2.0, 3.0]);
+    let expected = &a + &a.t() + Array2::from_diag(&(&v * 6.0));
+    assert_near(&hessian!(energy, wrt = [v])(a.view(), v.view()), &expected, 1e-14, "hessian!");
+    let product = hvp!(energy, wrt = [v])(a.view(), v.view(), u.view());
+    assert_near(&product, &expected.dot(&u), 1e-14, "hvp!");
+
+    let trace = compile!(|a: ArrayView2<f64>, v: ArrayView1<f64>| {
+        jacobian!(|v: ArrayView1<f64>| a.dot(&v) * v)(v).diag().sum()
+    });
+    assert!((trace(a.view(), v.view()) - a.dot(&v).sum() - a.diag().dot(&v)).abs() < 1e-14);
+}
+
+#[test]
+fn a_batch_of_arrays_has_one_more_axis() {
+    let w = array![0.5, -1.0, 2.0];
+    let slopes = vmap!(grad!(|x: ArrayView1<f64>, scale: f64| scale * x.dot(&w).sin(), wrt = [x]));
+    for count in [0, 1, 11] {
+        let (x, scales) =
+            (matrix((count, 3), 0, count), Array1::linspace(1.0, 2.0, count).to_vec());
+        let found = slopes(x.view(), &scales);
+        assert_eq!(found.len(), count);
+        for ((found, x), scale) in found.iter().zip(x.axis_iter(Axis(0))).zip(scales) {
+            assert_near(found, &(&w * scale * x.dot(&w).cos()), 1e-14, "an item");
+        }
+    }
+}
+
+#[test]
+fn a_tangent_must_have_the_shape_of_its_array() {
+    let (a, f) = (matrix((2, 3), 0, 0), jvp!(|a: ArrayView2<f64>| a.sum()));
+    let panic = outcome(|| f(a.view(), a.t())).unwrap_err();
+    assert_eq!(panic.message, "the tangent has length 3 where its parameter has length 2");
+}
+
+#[test]
+fn a_chain_is_one_loop() {
+    let text = dxir::source!(compile!(|x: ArrayView1<f64>, mean: ArrayView1<f64>| {
+        (&x - &mean).mapv(|v| v * v).sum()
+    }));
+    assert!(text.matches(" for ").count() == 1 && !text.contains("vec!"), "{text}");
+}
