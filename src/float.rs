@@ -3,7 +3,10 @@
 use std::ops::{Add, AddAssign, Div, Mul, Neg, Sub};
 
 mod sealed {
-    pub trait Sealed {}
+    pub trait Sealed: Sized {
+        /// [`dxir_kernels::contract`], whose own bound would bring those of `faer` into users' code.
+        fn __contract(axes: &[dxir_kernels::Axis], lhs: &[Self], rhs: &[Self], sum: &mut [Self]);
+    }
 }
 
 macro_rules! float {
@@ -36,7 +39,11 @@ macro_rules! float {
         float!(f64: $(fn $method($($other)?) -> $result;)*);
     };
     ($ty:ty: $(fn $method:ident($($other:ident)?) -> $result:ty;)*) => {
-        impl sealed::Sealed for $ty {}
+        impl sealed::Sealed for $ty {
+            fn __contract(axes: &[dxir_kernels::Axis], lhs: &[$ty], rhs: &[$ty], sum: &mut [$ty]) {
+                dxir_kernels::contract(axes, (lhs, 0), (rhs, 0), (sum, 0));
+            }
+        }
 
         impl Float for $ty {
             #[inline]

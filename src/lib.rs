@@ -36,6 +36,7 @@ mod builtins;
 mod check;
 mod float;
 mod marks;
+pub mod tensor;
 
 pub use builtins::stable::{
     digamma, erf, erfc, gelu, ln_gamma, log_add_exp, log_sum_exp, relu, sigmoid, silu, softplus,
@@ -44,6 +45,7 @@ pub use check::{GradientError, check_gradient};
 pub use dxir_kernels as kernels;
 pub use float::Float;
 pub use marks::stop_gradient;
+pub use tensor::Tensor;
 
 // Expansions in this crate name it as they do in any other.
 extern crate self as dxir;

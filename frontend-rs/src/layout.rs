@@ -30,6 +30,8 @@ pub enum Step {
     /// The entries of an [array of several axes](Ty::nd), and the extent of one of those.
     Entries(Nd),
     Extent(Nd, usize),
+    /// The array in a tensor.
+    Array,
     /// Every element of an array, with its length if that is fixed.
     Each(Option<usize>),
     /// Which variant an enum is.
@@ -152,6 +154,7 @@ pub fn parts(ty: &Ty) -> Vec<(Step, String, Ty)> {
                     (_, Some(nd), 0) => (Step::Entries(nd), String::new()),
                     (_, Some(nd), _) => (Step::Extent(nd, at - 1), format!("_{name}")),
                     (AdtId::Marked(id), ..) => (Step::Member(id, at), format!("_{name}")),
+                    (AdtId::Tensor, ..) => (Step::Array, String::new()),
                     _ => unreachable!("no other type is a struct"),
                 };
                 (step, name, field.clone())

@@ -81,6 +81,19 @@ pub fn resume(input: TokenStream) -> TokenStream {
     items::resume(input.into()).into()
 }
 
+/// `definition!(name(a, b))` is the body of a method of `Tensor`, given its receiver and parameters.
+#[proc_macro]
+#[doc(hidden)]
+pub fn definition(input: TokenStream) -> TokenStream {
+    let call = syn::parse_macro_input!(input as syn::ExprCall);
+    let source = model::tensor::shared(&parse::spelling(&call.func)).unwrap_or_default();
+    let body = syn::parse_str(source).map(|syn::ExprClosure { inputs, body, .. }| {
+        let (names, args) = (inputs.iter(), call.args.iter());
+        quote::quote!({ let (#(#names,)*) = (#(#args,)*); #body })
+    });
+    body.unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
 fn call_site(kind: Option<Macro>, input: TokenStream) -> TokenStream {
     let input = proc_macro2::TokenStream::from(input);
     let is_probe = matches!(input.clone().into_iter().next(), Some(TokenTree::Punct(mark)) if mark.as_char() == '@');

@@ -167,6 +167,8 @@ pub enum Reason {
          help: keep to numbers, `bool`, arrays, slices and tuples, and annotate the captures"
     )]
     Mismatch { expected: String, found: String },
+    #[error("{0}")]
+    Axes(String),
     #[error(
         "cannot differentiate a choice between arrays of different lengths\n\
          help: index each in its own branch"

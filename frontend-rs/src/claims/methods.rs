@@ -7,7 +7,7 @@
 
 use super::receivers::Sort;
 use crate::expand::ours;
-use crate::model::{Class, Method, Receiver, Standard};
+use crate::model::{Class, Method, Receiver, Standard, tensor};
 use Shape::*;
 use indexmap::IndexMap;
 use proc_macro2::{Ident, TokenStream};
@@ -46,7 +46,7 @@ const ITERATORS: &str = "slice::Iter<_> slice::IterMut<_> slice::Windows<_> slic
 /// The methods that change the length of a `Vec`.
 const RESIZING: &str = "push pop insert remove swap_remove retain truncate clear resize append extend extend_from_slice";
 
-/// A type of std's that has methods.
+/// A type whose methods are known by their names.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Owner {
     Float,
@@ -58,6 +58,7 @@ enum Owner {
     Option,
     Result,
     Iterator,
+    Tensor,
 }
 
 impl Shape {
@@ -84,9 +85,9 @@ impl Shape {
 }
 
 impl Owner {
-    const ALL: [Self; 9] = {
+    const ALL: [Self; 10] = {
         use Owner::*;
-        [Float, Integer, Bool, Slice, Array, Vec, Option, Result, Iterator]
+        [Float, Integer, Bool, Slice, Array, Vec, Option, Result, Iterator, Tensor]
     };
 
     /// The shapes at which a trait could hide the method `name`: all at which std has none.
@@ -128,6 +129,8 @@ impl Owner {
             // Whatever takes an iterator by value is ambiguous already.
             Self::Iterator if has(Receiver::IteratorMut) => &[Value, Shared],
             Self::Iterator if among("len contains") => &[Value],
+            Self::Tensor if name == "into_array" => but_value,
+            Self::Tensor if tensor::method(name).is_some() => but_shared,
             _ => &[],
         }
     }
@@ -150,6 +153,10 @@ impl Owner {
             Self::Vec => vec![holed(ours!(#private::Vec<_>))],
             Self::Option => vec![holed(ours!(::core::option::Option<_>))],
             Self::Result => vec![holed(ours!(::core::result::Result<_, _>))],
+            Self::Tensor => vec![(
+                ours!(#private::marker::<::dxir::Tensor<_, _>>()),
+                ours!(::dxir::Tensor<(), ()>),
+            )],
             Self::Iterator => {
                 let types =
                     ITERATORS.split_whitespace().filter_map(|ty| ty.parse::<TokenStream>().ok());

@@ -163,6 +163,15 @@ impl Claims {
         }
     }
 
+    /// `path` has no arguments.
+    fn tensor_type(&mut self, path: &syn::Path) {
+        let check = ours! {at path.span() =>
+            let _: ::core::marker::PhantomData<::dxir::Tensor<(), ()>> =
+                ::core::marker::PhantomData::<#path<(), ()>>;
+        };
+        self.claim("type", path, check);
+    }
+
     fn matching(&mut self, pat: &syn::Pat) {
         self.is_matching = true;
         self.visit_pat(pat);
@@ -222,6 +231,9 @@ impl Visit<'_> for Claims {
         let (path, last) =
             (without_arguments(&ty.path), &ty.path.segments[ty.path.segments.len() - 1]);
         let (name, arity) = (last.ident.to_string(), crate::parse::type_arguments(last).len());
+        if ty.qself.is_none() && crate::parse::tensor_arguments(&ty.path).is_some() {
+            self.tensor_type(&path);
+        }
         if ty.qself.is_none() && (arity > 0 && name != "Zip" || name.starts_with("Ix")) {
             self.array_type(&path);
         }
@@ -265,6 +277,7 @@ impl Visit<'_> for Claims {
             crate::request::bare(&call.func)
         {
             self.array_call(&without_arguments(path), call);
+            crate::parse::tensor_owner(&without_arguments(path)).inspect(|it| self.tensor_type(it));
         }
         visit::visit_expr_call(self, call);
     }

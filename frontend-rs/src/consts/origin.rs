@@ -6,6 +6,7 @@ use super::scan::Meaning;
 use proc_macro2::{Ident, Span};
 use syn::ext::IdentExt;
 use syn::parse::Parser;
+use syn::spanned::Spanned;
 
 /// Where a path leads.
 pub enum Origin {
@@ -37,8 +38,46 @@ impl Consts {
         }
     }
 
+    /// Whether a path may mean something of `dxir`, as far as its file tells.
+    pub fn may_be_ours(&mut self, path: &syn::Path) -> bool {
+        let names: Vec<_> = path.segments.iter().map(|part| part.ident.to_string()).collect();
+        matches!(self.origin(&names, path.span()), Origin::External(names) if names.len() == 1 || names[0] == "dxir")
+            || std::env::var("CARGO_CRATE_NAME").is_ok_and(|name| name == "dxir")
+    }
+
+    /// The type of a variable that seems to be declared as a tensor: by a type, or by a call such as
+    /// `Tensor::zeros((Batch, Hidden), ..)`, which leaves the element open.
+    pub fn likely_tensor(&mut self, name: &Ident) -> Option<syn::Type> {
+        self.scope_at(name.span()).filter(|scope| scope.file.text.contains("Tensor"))?;
+        let (path, rest) = self.declaration(name)?;
+        if path.segments.last()?.ident != "Tensor" || !self.may_be_ours(&path) {
+            return None;
+        }
+        let rest: Vec<_> = rest.iter().map(String::as_str).collect();
+        let until =
+            |words: &[&str], end| Some(words[..=words.iter().position(|&it| it == end)?].concat());
+        let arguments = match rest[..] {
+            ["<", ..] => until(&rest, ">")?,
+            // A method that follows may give other axes.
+            _ if has_method(&rest) => return None,
+            [":", ":", "<", element, ",", "_", ">", ":", ":", _, "(", "(", ..] => {
+                format!("<{element},{}>", until(&rest[11..], ")")?)
+            }
+            [":", ":", "<", ..] => until(&rest[2..], ">")?,
+            [":", ":", _, "(", "(", ..] => format!("<_,{}>", until(&rest[4..], ")")?),
+            _ => return None,
+        };
+        let arguments = crate::parse::respanned(arguments.parse().ok()?, name.span());
+        syn::parse2(quote::quote!(::dxir::Tensor #arguments)).ok()
+    }
+
     /// The type that a variable's declaration seems to give it, or for `self` that of the impl.
     pub fn likely_type(&mut self, name: &Ident) -> Option<syn::Path> {
+        self.declaration(name).map(|(path, _)| path)
+    }
+
+    /// The same, and the words that follow it in its statement.
+    fn declaration(&mut self, name: &Ident) -> Option<(syn::Path, Vec<String>)> {
         let (file, span) = (self.scope_at(name.span())?.file, name.span().unwrap());
         let words = in_sight(&file.text[..file.offset(span.line(), span.column())?]);
         let start = if name == "self" {
@@ -61,15 +100,19 @@ impl Consts {
         let is_borrow = |word: &&&str| ["&", "mut"].contains(word) || word.starts_with('\'');
         let mut segments = syn::punctuated::Punctuated::new();
         // `a::b::Type` is `a : : b : : Type`.
-        for step in
-            words[start..].iter().skip_while(is_borrow).copied().collect::<Vec<_>>().chunks(3)
-        {
+        let words: Vec<_> = words[start..].iter().skip_while(is_borrow).copied().collect();
+        for (at, step) in words.chunks(3).enumerate() {
             let mut segment = Ident::parse_any.parse_str(step[0]).ok()?;
             segment.set_span(name.span());
             segments.push(segment.into());
             if step[0].starts_with(char::is_uppercase) {
+                let rest = words[3 * at + 1..].iter().take_while(|&&word| word != ";");
+                let found = (
+                    syn::Path { leading_colon: None, segments },
+                    rest.map(|&word| word.into()).collect(),
+                );
                 // One letter may be a generic parameter.
-                return (step[0].len() > 1).then_some(syn::Path { leading_colon: None, segments });
+                return (step[0].len() > 1).then_some(found);
             } else if step[1..] != [":", ":"] {
                 break;
             }
@@ -102,6 +145,15 @@ impl Consts {
                 && !file.scopes[id].in_macro
         })
     }
+}
+
+/// Whether an expression has a `.` outside all parentheses.
+fn has_method(words: &[&str]) -> bool {
+    let mut depth = 0;
+    words.iter().any(|&word| {
+        depth += i32::from(word == "(") - i32::from(word == ")");
+        depth == 0 && word == "."
+    })
 }
 
 /// The tokens of some text, but for those inside braces that it closes.

@@ -190,6 +190,7 @@ impl Emitter<'_> {
             infer::Callee::Routine(id) => self.call_routine(id, HashMap::new(), args),
             infer::Callee::Native(method) => self.native(method, args, expr),
             infer::Callee::Nd(op, access) => self.nd(op, access, &args, expr),
+            infer::Callee::Tensor(op) => self.tensor(op, args, &operands, expr),
             infer::Callee::Number(name) => {
                 let args = args.into_iter().map(|arg| Ok(self.value(arg)?.num()));
                 let args = args.collect::<Result<Vec<_>>>()?;

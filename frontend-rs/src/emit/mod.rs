@@ -25,6 +25,7 @@ mod ragged;
 mod rules;
 mod scalars;
 mod state;
+mod tensor;
 mod value;
 mod vectors;
 mod windows;

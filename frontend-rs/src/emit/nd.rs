@@ -172,17 +172,17 @@ impl Emitter<'_> {
         self.held(window)
     }
 
-    fn number(&mut self, value: &Val) -> Result<Num> {
+    pub(super) fn number(&mut self, value: &Val) -> Result<Num> {
         Ok(self.value(value.clone())?.num())
     }
 
     /// What a closure gives.
-    fn number_of(&mut self, function: &Val, args: Vec<Val>) -> Result<Num> {
+    pub(super) fn number_of(&mut self, function: &Val, args: Vec<Val>) -> Result<Num> {
         self.call(function, args).and_then(|result| self.number(&result))
     }
 
     /// Those of a shape or of an index.
-    fn numbers(&mut self, value: &Val) -> Result<Vec<Num>> {
+    pub(super) fn numbers(&mut self, value: &Val) -> Result<Vec<Num>> {
         match self.value(value.clone())? {
             Val::Tuple(parts) | Val::List(parts) => {
                 parts.iter().map(|it| self.number(it)).collect()
@@ -327,7 +327,7 @@ impl Emitter<'_> {
     }
 
     /// The entries along the last axis, at an index of the others.
-    fn lane(&mut self, window: &Window, index: &[Num]) -> Result<Val> {
+    pub(super) fn lane(&mut self, window: &Window, index: &[Num]) -> Result<Val> {
         self.held(index.iter().fold(window.clone(), |rest, &at| self.picked(&rest, 0, at)))
     }
 

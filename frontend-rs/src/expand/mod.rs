@@ -252,6 +252,10 @@ impl Site<'_> {
                     .ty(adt.arguments.iter().map(|ty| self.rust_type(ty, false))),
                 (AdtId::Option, types) => ours!(::core::option::Option<#(#types),*>),
                 (AdtId::Result, types) => ours!(::core::result::Result<#(#types),*>),
+                (AdtId::Tensor, _) => {
+                    let arguments = adt.arguments.iter().map(|ty| self.rust_type(ty, false));
+                    ours!(::dxir::Tensor<#(#arguments),*>)
+                }
                 (AdtId::Nd(rank), _) => {
                     let (element, dimension) =
                         (self.rust_type(&adt.arguments[0], false), dimension(rank));
@@ -289,22 +293,20 @@ impl Site<'_> {
 
     /// The field of `place` that `steps` lead to.
     fn project(self, place: TokenStream, steps: &[Step]) -> TokenStream {
-        self.follow(place, steps, crate::items::Adt::field)
+        self.follow(place, steps, false)
     }
 
     fn project_mut(self, place: TokenStream, steps: &[Step]) -> TokenStream {
-        self.follow(place, steps, crate::items::Adt::field_mut)
+        self.follow(place, steps, true)
     }
 
-    fn follow(
-        self,
-        place: TokenStream,
-        steps: &[Step],
-        member: fn(&crate::items::Adt, &TokenStream, usize, usize) -> TokenStream,
-    ) -> TokenStream {
+    fn follow(self, place: TokenStream, steps: &[Step], is_mutable: bool) -> TokenStream {
         steps.iter().fold(place, |place, step| match *step {
             Step::Field(at) => field(place, at),
-            Step::Member(id, at) => member(self.library.adt(id), &place, 0, at),
+            Step::Member(id, at) if is_mutable => self.library.adt(id).field_mut(&place, 0, at),
+            Step::Member(id, at) => self.library.adt(id).field(&place, 0, at),
+            Step::Array if is_mutable => ours!((*::dxir::Tensor::as_array_mut(&mut #place))),
+            Step::Array => ours!((*::dxir::Tensor::as_array(&#place))),
             _ => unreachable!("only fields are places"),
         })
     }

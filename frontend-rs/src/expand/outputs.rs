@@ -272,6 +272,10 @@ Home::Vec | Home::Staging => ours!(unsafe { #request.finish() };),
             }
             Ty::Struct(adt) => match adt.id {
                 AdtId::Marked(id) => self.site.library.adt(id).build(0, &built(&parts)),
+                AdtId::Tensor => {
+                    let (ty, array) = (self.site.rust_type(&part.ty, true), self.build(&parts[0]));
+                    ours!(<#ty as ::core::convert::From<_>>::from(#array))
+                }
                 _ => {
                     let (entries, shape) = (self.build(&parts[0]), built(&parts[1..]));
                     ours!(::dxir::__private::nd::owned([#(#shape),*], #entries))

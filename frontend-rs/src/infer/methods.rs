@@ -6,7 +6,7 @@ use super::table::{Node, Table, Var};
 use crate::items;
 use crate::model::{
     AdtId, Class, Expr, ExprKind, Length, Method, Native, Prim, Receiver, Role, RoutineId,
-    Standard, Written, nd,
+    Standard, Written, nd, tensor,
 };
 use crate::parse::refuse;
 use crate::refusal::{Reason, Result, unsupported};
@@ -24,6 +24,7 @@ pub enum Callee {
     Number(&'static str),
     Native(Native),
     Nd(nd::Op, nd::Access),
+    Tensor(tensor::Op),
     Routine(RoutineId),
 }
 
@@ -34,6 +35,9 @@ pub(super) fn marked_id(node: &Node) -> Option<usize> {
 impl<'a> Inference<'a> {
     pub(super) fn method(&mut self, expr: &Expr, name: &str, args: &[Expr]) -> Result<Var> {
         let (types, span) = (self.exprs(args)?, expr.span);
+        if let Some(result) = self.tensor_method(expr, name, args)? {
+            return Ok(result);
+        }
         if let Some(result) = self.nd_method(expr, name, args)? {
             return Ok(result);
         }

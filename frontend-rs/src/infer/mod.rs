@@ -17,6 +17,7 @@ mod nd;
 mod operators;
 mod patterns;
 mod table;
+mod tensor;
 mod types;
 
 pub use captures::Binding;
@@ -377,8 +378,9 @@ impl Inference<'_> {
                 self.table.add(Node::Routine(*id))
             }
             ExprKind::Call(callee, args) => {
-                let (callee, args) = (self.expr(callee)?, self.exprs(args)?);
-                self.call(callee, &args, span)?
+                let (callee, types) = (self.expr(callee)?, self.exprs(args)?);
+                self.guess_tensors(args)?;
+                self.call(callee, &types, span)?
             }
             ExprKind::Method(name, args) => self.method(expr, name, args)?,
             ExprKind::Callback(callback, args) => self.callback(expr, callback, args)?,
@@ -426,6 +428,9 @@ impl Inference<'_> {
         let (name, class) =
             if op == UnOp::Neg { ("Neg", Class::NUMBER) } else { ("Not", Class::BITS) };
         let ty = self.expr(operand)?;
+        if let Some(negated) = self.negated_tensor(expr, operand)? {
+            return Ok(negated);
+        }
         if self.nd(ty).is_some() {
             let source = if op == UnOp::Neg { "|a| a.mapv(|x| -x)" } else { "|a| a.mapv(|x| !x)" };
             return self.defined(expr, source, false, &[ty]);
@@ -447,6 +452,9 @@ impl Inference<'_> {
         let suffix = if let ExprKind::Assign(..) = expr.kind { "Assign" } else { "" };
         let name = format!("{prefix}{op:?}{suffix}");
         if let Some(result) = self.overloaded(expr, &name, &[left, right])? {
+            return Ok(result);
+        }
+        if let Some(result) = self.tensor_operator(expr, op, operands)? {
             return Ok(result);
         }
         if let Some(result) = self.nd_operator(expr, op, operands)? {

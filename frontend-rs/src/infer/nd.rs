@@ -20,7 +20,7 @@ impl Inference<'_> {
         }
     }
 
-    fn new_nd(&mut self, element: Var, rank: usize, span: Span) -> Result<Var> {
+    pub(super) fn new_nd(&mut self, element: Var, rank: usize, span: Span) -> Result<Var> {
         if rank > nd::MOST_AXES {
             return unsupported(span, "an array of over six axes", "merge two of them");
         }

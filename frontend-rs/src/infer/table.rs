@@ -131,6 +131,10 @@ impl Table {
                 match adt.id {
                     AdtId::Option => Node::Option(field(1)),
                     AdtId::Result => Node::Result(field(0), field(1)),
+                    AdtId::Tensor => Node::Marked(
+                        ty.clone(),
+                        adt.arguments.iter().map(|ty| self.known(ty)).collect(),
+                    ),
                     _ if adt.arguments.is_empty() => Node::Marked(ty.clone(), Vec::new()),
                     _ => {
                         let fields = adt

@@ -10,7 +10,7 @@ use super::search::{Search, is_among};
 use super::signature::{self, Choices, is_generic};
 use super::{item_name, ours};
 use crate::claims::{COPYING, Claims, clone_guard};
-use crate::consts::{self, Origin};
+use crate::consts;
 use crate::model::Prim;
 use crate::parse::spelling;
 use proc_macro2::Ident;
@@ -217,9 +217,9 @@ impl Unit {
             .and_then(|mut choices| {
                 let pointer = choices.pointer(sig);
                 (is_method && !mentions(&sig.output, "impl") || pointer.is_some())
-                    .then_some((pointer, choices.floats))
+                    .then_some((pointer, choices.ours))
             })
-            .filter(|(_, floats)| floats.iter().all(|bound| self.is_our_float(bound, &mut glue)));
+            .filter(|(_, ours)| ours.iter().all(|bound| self.is_ours(bound, &mut glue)));
         let Some((pointer, _)) = pointer else {
             let why = "has a bound other than `Fn`, `Iterator`, `dxir::Float`, `Copy` and the \
                        operators, or returns an `impl Trait`";
@@ -279,17 +279,20 @@ impl Unit {
         }
     }
 
-    /// Whether a bound is `dxir::Float`, which the glue then confirms.
-    fn is_our_float(&mut self, bound: &syn::Path, glue: &mut Glue) -> bool {
-        glue.items.extend(ours! {at bound.span() =>
-            const _: () = {
-                fn ours<T: ::dxir::Float>() {}
-                fn theirs<T: #bound>() { ours::<T>() }
-            };
-        });
-        let origin = self.consts.origin(&super::library::names(bound), bound.span());
-        matches!(origin, Origin::External(names) if names.len() == 1 || names[0] == "dxir")
-            || std::env::var("CARGO_CRATE_NAME").is_ok_and(|name| name == "dxir")
+    /// Whether a bound is `Float`, `Axis` or `Axes` of `dxir`, which the glue then confirms.
+    fn is_ours(&mut self, bound: &syn::Path, glue: &mut Glue) -> bool {
+        let name = &bound.segments[bound.segments.len() - 1].ident;
+        let module = (name != "Float").then(|| ours!(tensor::));
+        let is_ours = self.consts.may_be_ours(bound);
+        glue.items.extend(is_ours.then(|| {
+            ours! {at bound.span() =>
+                const _: () = {
+                    fn ours<T: ::dxir::#module #name>() {}
+                    fn theirs<T: #bound>() { ours::<T>() }
+                };
+            }
+        }));
+        is_ours
     }
 
     fn adt(&mut self, mut item: syn::DeriveInput) -> Key {
@@ -301,17 +304,16 @@ impl Unit {
         }));
         let mut glue = Glue::default();
         let is_length = |param: &syn::ConstParam| spelling(&param.ty) == "usize";
-        let choices = Choices::new(&item.generics).filter(Choices::are_floats);
+        let choices = Choices::new(&item.generics).filter(Choices::are_data);
         let may_be_unsized =
             mentions(&item.generics, "?") || mentions(&item.generics.where_clause, "?");
         if may_be_unsized
             || !item.generics.const_params().all(is_length)
-            || !choices
-                .is_some_and(|it| it.floats.iter().all(|bound| self.is_our_float(bound, &mut glue)))
+            || !choices.is_some_and(|it| it.ours.iter().all(|bound| self.is_ours(bound, &mut glue)))
         {
             return self.refuse(
                 &item.ident,
-                "is generic over more than lengths, and types that may be floats",
+                "is generic over more than lengths, axes, and types that may be floats",
             );
         } else if condition(inside.0).is_some() || item.attrs.iter().any(is_packed) || is_unsized {
             return self.refuse(&item.ident, "is packed, unsized or has a field under a `cfg`");

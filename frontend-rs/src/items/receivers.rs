@@ -3,11 +3,12 @@
 
 use super::library::{Item, Library, Scope};
 use super::ours;
-use super::search::{Role, Use};
+use super::search::{Role, Search, Use};
 use crate::consts::Consts;
 use crate::request::bare;
 use indexmap::IndexMap;
 use proc_macro2::Ident;
+use syn::visit::Visit;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, parse_quote};
 
@@ -35,6 +36,14 @@ impl Receivers {
         calls.visit_expr_mut(closure);
         calls.found
     }
+}
+
+/// The types in those of the captures that seem to be declared as tensors.
+pub fn axes(uses: &[Use]) -> Vec<Use> {
+    let mut consts = Consts::default();
+    let captures = uses.iter().filter(|used| used.role == Role::Value);
+    let types = captures.filter_map(|used| consts.likely_tensor(used.path.get_ident()?));
+    types.flat_map(|ty| Search::run(None, |search| search.visit_type(&ty))).collect()
 }
 
 struct Calls<'a> {

@@ -18,8 +18,8 @@ pub struct Choices {
     consts: HashMap<Ident, Expr>,
     /// The constants that a turbofish gave.
     pub given: HashMap<Ident, Expr>,
-    /// The bounds that were taken for `dxir::Float`.
-    pub floats: Vec<syn::Path>,
+    /// The bounds that were taken for `Float`, `Axis` or `Axes` of `dxir`.
+    pub ours: Vec<syn::Path>,
     /// The type parameters.
     names: Vec<Ident>,
     used: HashSet<Ident>,
@@ -50,9 +50,9 @@ impl Choices {
         is_plain.then_some(choices)
     }
 
-    /// Whether each type parameter may be a float.
-    pub fn are_floats(&self) -> bool {
-        self.types.values().all(|ty| ident(ty).is_some())
+    /// Whether each type parameter may be a float, an axis or a tuple of axes.
+    pub fn are_data(&self) -> bool {
+        self.types.values().all(|ty| ["f64", "Axis", "Axes"].map(sample).contains(ty))
     }
 
     /// Takes the choices of a turbofish.
@@ -102,8 +102,12 @@ impl Choices {
                     parse_quote!(::core::iter::Empty<#item>)
                 }
                 ("Float", _) => {
-                    self.floats.push(bound.path.clone());
+                    self.ours.push(bound.path.clone());
                     parse_quote!(f64)
+                }
+                (name @ ("Axis" | "Axes"), _) => {
+                    self.ours.push(bound.path.clone());
+                    sample(name)
                 }
                 (name, _)
                     if std_bound(name).is_some()
@@ -185,10 +189,25 @@ pub fn is_generic(generics: &syn::Generics) -> bool {
 
 /// Arguments that any marked type takes.
 pub fn samples(generics: &syn::Generics) -> impl Iterator<Item = TokenStream> {
-    parameters(generics).map(|param| match param {
-        syn::GenericParam::Const(_) => quote!(1),
-        _ => quote!(::core::primitive::f64),
+    let is_bound = |param: &Ident, name: &&str| {
+        bounds(generics, param).any(|bound| matches!(bound, TypeParamBound::Trait(it) if it.path.segments.last().is_some_and(|last| last.ident == name)))
+    };
+    parameters(generics).map(move |param| match param {
+        syn::GenericParam::Type(it) => ["Axis", "Axes"]
+            .into_iter()
+            .find(|name| is_bound(&it.ident, name))
+            .map_or(quote!(::core::primitive::f64), |name| sample(name).into_token_stream()),
+        _ => quote!(1),
     })
+}
+
+/// A type that meets the bound `Axis` or `Axes`, and else `f64`.
+fn sample(bound: &str) -> Type {
+    match bound {
+        "Axis" => parse_quote!(::dxir::tensor::Unnamed),
+        "Axes" => parse_quote!((::dxir::tensor::Unnamed,)),
+        _ => parse_quote!(f64),
+    }
 }
 
 /// The argument for a parameter as a type. A constant `N` is `[(); N]`.

@@ -3,7 +3,7 @@
 
 use super::library::{Function, Item, Library, Scope, names};
 use super::link::{is_constant, item_of};
-use super::receivers::Receivers;
+use super::receivers::{self, Receivers};
 use super::record::{Parcel, all, braced};
 use super::search::{Flow, Role, Search, Use, first_argument, is_among, is_capital};
 use super::signature::{self, Choices};
@@ -76,6 +76,7 @@ pub fn gather(name: &str, input: &TokenStream) -> Result<Gathered> {
         Search::run(Some(&library), |search| _ = search.callee(&arguments.function, &Flow::Active));
     let receivers = Receivers::guess(&uses);
     uses.extend(receivers.types());
+    uses.extend(receivers::axes(&uses));
     let wanted = wanted(&state, &uses, &arguments.folds);
     if !wanted.is_empty() {
         return Ok(Gathered::Fetch(state.fetch(&wanted, &uses)));
@@ -303,6 +304,10 @@ impl VisitMut for Portable<'_> {
                 {
                     let path = crate::claims::ndarray(&name);
                     *ty = parse_quote!(#path #arguments);
+                } else if let syn::Type::Path(it) = ty
+                    && let Some([element, axes]) = crate::parse::tensor_arguments(&it.path)
+                {
+                    *ty = parse_quote!(::dxir::Tensor<#element, #axes>);
                 }
             }
         }

@@ -9,6 +9,7 @@ mod literal;
 mod method;
 pub mod nd;
 mod pattern;
+pub mod tensor;
 mod ty;
 
 pub use literal::{Constant, Literal};

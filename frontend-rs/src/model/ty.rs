@@ -158,6 +158,8 @@ pub enum AdtId {
     Result,
     /// An [array of `ndarray`](Ty::nd) with so many axes.
     Nd(usize),
+    /// A [tensor](Ty::tensor).
+    Tensor,
     /// A marked type, by its number in the library.
     Marked(usize),
 }
@@ -241,7 +243,11 @@ impl Ty {
 
     /// A generic struct or enum with other types: so many arguments, and then all its fields.
     pub fn instance(&self, types: impl IntoIterator<Item = Ty>) -> Self {
-        let mut instance = self.clone();
+        let (mut instance, mut types) = (self.clone(), types.into_iter());
+        if matches!(self, Self::Struct(adt) if adt.id == AdtId::Tensor) {
+            let [element, axes] = [(); 2].map(|()| types.next().unwrap_or(Self::Unknown));
+            return Self::tensor(element, axes);
+        }
         if let Self::Struct(adt) | Self::Enum(adt) = &mut instance {
             let Adt { arguments, variants, .. } = Rc::make_mut(adt);
             let fields = variants

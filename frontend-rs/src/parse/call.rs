@@ -37,6 +37,12 @@ pub enum Callee<'a> {
         rank: Option<usize>,
         arity: usize,
     },
+    /// A function that makes a tensor, with what its path tells of that.
+    Tensor {
+        name: String,
+        ty: Written,
+        arity: usize,
+    },
     StopGradient,
 }
 
@@ -103,6 +109,7 @@ impl<'a> Parser<'a> {
                 self.assume(syntax, quote!(::dxir::stop_gradient::<()>));
                 Callee::StopGradient
             }
+            (None, [.., "Tensor", _]) => return self.tensor_callee(path),
             (None, _) => return self.array_callee(path),
             _ => return Ok(None),
         }))
@@ -190,6 +197,10 @@ impl<'a> Parser<'a> {
             Callee::Array { name, element, rank, .. } => {
                 return self.construct(&name, (element, rank), args, span);
             }
+            Callee::Tensor { name, ty, .. } => {
+                let call = self.node(ExprKind::Method(format!("__tensor_{name}"), args), span);
+                ExprKind::Typed(Box::new(call), ty)
+            }
             _ => ExprKind::StopGradient(Box::new(args.remove(0))),
         };
         Ok(self.node(kind, span))
@@ -249,9 +260,10 @@ impl<'a> Parser<'a> {
         {
             return Ok(self.expect(receiver, text.value(), span));
         }
-        let rest = match crate::model::nd::method(&name) {
-            Some(_) => self.leniently(false, |parser| parser.array_arguments(&call.args))?,
-            None => self.leniently(name == "ok_or", |parser| parser.exprs(&call.args))?,
+        let rest = match (self.axis_and_range(call)?, crate::model::nd::method(&name)) {
+            (Some(args), _) => args,
+            (_, Some(_)) => self.leniently(false, |parser| parser.array_arguments(&call.args))?,
+            _ => self.leniently(name == "ok_or", |parser| parser.exprs(&call.args))?,
         };
         let (start, args) = (receiver.start, std::iter::once(receiver).chain(rest).collect());
         let result = self.node_from(start, ExprKind::Method(name.clone(), args), span);
@@ -290,7 +302,10 @@ impl Callee<'_> {
         match self {
             Self::Constructor(built) => built.fields.len(),
             Self::Method(_, method, _) => 1 + method.args.len(),
-            Self::Vec(_, arity) | Self::Standard(_, arity) | Self::Array { arity, .. } => *arity,
+            Self::Vec(_, arity)
+            | Self::Standard(_, arity)
+            | Self::Array { arity, .. }
+            | Self::Tensor { arity, .. } => *arity,
             _ => 1,
         }
     }

@@ -12,11 +12,14 @@ mod pattern;
 mod plain;
 pub mod refuse;
 mod routine;
+mod tensor;
 mod types;
 
 pub use macros::matches;
 pub use names::std_ordering;
 pub use nd::{array_function, axis};
+pub use routine::respanned;
+pub use tensor::{tensor_arguments, tensor_owner};
 pub use types::{may_be_std, owner, prim, std_bound, type_arguments};
 
 use crate::claims::Claims;
@@ -92,6 +95,8 @@ pub struct Parser<'a> {
     pub arrays: nd::Arrays,
     /// The calls of `clone` in functions with a type parameter that may be a reference.
     pub generic_clones: HashSet<usize>,
+    /// Whether the code has named a tensor so far, so that a capture may well be one.
+    pub has_tensors: bool,
     pub assumptions: Assumptions,
     /// The last number given to an expression, a label or a generic parameter.
     ids: usize,
@@ -122,6 +127,7 @@ impl<'a> Parser<'a> {
             standard: HashSet::new(),
             arrays: Default::default(),
             generic_clones: HashSet::new(),
+            has_tensors: false,
             assumptions: Assumptions::default(),
             ids: 0,
         }

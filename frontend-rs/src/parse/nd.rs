@@ -259,7 +259,7 @@ impl Parser<'_> {
 
     /// An index is itself, and `NewAxis` is `()`. A range is its start, its end, its step, each of
     /// which may be `()`, and whether the end is in it.
-    fn slice_item(&mut self, item: syn::Expr, step: Option<syn::Expr>) -> Result<Expr> {
+    pub(super) fn slice_item(&mut self, item: syn::Expr, step: Option<syn::Expr>) -> Result<Expr> {
         let span = item.span();
         match (bare(&item), step.map(prepared).transpose()?) {
             (syn::Expr::Range(range), step) => {

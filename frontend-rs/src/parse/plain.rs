@@ -39,7 +39,8 @@ impl Parser<'_> {
         }
         let is_known = Method::find(&name).is_some()
             || Standard::named(&name).next().is_some()
-            || self.is_array_method(call);
+            || self.is_array_method(call)
+            || self.is_tensor_method(call);
         // These often search data of types that the language lacks.
         let is_search = name.starts_with("max_by")
             || name.starts_with("min_by")

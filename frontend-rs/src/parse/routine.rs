@@ -149,9 +149,19 @@ impl Parser<'_> {
 
     /// One use of our definition of a method of std. Its panics are reported at `span`.
     pub fn standard(&mut self, source: &str, span: Span) -> Result<RoutineId> {
+        self.generic_standard(source, Vec::new(), span)
+    }
+
+    /// The same, with generic parameters.
+    pub(super) fn generic_standard(
+        &mut self,
+        source: &str,
+        generics: Vec<(Ident, Generic)>,
+        span: Span,
+    ) -> Result<RoutineId> {
         let tokens = source.parse().map_err(syn::Error::from)?;
         let syntax = syn::parse2(respanned(tokens, span))?;
-        let context = Context { is_standard: true, ..Context::default() };
+        let context = Context { is_standard: true, generics, ..Context::default() };
         self.elsewhere(context, Visible::default(), |parser| parser.closure(&syntax))
     }
 
@@ -357,7 +367,11 @@ impl Parser<'_> {
                     let is_any = bounds.iter().all(|bound| match bound {
                         syn::TypeParamBound::Trait(it) => {
                             it.path.segments.last().is_some_and(|last| {
-                                super::std_bound(&last.ident.to_string()).is_some()
+                                let name = last.ident.to_string();
+                                // The attribute has confirmed that these are ours.
+                                let is_axis = ["Axis", "Axes"].contains(&name.as_str());
+                                super::std_bound(&name).is_some()
+                                    || is_axis && !self.is_at_call_site()
                             })
                         }
                         _ => true,
@@ -390,7 +404,7 @@ impl Parser<'_> {
     }
 }
 
-fn respanned(tokens: TokenStream, span: Span) -> TokenStream {
+pub fn respanned(tokens: TokenStream, span: Span) -> TokenStream {
     let moved = |mut token| {
         if let TokenTree::Group(group) = &token {
             token = Group::new(group.delimiter(), respanned(group.stream(), span)).into();

@@ -146,6 +146,7 @@ impl Parser<'_> {
             ("Ordering", []) if is_std || path.segments[0].ident == "cmp" => {
                 Written::Known(Ty::Prim(Prim::ORDERING))
             }
+            ("Tensor", _) => return self.tensor_type(path),
             _ => return self.array_type(last),
         }))
     }

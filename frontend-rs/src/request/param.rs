@@ -132,6 +132,9 @@ fn element(ty: &Type) -> Option<&Type> {
         return Some(element);
     }
     match ty {
+        Type::Path(it) if crate::parse::tensor_arguments(&it.path).is_some() => {
+            crate::parse::tensor_arguments(&it.path).map(|[element, _]| element)
+        }
         Type::Array(array) => Some(&array.elem),
         Type::Slice(slice) => Some(&slice.elem),
         other => vec_element(other),
@@ -153,6 +156,7 @@ fn owned(ty: &Type) -> Type {
     }
     match (ty, element(ty).map(owned)) {
         (Type::Array(syn::TypeArray { len, .. }), Some(element)) => parse_quote!([#element; #len]),
+        (Type::Path(it), _) if crate::parse::tensor_arguments(&it.path).is_some() => ty.clone(),
         (_, Some(element)) => parse_quote!(::std::vec::Vec<#element>),
         (Type::Tuple(tuple), _) => {
             let fields = tuple.elems.iter().map(owned);

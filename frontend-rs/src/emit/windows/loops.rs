@@ -88,7 +88,12 @@ impl<'a> Emitter<'a> {
     }
 
     /// A mutable window on a new array. Without `fill`, each entry is yet to be written.
-    fn blank(&mut self, axes: &[Axis], element: Prim, fill: Option<Num>) -> Result<Window> {
+    pub(super) fn blank(
+        &mut self,
+        axes: &[Axis],
+        element: Prim,
+        fill: Option<Num>,
+    ) -> Result<Window> {
         let (length, ty) = (self.lifted(self.size(axes)), tensor(self.b, element, None));
         let data = match fill.map(|fill| self.cast(fill, in_memory(element))) {
             Some(fill) => self.b.splat(ty, self.ir(fill), Some(self.ir(length))),

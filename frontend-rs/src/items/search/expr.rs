@@ -1,11 +1,13 @@
 //! The flow of expressions and statements.
 
 use super::{Flow, Role, Search, is_among};
+use crate::consts::{Consts, Origin};
 use crate::items::library::names;
+use crate::items::link::is_constant;
 use crate::items::signature;
-use crate::model::{Method, Standard};
+use crate::model::{Method, Standard, tensor};
 use crate::request::{Macro, bare};
-use proc_macro2::TokenStream;
+use proc_macro2::{Ident, TokenStream};
 use syn::parse::{ParseStream, Parser};
 use syn::visit::{self, Visit};
 use syn::{Expr, Token};
@@ -191,6 +193,10 @@ impl Search<'_> {
     }
 
     fn call(&mut self, call: &syn::ExprCall) -> Flow {
+        if matches!(bare(&call.func), Expr::Path(it) if crate::parse::tensor_owner(&it.path).is_some())
+        {
+            call.args.iter().take(1).for_each(|axes| self.axes(axes));
+        }
         let sig = self.marked(&call.func);
         let args = call.args.iter().enumerate().map(|(at, arg)| {
             if sig.is_some_and(|sig| signature::takes_function(sig, at)) {
@@ -207,16 +213,45 @@ impl Search<'_> {
         self.callee(&call.func, &args)
     }
 
+    /// Notes the types in an argument that may be an axis of a tensor, or a tuple of them.
+    fn axes(&mut self, arg: &Expr) {
+        match bare(arg) {
+            Expr::Tuple(tuple) => tuple.elems.iter().for_each(|axis| self.axes(axis)),
+            Expr::Path(path) if path.qself.is_none() => {
+                let name = names(&path.path).pop().unwrap_or_default();
+                // A const parameter cannot be imported, but the file shows its declaration.
+                let is_unseen = |name: &Ident| {
+                    matches!(
+                        Consts::default().origin(&[name.to_string()], name.span()),
+                        Origin::External(_)
+                    )
+                };
+                if super::is_capital(&name)
+                    && (!is_constant(&name) || path.path.get_ident().is_some_and(is_unseen))
+                {
+                    self.note(&path.path, Role::Type, true);
+                }
+            }
+            _ => {}
+        }
+    }
+
     fn method_call(&mut self, call: &syn::ExprMethodCall) -> Flow {
         let (name, receiver) = (call.method.to_string(), self.expr(&call.receiver));
         call.turbofish.iter().for_each(|types| self.visit_angle_bracketed_generic_arguments(types));
         let (maps, folds) = (is_among(MAPS, &name), name == "fold" || name == "reduce");
+        if tensor::method(&name).is_some() && !maps || name == "fold_axis" {
+            call.args.iter().for_each(|arg| self.axes(arg));
+        }
         let args = self.slot();
         for (at, arg) in call.args.iter().enumerate() {
             let is_called =
                 matches!(bare(arg), Expr::Closure(_)) || maps && at + 1 == call.args.len();
-            let so_far = folds.then(|| self.slots[args].clone());
-            let items = Flow::Tuple(so_far.into_iter().chain([receiver.clone()]).collect());
+            let so_far = (folds || name == "zip_map").then(|| self.slots[args].clone());
+            let mut items = Flow::Tuple(so_far.into_iter().chain([receiver.clone()]).collect());
+            if name == "zip_map" {
+                items = Flow::when(items.is_active());
+            }
             let flow = if is_called { self.callee(arg, &items) } else { self.expr(arg) };
             self.store(args, &flow);
         }

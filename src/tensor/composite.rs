@@ -1,0 +1,90 @@
+//! Reductions, and the layers that are made of them. The macros inline these methods, so their bodies
+//! are in `dxir-macros`, written once on a few primitives; `definition!` puts them here.
+
+use super::{Axes, Axis, Axis2, Axis3, Axis4, Axis5, Has, Tensor, Unnamed};
+use crate::Float;
+use dxir_macros::definition;
+
+impl<T: Float, A: Axes> Tensor<T, A> {
+    /// The sum of all elements.
+    pub fn sum(&self) -> T {
+        self.array.fold(T::of(0.0), |sum, &x| sum + x)
+    }
+
+    /// The mean of all elements, which is NaN if there are none.
+    pub fn mean(&self) -> T {
+        definition!(mean(self))
+    }
+}
+
+/// Each of these takes an axis, and then the parameters that are listed.
+macro_rules! along_an_axis {
+    ($($(#[$doc:meta])* $vis:vis fn $name:ident($($param:ident: $ty:ty),*) -> $axes:ty;)*) => {
+        impl<T: Float, A: Axes> Tensor<T, A> {$(
+            $(#[$doc])*
+            #[track_caller]
+            $vis fn $name<X: Copy, I>(&self, axis: X, $($param: $ty),*) -> Tensor<T, $axes>
+            where
+                A: Has<X, I>,
+            {
+                definition!($name(self, axis, $($param),*))
+            }
+        )*}
+    };
+}
+
+along_an_axis! {
+    /// The sums along an axis.
+    pub fn sum_axis() -> A::Without;
+
+    /// The means along an axis, which are NaN if it is empty.
+    pub fn mean_axis() -> A::Without;
+
+    /// The greatest elements along an axis, as [`f64::max`] finds them, or -∞ if it is empty.
+    pub fn max_axis() -> A::Without;
+
+    /// The least elements along an axis, as [`f64::min`] finds them, or ∞ if it is empty.
+    pub fn min_axis() -> A::Without;
+
+    /// ln Σ eˣ along an axis. It does not overflow, and an element of -∞ contributes nothing.
+    pub fn log_sum_exp() -> A::Without;
+
+    /// eˣ / Σ eˣ along an axis. It does not overflow, and an element of -∞ contributes nothing.
+    pub fn softmax() -> A;
+
+    /// The logarithm of [`softmax`](Self::softmax), accurate also where that is tiny.
+    pub fn log_softmax() -> A;
+
+    /// The negative [`log_softmax`](Self::log_softmax) of these logits, at each label.
+    ///
+    /// # Panics
+    ///
+    /// If a label is out of bounds.
+    pub fn cross_entropy(labels: &Tensor<usize, A::Without>) -> A::Without;
+
+    /// (x - mean) / √(variance + `epsilon`) along an axis. Multiply by a gain and add a bias after it.
+    pub fn layer_norm(epsilon: T) -> A;
+
+    /// What to subtract, so that no power overflows.
+    fn __shift() -> A::Without;
+
+    /// exp(x - `shift`).
+    fn __exp_minus(shift: &Tensor<T, A::Without>) -> A;
+
+    /// ln Σ exp(x - `shift`).
+    fn __log_sum(shift: &Tensor<T, A::Without>) -> A::Without;
+}
+
+impl<T: Float, N: Axis, C: Axis, H: Axis, W: Axis> Tensor<T, (N, C, H, W)> {
+    /// The greatest element of each `size` × `size` [window](Self::windows) on the last two axes.
+    #[track_caller]
+    pub fn max_pool2d(&self, size: usize, stride: usize) -> Self {
+        definition!(max_pool2d(self, size, stride))
+    }
+
+    /// The mean of each `size` × `size` [window](Self::windows) on the last two axes.
+    #[track_caller]
+    pub fn mean_pool2d(&self, size: usize, stride: usize) -> Self {
+        definition!(mean_pool2d(self, size, stride))
+    }
+}

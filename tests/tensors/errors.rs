@@ -1,0 +1,86 @@
+//! Axes that do not fit stop the build, with one error each.
+
+/// The errors of a program, as their lines and messages.
+fn errors(functions: &str) -> Vec<(usize, String)> {
+    let header = "use dxir::{Tensor, axes, grad}; axes!(Batch, SeqLen, Hidden); \
+        #[dxir::differentiable] type X = Tensor<f32, (Batch, SeqLen)>; \
+        #[dxir::differentiable] type W = Tensor<f32, (Hidden, Hidden)>;";
+    let directory = tempfile::tempdir().unwrap();
+    let output = directory.path().join("program");
+    std::fs::write(output.with_extension("rs"), format!("{header}{functions}")).unwrap();
+    let mut rustc = crate::rustc::command(&output);
+    let built = rustc.args(["--crate-type=lib", "--error-format=short"]).output().unwrap();
+    let error = |line: &str| {
+        let (place, message) = line.split_once(": error")?;
+        let number = place.split_once("program.rs:").and_then(|it| it.1.split_once(':'));
+        let message = message.split_once(": ")?.1.trim_start_matches("evaluation panicked: ");
+        Some((number.map_or(0, |it| it.0.parse().unwrap()), message.to_owned()))
+    };
+    let mut errors =
+        Vec::from_iter(String::from_utf8(built.stderr).unwrap().lines().filter_map(error));
+    errors.sort();
+    errors
+}
+
+/// A function of `x` and `w` for each of the bodies, on a line of its own, plain or in a macro.
+fn program(cases: &[(&str, &str)], is_plain: bool) -> String {
+    let function = |(at, (body, _)): (usize, &(&str, &str))| match is_plain {
+        true => format!("\n#[inline(never)] pub fn f{at}(x: &X, w: &W) -> f32 {{ {body}.sum() }}"),
+        false => format!("\npub fn f{at}() {{ let _ = grad!(|x: &X, w: &W| {body}.sum()); }}"),
+    };
+    cases.iter().enumerate().map(function).collect()
+}
+
+/// These are errors of types.
+const OF_TYPES: [(&str, &str); 2] = [
+    (
+        "x.dot(w).softmax(Hidden)",
+        "cannot contract `(Batch, SeqLen)` with `(Hidden, Hidden)`: the last axis on the left must be the first on the right",
+    ),
+    ("x.mean_axis(Hidden)", "`Hidden` is not among the axes `(Batch, SeqLen)`"),
+];
+
+/// In plain Rust these are errors of constants, which rustc evaluates only if there are no others.
+const OF_CONSTANTS: [(&str, &str); 5] = [
+    (
+        "(x + w)",
+        "cannot broadcast `(Hidden, Hidden)` to `(Batch, SeqLen)`: each axis on the right must be on the left, once",
+    ),
+    (
+        "w.contract(w, ())",
+        "cannot contract `(Hidden, Hidden)` with `(Hidden, Hidden)` to `()`: `Hidden` is there twice, so rename one",
+    ),
+    (
+        "x.contract(w, (Batch,))",
+        "cannot contract `(Batch, SeqLen)` with `(Hidden, Hidden)` to `(Batch,)`: `SeqLen` is on one side only, so the result must keep it",
+    ),
+    (
+        "x.with_axes((Hidden,))",
+        "cannot rename `(Batch, SeqLen)` to `(Hidden,)`: there must be as many axes",
+    ),
+    (
+        "x.transpose((SeqLen, Hidden))",
+        "cannot transpose `(Batch, SeqLen)` to `(SeqLen, Hidden)`: both must have the same axes, each once",
+    ),
+];
+
+#[test]
+fn in_a_macro_each_error_is_at_its_line() {
+    let cases = [&OF_TYPES[..], &OF_CONSTANTS].concat();
+    let found = errors(&program(&cases, false));
+    assert_eq!(found.len(), cases.len(), "{found:#?}");
+    for ((line, (_, expected)), found) in (2..).zip(cases).zip(found) {
+        assert!(found.0 == line && found.1.starts_with(expected), "{found:?}");
+    }
+}
+
+#[test]
+fn plain_rust_has_the_same_messages() {
+    for cases in [&OF_TYPES[..], &OF_CONSTANTS] {
+        let found = errors(&program(cases, true));
+        assert_eq!(found.len(), cases.len(), "{found:#?}");
+        for (_, expected) in cases {
+            assert!(found.iter().any(|it| it.1.starts_with(expected)), "{found:#?}");
+        }
+    }
+}
