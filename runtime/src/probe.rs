@@ -112,6 +112,29 @@ impl<T: Index<I> + ?Sized, I> Cut<I> for T {}
 /// Compiles only for a slice, an array or a `Vec`.
 pub fn is_slice<S: Slice + ?Sized>(_: &S) {}
 
+/// A tuple of `N` fields, or a reference to one.
+#[diagnostic::on_unimplemented(
+    message = "the closure takes a part of this for a tuple of {N} fields, and that is `{Self}`",
+    label = "its use does not tell its type",
+    note = "begin the closure with `let v: &[T] = &v;`, where `T` is the type of its elements"
+)]
+pub trait Tuple<const N: usize> {}
+
+macro_rules! tuples {
+    ($($count:literal: $($field:ident)*,)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<$($field),*> Tuple<$count> for ($($field),*) {}
+    )*};
+}
+
+tuples!(2: A B, 3: A B C, 4: A B C D, 5: A B C D E, 6: A B C D E F,);
+
+#[diagnostic::do_not_recommend]
+impl<T: Tuple<N>, const N: usize> Tuple<N> for &T {}
+
+/// Compiles only for a tuple of `N` fields.
+pub fn is_tuple<const N: usize>(_: &impl Tuple<N>) {}
+
 /// A `bool` that a type holds.
 pub struct Answer<const YES: bool>;
 

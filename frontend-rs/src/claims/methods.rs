@@ -44,7 +44,8 @@ const ITERATORS: &str = "slice::Iter<_> slice::IterMut<_> slice::Windows<_> slic
     iter::MapWhile<_,_> iter::Scan<_,_,_>";
 
 /// The methods that change the length of a `Vec`.
-const RESIZING: &str = "push pop insert remove swap_remove retain truncate clear resize append extend extend_from_slice";
+const RESIZING: &str = "push pop insert remove swap_remove retain truncate clear resize append \
+    extend extend_from_slice";
 
 /// A type whose methods are known by their names.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -213,7 +214,7 @@ pub fn confirm(called: &IndexMap<(Sort, String), Ident>, own: &[Own]) -> TokenSt
 }
 
 /// If a body may clone, the import that stops it from cloning a reference to a reference to a type
-/// whose `Clone` is written by hand. Only the body itself knows its receivers, so it must be in scope there.
+/// whose `Clone` is written by hand. It goes into the body itself, which alone has the receivers.
 pub fn clone_guard(body: &impl ToTokens) -> Option<syn::Stmt> {
     let import = ours! {
         #[allow(unused_imports)]

@@ -83,7 +83,9 @@ fn is_settled(table: &Table, ty: Var, is_element: bool) -> bool {
         Node::Open(Class::ANY) | Node::Prim(Prim::Count(_)) => !is_element,
         Node::Open(class) => *class == Class::FLOAT,
         Node::Array(element, _) => is_settled(table, *element, true),
-        Node::Tuple(fields) => fields.iter().all(|&field| is_settled(table, field, is_element)),
+        Node::Tuple(fields) => fields.iter().all(|&field| {
+            *table.node(field) == Node::Open(Class::ANY) || is_settled(table, field, is_element)
+        }),
         Node::Option(some) if *table.node(*some) == Node::Open(Class::ANY) => !is_element,
         Node::Option(some) => is_settled(table, *some, true),
         Node::Result(..) | Node::Iterator(_) | Node::Routine(_) => false,

@@ -7,9 +7,13 @@ use super::table::{Node, Var};
 use crate::claims;
 use crate::expand::ours;
 use crate::items::Library;
-use crate::model::{AdtId, Ty};
+use crate::model::{AdtId, Class, Ty, Written};
 use crate::refusal::{Result, unsupported};
 use proc_macro2::{Ident, Span, TokenStream};
+use syn::spanned::Spanned;
+
+/// The most fields that a tuple is guessed to have.
+const MOST_GUESSED: usize = 6;
 
 /// The methods that clone what their receiver holds.
 pub const CLONES: [&str; 9] = [
@@ -82,6 +86,29 @@ impl Inference<'_> {
         ty.parts().iter().flatten().try_for_each(|part| Self::check_default(library, part, span))
     }
 
+    /// Takes a part of a capture that nothing is known of for a tuple: a pair, unless a later field is
+    /// named anywhere. [`check_wrappers`](Self::check_wrappers) has rustc confirm that.
+    pub(super) fn guess_tuple(&mut self, ty: Var, span: Span) -> Result {
+        let count = self.parser.last_position.max(1) + 1;
+        if *self.table.node(ty) != Node::Open(Class::ANY)
+            || count > MOST_GUESSED
+            || !self.captures.iter().any(|uses| self.is_within(ty, uses.ty))
+        {
+            return Ok(());
+        }
+        self.tuples.push(ty);
+        let tuple = self.table.written(&Written::Tuple(vec![Written::Open; count]));
+        self.unify(tuple, ty, span)
+    }
+
+    /// Whether arrays, tuples and `Option`s lead from `whole` to `part`.
+    fn is_within(&self, part: Var, whole: Var) -> bool {
+        let node = self.table.node(whole);
+        self.table.is_same(part, whole)
+            || matches!(node, Node::Array(..) | Node::Tuple(_) | Node::Option(_))
+                && node.parts().into_iter().any(|inner| self.is_within(part, inner))
+    }
+
     /// Statements that compile only if each array in `place`, a capture or a part of one, is
     /// accessed as a slice is. An array shares the variable of its length with its aliases.
     pub(super) fn check_wrappers(&self, place: &TokenStream, ty: Var) -> TokenStream {
@@ -107,7 +134,11 @@ impl Inference<'_> {
                     let at = syn::Index::from(at);
                     self.check_wrappers(&ours!(#place.#at), ty)
                 };
-                fields.iter().enumerate().map(field).collect()
+                let (count, span) = (fields.len(), place.span());
+                let is_guessed = self.tuples.iter().any(|&it| self.table.is_same(it, ty));
+                let guess = is_guessed
+                    .then(|| ours!(at span => ::dxir::__private::is_tuple::<#count>(&#place);));
+                fields.iter().enumerate().map(field).chain(guess).collect()
             }
             Node::Option(some) => self
                 .check_wrappers(&ours!((*::core::option::Option::as_ref(&#place).unwrap())), some),

@@ -57,8 +57,7 @@ impl Inference<'_> {
                     };
                 }
                 Binding::Value(_) if !checks.is_empty() => {
-                    let checks =
-                        ours!(#[allow(warnings, unused, clippy::all)] if false { #checks });
+                    let checks = ours!(#[allow(warnings, unused, clippy::all, clippy::pedantic)] if false { #checks });
                     assumptions.checks.insert(format!("capture {id}"), checks);
                 }
                 _ => {}

@@ -79,6 +79,7 @@ fn function(
         defaults: Vec::new(),
         accesses: Vec::new(),
         numbers: Vec::new(),
+        tuples: Vec::new(),
         guessed: Vec::new(),
         has_lanes_of_many_axes: false,
     };
@@ -123,6 +124,8 @@ struct Inference<'a> {
     accesses: Vec<(Var, Access, Span)>,
     /// The methods of numbers, with their receivers.
     numbers: Vec<(Method, Var, Span)>,
+    /// The tuples in captures whose number of fields is a guess.
+    tuples: Vec<Var>,
     /// The elements of the captures that were taken for arrays of `ndarray`.
     guessed: Vec<Var>,
     /// Whether some iterator over lanes would have a shape of several axes in a `Zip`.
@@ -470,6 +473,9 @@ impl Inference<'_> {
 
     fn field(&mut self, expr: &Expr, base: &Expr, name: &str) -> Result<Var> {
         let whole = self.expr(base)?;
+        if let ExprKind::Field(..) = expr.kind {
+            self.guess_tuple(whole, base.span)?;
+        }
         let found = match self.table.node(whole).clone() {
             Node::Open(Class::ANY) => return Err(self.unsettled(base)),
             Node::Tuple(fields) => name.parse().ok().and_then(|at| Some((at, *fields.get(at)?))),

@@ -191,6 +191,9 @@ impl Parser<'_> {
         let base = self.boxed(&field.base)?;
         match &field.member {
             syn::Member::Unnamed(at) => {
+                if !self.context.is_standard {
+                    self.last_position = self.last_position.max(at.index as usize);
+                }
                 Ok(self.node_from(base.start, ExprKind::Field(base, at.index as usize), at.span))
             }
             syn::Member::Named(name) => {

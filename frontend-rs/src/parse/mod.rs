@@ -97,6 +97,8 @@ pub struct Parser<'a> {
     pub generic_clones: HashSet<usize>,
     /// Whether the code has named a tensor so far, so that a capture may well be one.
     pub has_tensors: bool,
+    /// The greatest position in a tuple that the user's code names.
+    pub last_position: usize,
     pub assumptions: Assumptions,
     /// The last number given to an expression, a label or a generic parameter.
     ids: usize,
@@ -128,6 +130,7 @@ impl<'a> Parser<'a> {
             arrays: Default::default(),
             generic_clones: HashSet::new(),
             has_tensors: false,
+            last_position: 0,
             assumptions: Assumptions::default(),
             ids: 0,
         }

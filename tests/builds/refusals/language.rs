@@ -5,14 +5,14 @@ fn helper(x: f64) -> f64 {
 }
 
 fn main() {
-    let (mut total, data) = (0.0, vec![(1.0, 2.0)]);
+    let (mut total, data) = (0.0, vec![1.0..2.0]);
     grad!(|x: f64| { total += x * x; x });
     grad!(|x: f64| helper(x));
     grad!(|x: f64| x * dxir::opaque!(helper(x)));
     grad!(|x: f64| f64::from_bits(x.to_bits() >> 1));
     grad!(|mut x: f64| { #[cfg(any())] { x *= 2.0; } x });
     grad!(|x: f64, y: f64| if [x, y] < [y, x] { x } else { y });
-    grad!(|x: f64| x * data[0].0);
+    grad!(|x: f64| x * data[0].end);
     grad!(|a: dxir::ndarray::ArrayView1<f64>| a.as_slice().unwrap()[0]);
     grad!(|v: &[f64]| { let mut rest = v.iter(); rest.next(); rest.sum::<f64>() });
     grad!(|v: &[f64]| { let mut n = 0.0; v.iter().map(|x| { n += 1.0; x * n }).skip(1).sum::<f64>() });
