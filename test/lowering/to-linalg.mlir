@@ -105,3 +105,29 @@ func.func @asked(%x: f64, %n: index) -> tensor<?xf64> attributes {dxir.unsized =
   %all = tensor.splat %x[%n] : tensor<?xf64>
   return %all : tensor<?xf64>
 }
+
+// -----
+
+// Rows of different lengths do not go across lanes, and a gather alone pays for none.
+// CHECK-LABEL: @adjacency
+// CHECK-NOT: linalg.generic
+// CHECK: return
+func.func @adjacency(%lengths: tensor<?xindex>, %starts: tensor<?xindex>, %to: tensor<?xindex>, %v: tensor<?xf64>, %n: index) -> f64 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %zero = arith.constant 0.0 : f64
+  %total = scf.for unsigned %i = %c0 to %n step %c1 iter_args(%s = %zero) -> f64 {
+    %start = tensor.extract %starts[%i] : tensor<?xindex>
+    %length = tensor.extract %lengths[%i] : tensor<?xindex>
+    %row = scf.for unsigned %k = %c0 to %length step %c1 iter_args(%t = %zero) -> f64 {
+      %at = arith.addi %start, %k : index
+      %j = tensor.extract %to[%at] : tensor<?xindex>
+      %x = tensor.extract %v[%j] : tensor<?xf64>
+      %more = arith.addf %t, %x : f64
+      scf.yield %more : f64
+    }
+    %next = arith.addf %s, %row : f64
+    scf.yield %next : f64
+  }
+  return %total : f64
+}

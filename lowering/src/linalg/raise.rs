@@ -12,7 +12,7 @@
 //! marks an addition that may be reordered.
 
 use super::varying::{fits_lanes, is_short_stride};
-use dxir_dialects::analysis::{Access, Mode, are_independent, recompute, reduction};
+use dxir_dialects::analysis::{Access, Mode, are_independent, recompute, reduction, slice};
 use dxir_dialects::{Block, Builder, Func, Kind, Loop, Mapping, Op, Scalar, Value};
 use indexmap::IndexMap;
 use std::collections::HashSet;
@@ -56,7 +56,15 @@ fn pays(looped: Loop, accesses: &Accesses) -> bool {
         Some(stride) if is_short_stride(stride) && access.mode != Mode::Write => 2,
         _ => 5,
     };
+    // Over rows that differ in length, the lanes gather in every pass and wait for the longest row.
+    let is_ragged = |inner: Loop| {
+        let is_load = |op: &Op| op.kind() == Kind::Load;
+        let is_gather = |op: Op| is_load(&op) && looped.stride(op.operand(1)) != Some(0);
+        slice(&[inner.count()], |value| value.is_inside(looped.0)).iter().any(is_load)
+            && inner.0.walk().into_iter().any(is_gather)
+    };
     let work = |op: Op| match op.kind() {
+        _ if Loop::of(op).is_some_and(is_ragged) => 0,
         _ if op.is_elementary() || op.kind().is_loop() => 25,
         Kind::DivF | Kind::Sqrt => 20,
         kind => usize::from(kind.is_elementwise() && op.value().ty().holds_floats()),
