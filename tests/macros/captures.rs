@@ -183,7 +183,7 @@ fn plain_calls_run_once_for_each_call_and_in_order() {
 #[test]
 fn tuples_in_a_slice_need_no_type() {
     let (points, edges) = (vec![(1.0, 2.0), (3.0, 5.0)], vec![(0usize, 1usize, 0.5)]);
-    let named = vec![(String::from("rate"), 4.0)];
+    let named = [(String::from("rate"), 4.0)];
     let fit = grad!(|a: f64| points.iter().map(|p| (a * p.0 - p.1).powi(2)).sum::<f64>());
     let graph = grad!(|v: &[f64]| edges.iter().map(|e| v[e.0] * v[e.1] * e.2).sum::<f64>());
     assert_eq!((fit(1.0), graph(&[1.0, 2.0])), (-14.0, vec![1.0, 0.5]));
