@@ -163,6 +163,22 @@ mod inner_names {
         a
     }
 
+    impl Iterator for Level {
+        type Item = u8;
+
+        fn next(&mut self) -> Option<u8> {
+            None
+        }
+
+        fn count(self) -> usize {
+            0
+        }
+    }
+
+    pub fn length(level: Level) -> usize {
+        level.count()
+    }
+
     pub fn number(level: Level) -> u8 {
         use Level::*;
         match level {
@@ -176,4 +192,5 @@ mod inner_names {
 fn a_block_may_import_names_that_look_like_stds() {
     use inner_names::*;
     assert_eq!(larger(number(Level::None), number(Level::Some(3))), 3);
+    assert_eq!(length(Level::None), 0);
 }

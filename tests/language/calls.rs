@@ -203,3 +203,22 @@ fn stated_derivatives() {
     assert_eq!(grad!(|x: f64| rounded(2.0 * x))(1.1), 28.0);
     assert_eq!(dxir::hessian!(|x: f64| rounded(x))(2.2), 98.0);
 }
+
+#[test]
+fn functions_of_std_may_be_imported() {
+    use std::cmp::min;
+    use std::iter::zip;
+
+    #[dxir::differentiable]
+    fn difference(mut a: f64, mut b: f64) -> f64 {
+        use std::mem::swap as exchange;
+        exchange(&mut a, &mut b);
+        a - 2.0 * b
+    }
+
+    check!(|v: &[f64]| {
+        use std::mem::replace;
+        let mut last = v[min(5, v.len() - 1)];
+        zip(v, &v[1..]).map(|(a, &b)| difference(*a, b) * replace(&mut last, b)).sum::<f64>()
+    });
+}

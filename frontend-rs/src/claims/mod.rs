@@ -119,10 +119,8 @@ impl Claims {
             Ident::new(names[names.len() - 1].trim_start_matches("r#"), Span::mixed_site()),
             path.span(),
         );
-        if let Some(instance) =
-            Free::named(&names).and_then(|it| it.instance.parse::<TokenStream>().ok())
-        {
-            return self.function(path, ours!(::core::#instance));
+        if let Some(function) = Free::named(&names) {
+            return self.function(path, function.path());
         }
         match names[..] {
             ["None"] | [.., "Option", "None"] => {

@@ -10,7 +10,7 @@ use super::transport::{self, Fetch};
 use super::{Misuse, error, ours, signature};
 use crate::claims::{Claims, Fields};
 use crate::consts::{self, Consts, Origin};
-use crate::model::{Constant, Prim};
+use crate::model::{Constant, Free, Prim};
 use indexmap::{IndexMap, IndexSet};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote};
@@ -262,6 +262,14 @@ impl Unit {
                 }
             }
             (_, Origin::External(absolute)) if is_std(&absolute) => {
+                // The parser takes the name for this function.
+                if let (Some(function), [_]) = (Free::named(&absolute).map(Free::path), spelled) {
+                    let mut path = path.clone();
+                    path.segments.iter_mut().for_each(|part| part.arguments = Default::default());
+                    draft.glue.items.extend(ours! {at path.span() =>
+                        const _: () = ::dxir::__private::same_function(&#function, &#path);
+                    });
+                }
                 let absolute = syn::parse_str::<syn::Path>(&format!("::{}", absolute.join("::")));
                 draft.outside.extend(absolute.map(|it| (spelled.join("::"), quote!({ #it } {}))));
             }

@@ -117,8 +117,10 @@ pub fn methods(records: &IndexMap<Key, &Record>) -> Vec<Own> {
         own.extend(members().filter_map(|((of_trait, name), function)| {
             let is_alone = || members().filter(|other| other.0.1 == name).count() == 1;
             let is_of_trait = !of_trait.is_empty();
+            // std gives these to references too, and holds an override to the usual meaning.
+            let is_usual = ["Iterator", "DoubleEndedIterator", "Ord", "Read"].contains(&of_trait);
             if function.kind != Kind::Function
-                || is_of_trait && (!is_alone() || is_for_reference(function))
+                || is_of_trait && (is_usual || !is_alone() || is_for_reference(function))
             {
                 return None;
             }

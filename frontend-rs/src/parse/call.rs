@@ -4,6 +4,7 @@ use super::names::Name;
 use super::pattern::Constructor;
 use super::routine::Generic;
 use super::{Parser, refuse, spelling};
+use crate::consts::Origin;
 use crate::items::{self, Item};
 use crate::model::{
     Build, Class, Expr, ExprKind, Free, Length, LocalId, Method, Prim, Ty, Written,
@@ -82,7 +83,7 @@ impl<'a> Parser<'a> {
         }
         let names: Vec<_> = segments.iter().map(|part| part.ident.to_string()).collect();
         let names: Vec<_> = names.iter().map(String::as_str).collect();
-        let standard = Free::named(&names);
+        let standard = Free::named(&names).or_else(|| self.imported(syntax));
         Ok(Some(match (self.library.resolve(self.context.scope, path)?, &names[..]) {
             (Some(Item::Function(function)), _) => Callee::Marked(
                 function,
@@ -99,7 +100,7 @@ impl<'a> Parser<'a> {
                     usize::from(*name != "new"),
                 )
             }
-            (None, _) if standard.is_some() && args.is_some() && names.contains(&"from_fn") => {
+            (None, _) if args.is_some() && standard.is_some_and(|it| it.method == "__from_fn") => {
                 return refuse::turbofish(args.as_ref());
             }
             (None, _) if standard.is_some() => {
@@ -113,6 +114,22 @@ impl<'a> Parser<'a> {
             (None, _) => return self.array_callee(path),
             _ => return Ok(None),
         }))
+    }
+
+    /// The function of std that a name was imported from, if the language has it.
+    fn imported(&mut self, syntax: &syn::ExprPath) -> Option<Free> {
+        let name = syntax.path.segments.first().filter(|_| syntax.path.segments.len() == 1)?;
+        if !self.is_at_call_site() {
+            let outside = self.library.outside(self.context.scope, &syntax.path).ok()?;
+            let path: syn::Path = syn::parse2(outside.tokens).ok()?;
+            let names: Vec<_> = path.segments.iter().map(|part| part.ident.to_string()).collect();
+            return Free::named(&names);
+        }
+        let origin = self.consts.origin(&[name.ident.to_string()], name.ident.span());
+        let Origin::External(names) = origin else { return None };
+        let function = Free::named(&names).filter(|_| names.len() == 3)?;
+        self.assume(syntax, function.path());
+        Some(function)
     }
 
     /// A function of a number type.

@@ -4,8 +4,10 @@
 //! In these definitions `0n` is a number of any type, and a `let` takes on trust that its pattern
 //! matches. A name that starts with `__` is for the parser and for other definitions.
 
+use crate::expand::ours;
 use Native::*;
 use Receiver as R;
+use proc_macro2::TokenStream;
 
 /// The sort of thing that a method is called on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -354,7 +356,7 @@ pub struct Free {
     pub method: &'static str,
     pub arity: usize,
     /// Its path in `core`, with arguments for its generic parameters.
-    pub instance: &'static str,
+    instance: &'static str,
 }
 
 const FREE: &[(&str, usize, &str)] = &[
@@ -371,14 +373,21 @@ const FREE: &[(&str, usize, &str)] = &[
 
 impl Free {
     /// The one that a path spells, from its module on or in full.
-    pub fn named(path: &[&str]) -> Option<Self> {
-        let ([module, name] | ["std" | "core", module, name]) = path else { return None };
+    pub fn named(path: &[impl AsRef<str>]) -> Option<Self> {
+        let path: Vec<_> = path.iter().map(AsRef::as_ref).collect();
+        let ([module, name] | ["std" | "core", module, name]) = path[..] else { return None };
         let start = format!("{module}::{name}::");
         FREE.iter().find(|row| row.2.starts_with(&start)).map(|&(method, arity, instance)| Self {
             method,
             arity,
             instance,
         })
+    }
+
+    /// An expression for it that no import changes.
+    pub fn path(self) -> TokenStream {
+        let instance: TokenStream = self.instance.parse().expect("it is a path");
+        ours!(::core::#instance)
     }
 }
 
