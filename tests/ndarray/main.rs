@@ -14,7 +14,11 @@ mod support;
 #[path = "../support/allocations.rs"]
 mod allocations;
 
+#[path = "../support/rustc.rs"]
+mod rustc;
+
 mod binding;
 mod classifier;
 mod methods;
 mod modes;
+mod programs;

@@ -58,3 +58,23 @@ fn a_chain_is_one_loop() {
     }));
     assert!(text.matches(" for ").count() == 1 && !text.contains("vec!"), "{text}");
 }
+
+#[test]
+fn a_printed_gradient_takes_entries_and_extents() {
+    let text = dxir::source!(grad!(
+        |w: ArrayView2<f64>, b: ArrayView1<f64>| {
+            let rows = w.slice(ndarray::s![..;-1, ..]).dot(&w.t()) * b;
+            rows.pow2().sum_axis(Axis(0))[0]
+        },
+        wrt = [b]
+    ));
+    let call = "grad(&[1.0, 2.0, 3.0, 4.0], 2, 2, &[0.5, 1.0], 2)";
+    let directory = tempfile::tempdir().unwrap();
+    let binary = directory.path().join("main");
+    let program = format!("{text}fn main() {{ print!(\"{{:?}}\", {call}); }}");
+    std::fs::write(binary.with_extension("rs"), &program).unwrap();
+    let built = crate::rustc::command(&binary).arg("-Dwarnings").output().unwrap();
+    assert!(built.status.success(), "{program}\n{}", String::from_utf8_lossy(&built.stderr));
+    // The first column of the product is 11 and 5.
+    assert_eq!(std::process::Command::new(binary).output().unwrap().stdout, b"([146.0, 0.0], 2)");
+}

@@ -7,7 +7,7 @@
 
 use super::receivers::Sort;
 use crate::expand::ours;
-use crate::model::{Class, Method, Receiver, Standard, tensor};
+use crate::model::{Class, Method, Receiver, Standard, nd, tensor};
 use Shape::*;
 use indexmap::IndexMap;
 use proc_macro2::{Ident, TokenStream};
@@ -59,6 +59,8 @@ enum Owner {
     Option,
     Result,
     Iterator,
+    /// An array or a view of `ndarray`.
+    Nd,
     Tensor,
 }
 
@@ -86,9 +88,9 @@ impl Shape {
 }
 
 impl Owner {
-    const ALL: [Self; 10] = {
+    const ALL: [Self; 11] = {
         use Owner::*;
-        [Float, Integer, Bool, Slice, Array, Vec, Option, Result, Iterator, Tensor]
+        [Float, Integer, Bool, Slice, Array, Vec, Option, Result, Iterator, Tensor, Nd]
     };
 
     /// The shapes at which a trait could hide the method `name`: all at which std has none.
@@ -105,6 +107,14 @@ impl Owner {
         let is_scalar = matches!(self, Self::Float | Self::Integer | Self::Bool);
         let is_array = matches!(self, Self::Slice | Self::Array | Self::Vec);
         match self {
+            Self::Nd => match nd::method(name) {
+                None | Some((nd::Access::Moved, _)) => &[],
+                _ if among("into_owned into_scalar into_shape_clone into_flat") => &[],
+                _ if among("clone to_owned len len_of is_empty ndim dim raw_dim shape") => &[Value],
+                _ if among("nrows ncols is_square") => &[Value],
+                // The rest are those of the `ArrayRef` that it dereferences to.
+                _ => &[Value, Shared, Mutable],
+            },
             // These are of traits that every shared reference has too.
             _ if COPYING.contains(&name) || among("partial_cmp") && is_scalar => &[Value],
             Self::Integer | Self::Bool if name == "cmp" => &[Value],
@@ -154,6 +164,10 @@ impl Owner {
             Self::Vec => vec![holed(ours!(#private::Vec<_>))],
             Self::Option => vec![holed(ours!(::core::option::Option<_>))],
             Self::Result => vec![holed(ours!(::core::result::Result<_, _>))],
+            Self::Nd => {
+                let (any, one) = (super::ndarray("ArrayBase"), super::ndarray("Array1"));
+                vec![(ours!(#private::marker::<#any<_, _, _>>()), ours!(#one<()>))]
+            }
             Self::Tensor => vec![(
                 ours!(#private::marker::<::dxir::Tensor<_, _>>()),
                 ours!(::dxir::Tensor<(), ()>),
@@ -171,7 +185,8 @@ impl Owner {
     fn may_be(self, sort: Sort, shape: Shape) -> bool {
         let is_scalar = matches!(self, Self::Float | Self::Integer | Self::Bool);
         match sort {
-            Sort::Scalar => is_scalar && shape == Value,
+            // Arithmetic gives those too.
+            Sort::Scalar => is_scalar && shape == Value || self == Self::Nd,
             Sort::Iterator => self == Self::Iterator,
             Sort::Marked => false,
             Sort::Any => self != Self::Slice || shape != Value,

@@ -392,6 +392,16 @@ impl Emitter<'_> {
             let message = "Zip: Producer dimension mismatch, expected: {}, got: {}";
             self.require_with(self.agree(expected, found), message, &[expected, found]);
         }
+        let windows = parts.iter().map(|part| match part {
+            Part::Window(window) => Some(window.clone()),
+            Part::Items(_) => None,
+        });
+        if let (Some(windows), None) = (windows.collect::<Option<Vec<_>>>(), element) {
+            self.each_entry(&windows, |emitter, entries| {
+                emitter.call(function, entries).map(drop)
+            })?;
+            return Ok(Val::UNIT);
+        }
         let is_flat = parts.iter().all(|part| match part {
             Part::Window(window) => self.are_flat(std::slice::from_ref(window)),
             Part::Items(_) => true,

@@ -43,6 +43,11 @@ impl Located {
         }
     }
 
+    /// Whether it is a variable, or a field of one at any depth.
+    pub fn is_whole(&self) -> bool {
+        matches!(self, Self::Place(place) if place.steps.iter().all(|it| matches!(it, Step::Field(_))))
+    }
+
     pub fn is_in_array(&self) -> bool {
         matches!(self, Self::Place(place) if place.steps.iter().any(|it| matches!(it, Step::Index(_))))
     }

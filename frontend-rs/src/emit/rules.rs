@@ -64,7 +64,8 @@ impl Emitter<'_> {
     /// `value`, whose tangent is that of each float in `input` times its slope.
     fn sloped(&mut self, value: Value, prim: Prim, input: &Val, slopes: &Val) -> Result<Num> {
         let mut terms = Vec::new();
-        self.terms(prim, input, slopes, &mut terms)?;
+        let (input, slopes) = (self.tupled(input.clone())?, self.tupled(slopes.clone())?);
+        self.terms(prim, &input, &slopes, &mut terms)?;
         let (inputs, slopes): (Vec<_>, Vec<_>) =
             terms.into_iter().map(|[input, slope]| (self.ir(input), self.ir(slope))).unzip();
         Ok(Num::Ir(self.b.custom(value, &inputs, &slopes), prim))

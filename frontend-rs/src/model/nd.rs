@@ -199,7 +199,7 @@ const NATIVE: &[(Access, &str, Op, Option<usize>)] = &[
     (Shared, "select", Select, Some(2)),
     (Moved, "__nd_from_elem", Filled, Some(2)),
     (Moved, "__nd_from_shape_fn", FromFn, Some(2)),
-    (Moved, "__nd_from_vec __nd_from __nd_aview1 __nd_arr1", FromSlice, Some(1)),
+    (Moved, "__nd_from_vec __nd_from", FromSlice, Some(1)),
     (Moved, "__nd_concatenate", Concatenate, Some(2)),
     (Moved, "__nd_stack", Stack, Some(2)),
 ];
@@ -296,6 +296,7 @@ const MUTABLE: &[(&str, &str)] = &[
 const MOVED: &[(&str, &str)] = &[
     ("mapv_into", "|a, f| a.__nd_owned().mapv(f)"),
     ("remove_axis", "|a, axis| a.index_axis_move(axis, 0)"),
+    ("__nd_aview1 __nd_arr1", "|zero, v| zero.__nd_from_vec(&v)"),
     ("__nd_zeros", "|zero, shape| zero.__nd_from_elem(shape, 0n)"),
     ("__nd_ones", "|zero, shape| zero.__nd_from_elem(shape, 1n)"),
     (

@@ -151,11 +151,45 @@ impl<'a> Emitter<'a> {
         })
     }
 
+    /// Runs `body` on the entries of some windows of one shape.
+    pub(in crate::emit) fn each_entry(
+        &mut self,
+        windows: &[Window],
+        mut body: impl FnMut(&mut Self, Vec<Val>) -> Result,
+    ) -> Result {
+        let (first, element) = (&windows[0], windows[0].element);
+        if !self.is_better_replaced(first)? || windows[1..].iter().any(Window::is_mutable) {
+            return self.walk(&first.axes, self.are_flat(windows), &mut |emitter, at| {
+                emitter.all_visited(windows, at).and_then(|entries| body(emitter, entries))
+            });
+        }
+        let old = [&[self.frozen(first.clone())?], &windows[1..]].concat();
+        let new = self.mapped(&old, element, |emitter, mut entries| {
+            let entry = emitter.borrowed(entries[0].clone(), &Ty::Prim(element));
+            entries[0] = entry.clone();
+            body(emitter, entries)?;
+            Ok(emitter.value(entry)?.num())
+        })?;
+        let entries = self.fetch(new.entries)?;
+        self.write(first.entries.clone(), entries)
+    }
+
+    /// Whether a mutable window shows all of an array that is differentiated, and that no loop or
+    /// branch around the cursor carries. A new array then fuses, and spares the old entries a tape.
+    fn is_better_replaced(&mut self, window: &Window) -> Result<bool> {
+        let is_whole =
+            window.offset.is_none() && window.is_contiguous() && window.entries.is_whole();
+        if self.order == 0 || !is_whole {
+            return Ok(false);
+        }
+        let entries = self.fetch(window.entries.clone())?;
+        let data = self.array(&entries)?.column.tensors()[0];
+        Ok(data.def().is_some() && data.block() == self.b.block())
+    }
+
     /// Writes the entries of `source` to a mutable window of its shape.
     pub(in crate::emit) fn copy_window(&mut self, source: &Window, target: &Window) -> Result {
-        let windows = [source.clone(), target.clone()];
-        self.walk(&source.axes, self.are_flat(&windows), &mut |emitter, at| {
-            let entries = emitter.all_visited(&windows, at)?;
+        self.each_entry(&[source.clone(), target.clone()], |emitter, entries| {
             emitter.assign_to(entries[1].clone(), entries[0].num())
         })
     }
