@@ -5,6 +5,7 @@ use super::names::Name;
 use super::{Parser, refuse, spelling};
 use crate::consts::Origin;
 use crate::fragments::Parenthesize;
+use crate::model::nd::TypeName;
 use crate::model::{Callback, Expr, ExprKind, LocalId, Method, Prim, Standard, Ty, Written};
 use crate::refusal::{Result, unsupported};
 use crate::request::bare;
@@ -81,6 +82,12 @@ impl Parser<'_> {
         }
         if let (2, Some(_)) = (segments.len(), Prim::named(&segments[0].ident.to_string())) {
             return refuse::method(&segments[1].ident.to_string(), segments[1].ident.span());
+        }
+        if segments.iter().rev().nth(1).is_some_and(|it| {
+            TypeName::of(&it.ident.to_string()).is_some_and(|it| it.rank.is_some())
+        }) {
+            let what = format!("`{}` here", spelling(path));
+            return unsupported(path.span(), what, "use `from_shape_fn`, or capture the array");
         }
         let callee = match self.is_at_call_site() {
             true => path.to_token_stream(),

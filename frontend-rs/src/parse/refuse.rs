@@ -48,6 +48,10 @@ pub fn method<T>(name: &str, span: Span) -> Result<T> {
 }
 
 pub fn ty<T>(name: &str, span: Span) -> Result<T> {
+    if ["ArrayD<", "ArrayViewD<", "ArrayRefD<", "IxDyn"].iter().any(|word| name.contains(word)) {
+        let instead = "give the array a fixed number of axes, with `into_dimensionality`";
+        return unsupported(span, format!("the type `{name}`"), instead);
+    }
     let instead = "mark it `#[differentiable]`, or spell it with numbers of up to 64 bits, `bool`, \
                    arrays, slices, `Vec`, tuples, `Option` and `Result`";
     unsupported(span, format!("the type `{name}`"), instead)
