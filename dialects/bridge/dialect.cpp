@@ -43,6 +43,8 @@ LogicalResult AbsentOp::verify() { return verifyInRust(*this); }
 LogicalResult AssertOp::verify() { return verifyInRust(*this); }
 LogicalResult ContractOp::verify() { return verifyInRust(*this); }
 LogicalResult ContractIntoOp::verify() { return verifyInRust(*this); }
+LogicalResult RoutineOp::verify() { return verifyInRust(*this); }
+LogicalResult RoutineIntoOp::verify() { return verifyInRust(*this); }
 LogicalResult TapeOp::verify() { return verifyInRust(*this); }
 LogicalResult WhileOp::verifyRegions() { return verifyInRust(*this); }
 LogicalResult VmapOp::verifySymbolUses(SymbolTableCollection &) { return verifyInRust(*this); }

@@ -38,3 +38,36 @@ def Dxir_ContractIntoOp : Dxir_ContractionOp<"contract_into", MemRefRankOf<[F32,
   let description = [{ With `fresh`, the sum's buffer is uninitialised, and stands for zeros. }];
   let arguments = !con(common, (ins UnitAttr:$fresh));
 }
+
+class Dxir_RoutineBase<string mnemonic, list<Trait> traits> : Dxir_Op<mnemonic, traits> {
+  let assemblyFormat = [{
+    $routine $matrix `into` $target ` ` `[` $order `]` attr-dict `:` type($matrix) `,` qualified(type($target))
+  }];
+  let hasVerifier = 1;
+}
+
+def Dxir_RoutineOp : Dxir_RoutineBase<"routine", [Pure, AllTypesMatch<["target", "result"]>]> {
+  let summary = "a factorisation of a square matrix, or a solve with it";
+  let description = [{
+    `matrix` has `order` rows and columns. It and `target` hold their rows one after the other, and
+    nothing else. The result is what the routine leaves in `target`:
+
+    - `Cholesky`: the lower factor, from the matrix's lower triangle;
+    - `LogDeterminant`: as its one element, the logarithm of the determinant's size;
+    - `Solve`, `SolveLower`, `SolveUpper`, and each with `Transposed`: the solution for those
+      right-hand sides, which in linear code are a tangent.
+
+    ```mlir
+    %x = dxir.routine "SolveLower" %l into %b [%n] : tensor<?xf64>, tensor<?xf64>
+    ```
+  }];
+  let arguments = (ins StrAttr:$routine, Dxir_FloatArray:$matrix,
+                       AnyTypeOf<[Dxir_FloatArray, Dxir_ArrayTangent]>:$target, Index:$order);
+  let results = (outs AnyType:$result);
+}
+
+def Dxir_RoutineIntoOp : Dxir_RoutineBase<"routine_into", [MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "`dxir.routine` on buffers";
+  let arguments = (ins StrAttr:$routine, MemRefRankOf<[F32, F64], [1]>:$matrix,
+                       MemRefRankOf<[F32, F64], [1]>:$target, Index:$order);
+}

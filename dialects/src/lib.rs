@@ -13,8 +13,8 @@ mod verify;
 pub use build::{Arithmetic, Builder, FloatCmp, IntCmp, Mapping, NewOp, Sign};
 pub use error::{Error, Result};
 pub use ir::{
-    Attr, Block, Branch, Contraction, Func, Kind, Loc, Loop, Op, Position, Request, Scalar, Type,
-    Use, Value, Window,
+    Attr, Block, Branch, Contraction, Func, Kind, Loc, Loop, Op, Position, Request, Routine,
+    Scalar, Type, Use, Value, Window,
 };
 pub use module::Module;
 pub use pass::{Pass, Pipeline, Runner, opt_main};

@@ -1,7 +1,7 @@
 //! The checks of DXIR's ops that their definitions in `ods/` cannot state.
 
 use crate::ir::ffi;
-use crate::{Attr, Contraction, Func, Kind, Loop, Op, Request, Scalar, Type, Value};
+use crate::{Attr, Contraction, Func, Kind, Loop, Op, Request, Routine, Scalar, Type, Value};
 
 /// Reports what is wrong with `op` as a diagnostic, and says whether it is valid.
 #[unsafe(no_mangle)]
@@ -10,6 +10,7 @@ extern "C" fn dxirVerify(op: Op) -> bool {
         Kind::Absent => absent(op),
         Kind::Assert => assert(op),
         Kind::Contract | Kind::ContractInto => contraction(op),
+        Kind::Routine | Kind::RoutineInto => routine(op),
         Kind::Tape => tape(op),
         Kind::While => stopping_loop(Loop(op)),
         Kind::Vmap => batch(Request(op)),
@@ -78,6 +79,16 @@ fn contraction(op: Op) -> Result<(), String> {
         parts.present.is_none_or(|present| is_mask(present.ty()) && !is_linear),
         "takes an array of `i8` to say which floats are present",
     )
+}
+
+fn routine(op: Op) -> Result<(), String> {
+    let routine = Routine::of(op).ok_or("names no routine")?;
+    let (matrix, target) = (op.operand(0).ty(), op.operand(1).ty());
+    require(
+        matrix.element() == target.primal().unwrap_or(target).element(),
+        "needs one type of float",
+    )?;
+    require(!target.is_linear() || routine.transposed().is_some(), "is linear only if it solves")
 }
 
 fn tape(op: Op) -> Result<(), String> {

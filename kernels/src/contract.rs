@@ -8,8 +8,6 @@ use crate::nest::{Axis, MAX_AXES, Nest, Positions};
 use crate::{Element, threads};
 use faer::linalg::matmul::matmul;
 use faer::{Accum, MatMut, MatRef};
-use std::cell::Cell;
-use std::ops::{AddAssign, Mul};
 
 const LHS: usize = 0;
 const RHS: usize = 1;
@@ -33,7 +31,7 @@ pub fn contract<T: Element>(
     rhs: (&[T], usize),
     sum: (&mut [T], usize),
 ) {
-    T::run(Job::of(axes, lhs, rhs, sum));
+    T::contraction(Job::of(axes, lhs, rhs, sum));
 }
 
 /// The same, where only the elements of `lhs` whose byte in `present` is not 0 count. The others must
@@ -50,7 +48,7 @@ pub fn contract_present<T: Element>(
     present: &[i8],
 ) {
     assert_eq!(present.len(), lhs.0.len());
-    T::run(Job { present: Some(present), ..Job::of(axes, lhs, rhs, sum) });
+    T::contraction(Job { present: Some(present), ..Job::of(axes, lhs, rhs, sum) });
 }
 
 /// One contraction. Its pointers are valid for its lengths, and the sum overlaps neither factor.
@@ -64,30 +62,7 @@ pub struct Job<'a, T> {
     pub(crate) is_fresh: bool,
 }
 
-/// What is compiled here for each type, and not again in the crates that call it.
-pub trait Kernels:
-    faer::traits::RealField + Copy + Default + From<u8> + AddAssign + Mul<Output = Self>
-{
-    #[doc(hidden)]
-    fn run(job: Job<Self>);
-}
-
-macro_rules! kernels {
-    ($($float:ty),*) => {$(
-        impl Kernels for $float {
-            #[inline(never)]
-            fn run(job: Job<Self>) {
-                thread_local!(static COPIES: Cell<Vec<$float>> = const { Cell::new(Vec::new()) });
-                let mut copies = COPIES.try_with(Cell::take).unwrap_or_default();
-                job.run(&mut copies, <$float>::is_finite);
-                _ = COPIES.try_with(|kept| kept.set(copies));
-            }
-        }
-    )*};
-}
-kernels!(f32, f64);
-
-impl<'a, T: Kernels> Job<'a, T> {
+impl<'a, T: Element> Job<'a, T> {
     fn of(
         axes: &'a [Axis],
         lhs: (&'a [T], usize),
@@ -104,7 +79,7 @@ impl<'a, T: Kernels> Job<'a, T> {
         }
     }
 
-    fn run(&self, copies: &mut Vec<T>, is_finite: impl Fn(T) -> bool) {
+    pub(crate) fn run(&self, copies: &mut Vec<T>, is_finite: impl Fn(T) -> bool) {
         assert!(self.axes.len() <= MAX_AXES, "a contraction has at most {MAX_AXES} axes");
         let nest: Nest = self.axes.iter().copied().collect();
         if nest.size() == 0 {

@@ -3,18 +3,16 @@
 //! Large work runs on rayon's pool, and small work never touches it.
 
 mod contract;
+mod element;
 mod nest;
+mod routine;
 mod service;
 
 pub use contract::{contract, contract_present};
+pub use element::Element;
 pub use nest::Axis;
+pub use routine::Routine;
 pub use service::serve;
-
-/// `f32` or `f64`.
-pub trait Element: contract::Kernels {}
-
-impl Element for f32 {}
-impl Element for f64 {}
 
 /// The threads for a job of this many multiplications.
 fn threads(work: usize) -> faer::Par {

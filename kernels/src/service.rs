@@ -1,16 +1,19 @@
 //! The entry through which compiled code calls the kernels.
 
-use crate::contract::{Job, Kernels};
+use crate::contract::Job;
 use crate::nest::{Axis, MAX_AXES};
+use crate::{Element, Routine};
 
-/// Runs the kernel that `words` describe. The first word is the width of its floats in bits.
+/// Runs the kernel that `words` describe. The first is the width of its floats in bits, and the second
+/// is 0 for a contraction and else 1 more than the number of a [`Routine`]. Then follow:
 ///
-/// | word | of a contraction |
+/// | for | the words |
 /// |---|---|
-/// | 1 | whether the sum is uninitialised, and stands for zeros |
-/// | 2 | the address of the bytes that say which of the left factor is present, or 0 |
-/// | 3 to 11 | the address, the length and the first position of each factor and of the sum |
-/// | the rest | the extent and the three strides of each axis |
+/// | a contraction | whether the sum is uninitialised, and stands for zeros |
+/// | | the address of the bytes that say which of the left factor is present, or 0 |
+/// | | the address, the length and the first position of each factor and of the sum |
+/// | | the extent and the three strides of each axis |
+/// | a routine | the order, and the address and the length of the matrix and of the target |
 ///
 /// # Safety
 ///
@@ -20,13 +23,31 @@ pub unsafe extern "C-unwind" fn serve(_frame: *mut (), words: *const usize, coun
     // SAFETY: the caller's promise.
     unsafe {
         match std::slice::from_raw_parts(words, count) {
-            [32, rest @ ..] => contraction::<f32>(rest),
-            words => contraction::<f64>(&words[1..]),
+            [32, rest @ ..] => kernel::<f32>(rest),
+            words => kernel::<f64>(&words[1..]),
         }
     }
 }
 
-unsafe fn contraction<T: Kernels>(words: &[usize]) {
+unsafe fn kernel<T: Element>(words: &[usize]) {
+    // SAFETY: the promise of the caller of `serve`.
+    unsafe {
+        match *words {
+            [number @ (1..), order, matrix, entries, target, length] => Routine::ALL[number - 1]
+                .run::<T>(
+                    order,
+                    std::slice::from_raw_parts(std::ptr::with_exposed_provenance(matrix), entries),
+                    std::slice::from_raw_parts_mut(
+                        std::ptr::with_exposed_provenance_mut(target),
+                        length,
+                    ),
+                ),
+            _ => contraction::<T>(&words[1..]),
+        }
+    }
+}
+
+unsafe fn contraction<T: Element>(words: &[usize]) {
     let (head, tail) = words.split_at(11);
     let mut axes = [Axis::default(); MAX_AXES];
     for (at, words) in tail.chunks(4).enumerate() {
@@ -34,7 +55,7 @@ unsafe fn contraction<T: Kernels>(words: &[usize]) {
     }
     let field = |at: usize| [0, 1, 2].map(|array| head[2 + 3 * array + at]);
     let present = (head[1] != 0).then(|| std::ptr::with_exposed_provenance(head[1]));
-    T::run(Job {
+    T::contraction(Job {
         axes: &axes[..tail.len() / 4],
         arrays: field(0).map(std::ptr::with_exposed_provenance_mut),
         lengths: field(1),

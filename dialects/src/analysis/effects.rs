@@ -7,7 +7,10 @@ impl Kind {
     pub fn is_pure(self) -> bool {
         use Kind::*;
         self.is_elementwise()
-            || matches!(self, For | While | If | Yield | Continue | Custom | Accumulate | Contract)
+            || matches!(
+                self,
+                For | While | If | Yield | Continue | Custom | Accumulate | Contract | Routine
+            )
             || matches!(self, Empty | Splat | FromElements | Extract | Insert | Dim)
             || matches!(self, Absent | Seed | Materialize | IsPresent | Read | Write | AddAt)
             || matches!(self, Add | Negate | Scale | Divide | Convert)

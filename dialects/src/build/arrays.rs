@@ -164,7 +164,7 @@ impl Value {
             let Some(owner) = owner.filter(|&owner| Some(owner) != scope) else { break };
             let within = |value: Value| value.earlier_version(Some(owner));
             array = match owner.kind() {
-                Kind::Insert | Kind::Accumulate => owner.operand(1),
+                Kind::Insert | Kind::Accumulate | Kind::Routine => owner.operand(1),
                 Kind::Contract => owner.operand(Contraction::SUM),
                 Kind::For | Kind::While => {
                     let position = array.number() - usize::from(array.def().is_none());

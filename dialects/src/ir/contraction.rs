@@ -121,6 +121,7 @@ impl Op {
         match self.kind() {
             Kind::Extract | Kind::Dim | Kind::Read => true,
             Kind::Contract => operand != Contraction::SUM,
+            Kind::Routine => operand == 0,
             _ => false,
         }
     }

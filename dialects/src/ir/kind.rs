@@ -40,6 +40,7 @@ kinds! {
     Sigmoid = "dxir.sigmoid", Softplus = "dxir.softplus",
     Accumulate = "dxir.accumulate", Tape = "dxir.tape", Push = "dxir.push", Pop = "dxir.pop",
     Contract = "dxir.contract", ContractInto = "dxir.contract_into",
+    Routine = "dxir.routine", RoutineInto = "dxir.routine_into",
 
     Absent = "dxir.absent", Seed = "dxir.seed", Materialize = "dxir.materialize",
     IsPresent = "dxir.is_present", Add = "dxir.add", Negate = "dxir.negate", Scale = "dxir.scale",
@@ -118,6 +119,11 @@ impl Kind {
     /// Whether the op asks for a derivative or a batch of a function.
     pub fn is_request(self) -> bool {
         matches!(self, Self::Vjp | Self::Jvp | Self::Vmap)
+    }
+
+    /// Whether the op is heavy work on whole arrays, which a library does.
+    pub fn is_kernel(self) -> bool {
+        matches!(self, Self::Contract | Self::Routine)
     }
 
     /// Whether the op belongs to the `math` dialect.

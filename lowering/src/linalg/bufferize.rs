@@ -1,7 +1,7 @@
 //! Hands tensors to upstream's one-shot bufferization, in a form that it updates in place.
 
 use super::runs;
-use dxir_dialects::{Builder, Contraction, Func, Kind, Loop, Op, Result, Runner, Value};
+use dxir_dialects::{Builder, Contraction, Func, Kind, Loop, Op, Result, Routine, Runner, Value};
 
 const BUFFERIZE: &str = "one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops \
     function-boundary-type-conversion=identity-layout-map unknown-type-conversion=identity-layout-map},\
@@ -11,11 +11,15 @@ pub(super) fn bufferize(module: Op) -> Result {
     let mut has_tensors = false;
     for func in Func::all(module) {
         func.make_structured()?;
-        func.0
-            .find(Kind::Contract)
+        for op in func
+            .0
+            .walk()
             .into_iter()
-            .filter(|op| op.value().ty().is_tensor())
-            .for_each(contract_in_place);
+            .filter(|op| op.kind().is_kernel() && op.value().ty().is_tensor())
+        {
+            Routine::of(op)
+                .map_or_else(|| contract_in_place(op), |routine| run_in_place(op, routine));
+        }
         for op in func.0.walk() {
             if op.kind().is_request()
                 || matches!(op.kind(), Kind::Call | Kind::Custom)
@@ -94,6 +98,13 @@ fn contract_in_place(op: Op) {
     if is_fresh {
         new.set_attr("fresh", b.unit_attr());
     }
+    op.replace_with(&[result]);
+}
+
+fn run_in_place(op: Op, routine: Routine) {
+    let b = Builder::before(op);
+    let result = b.writable(op.operand(1));
+    routine.build(b, b.buffer_of(op.operand(0)), b.buffer_of(result), op.operand(2));
     op.replace_with(&[result]);
 }
 

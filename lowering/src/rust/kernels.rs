@@ -2,18 +2,34 @@
 
 use super::printer::Printer;
 use super::syntax::{Prim, list};
-use dxir_dialects::{Contraction, Op, Use, Value};
+use dxir_dialects::{Contraction, Op, Routine, Use, Value};
 
 impl Printer<'_> {
+    /// Gives the result of `op` a variable that starts as this operand, and that no other borrows.
+    fn target(&mut self, op: Op, operand: usize) {
+        match op.operands()[..operand].contains(&op.operand(operand)) {
+            true => self.copy_as(op.value(), op.operand(operand)),
+            false => self.take_or_copy(op.value(), Use { op, operand }),
+        }
+    }
+
+    /// Prints a `dxir.routine`.
+    pub fn routine(&mut self, op: Op, routine: Routine) {
+        self.target(op, 1);
+        let arguments = [
+            self.operand(op.operand(2), Prim::USIZE, false).to_string(),
+            self.lend(op.operand(0)),
+            format!("&mut {}[..]", self.write(op.value())),
+        ];
+        let call = format!("dxir::kernels::Routine::{routine:?}.run(");
+        self.emit(list(&call, &arguments, ");", self.room(), false), &[op.value()]);
+    }
+
     /// Prints a `dxir.contract`.
     pub fn contraction(&mut self, op: Op) {
         let (parts, result) = (Contraction::of(op), op.value());
         let factors = [parts.lhs.array, parts.rhs.array];
-        let source = Use { op, operand: Contraction::SUM };
-        match factors.contains(&parts.sum.array) {
-            true => self.copy_as(result, parts.sum.array),
-            false => self.take_or_copy(result, source),
-        }
+        self.target(op, Contraction::SUM);
         let mut size = |size: Option<Value>| {
             size.map_or("0".into(), |size| self.operand(size, Prim::USIZE, false).to_string())
         };

@@ -7,7 +7,7 @@ use super::liveness::Liveness;
 use super::names::{Names, identifier};
 use super::signs::Signs;
 use super::syntax::{self, Expr, INDENT, Prim, WIDTH};
-use dxir_dialects::{Arithmetic, Block, Func, Kind, Op, Result, Sign, Use, Value};
+use dxir_dialects::{Arithmetic, Block, Func, Kind, Op, Result, Routine, Sign, Use, Value};
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 /// What a variable may be used for.
@@ -114,6 +114,7 @@ impl<'a> Printer<'a> {
             Kind::For | Kind::While => self.for_loop(op)?,
             Kind::Callback => self.callback(op),
             Kind::Contract => self.contraction(op),
+            Kind::Routine => self.routine(op, Routine::of(op).expect("a verified routine")),
             Kind::If => self.branch(op)?,
             Kind::Assert => self.assert(op),
             Kind::Tape | Kind::Push | Kind::Pop => self.tape(op),

@@ -5,8 +5,10 @@
 //! (y, dy) = for k in 0..n with (s, ds) = (a, da) { (f(s, x), f'(s, x)(ds, dx)) }
 //! ```
 
-use super::{activity, contraction, rules};
-use dxir_dialects::{Block, Builder, Contraction, Func, Kind, Loop, Mapping, Op, Result, Value};
+use super::{activity, contraction, routine, rules};
+use dxir_dialects::{
+    Block, Builder, Contraction, Func, Kind, Loop, Mapping, Op, Result, Routine, Value,
+};
 use std::collections::{HashMap, HashSet};
 
 pub(super) struct Linearizer {
@@ -184,6 +186,12 @@ impl Linearizer {
                 )
             }
             Kind::Splat => Some(self.splat(b, op)),
+            Kind::Routine => {
+                let tangents = [0, 1].map(|at| self.tangents.get(&old[at]).copied());
+                let primals = [new[0], self.primals.get(op.value())];
+                let mut rule = routine::Rule { b, order: new[2], lengths: &mut self.lengths };
+                Routine::of(op).and_then(|routine| rule.tangent(routine, primals, tangents))
+            }
             Kind::Contract => Some(self.contraction(b, op, &new)),
             _ => self.by_rule(b, op, &new)?,
         };

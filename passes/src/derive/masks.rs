@@ -4,7 +4,7 @@
 //! be finite. Masks that nothing reads are dead code, and those of tangents that are always present
 //! are constants: simplifying removes both.
 
-use super::contraction;
+use super::{contraction, routine};
 use dxir_dialects::{
     Block, Builder, Contraction, Func, IntCmp, Kind, Loop, Mapping, Op, Result, Scalar, Sign, Type,
     Value,
@@ -218,6 +218,12 @@ impl Lowering {
                     parts.build(b).value(),
                     contraction::spread(b, &parts, factor.mask, sum.mask),
                 )
+            }
+            Kind::Routine => {
+                let solution =
+                    b.copy_onto(op, &[flat[0], flat[1], flat[3]], |_| flat[1].ty()).value();
+                let [value, mask] = routine::masked(b, solution, flat[2], flat[3]);
+                Masked::new(value, mask)
             }
             Kind::Tape => Masked::new(b.tape(primal_type(op.value())), b.tape(b.ty(Scalar::Bool))),
             Kind::Pop => Masked::new(b.pop(flat[0]), b.pop(flat[1])),

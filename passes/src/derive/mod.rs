@@ -11,6 +11,7 @@ mod contraction;
 mod extremum;
 mod linearize;
 mod masks;
+mod routine;
 mod rules;
 mod split;
 mod sweep;

@@ -3,7 +3,7 @@
 //! Values at the top level of the function are simply there. The body of a loop or a branch is
 //! *replayed* before it is transposed. What a replay cannot compute is saved, one scalar at a time:
 //! carried scalars, and elements read from an array that has been overwritten since. So a sum saves
-//! nothing, and an array is saved whole only as the factor of a contraction, or if a pass reads it
+//! nothing, and an array is saved whole only for a kernel that reads it, or if a pass reads it
 //! [over and over](is_reread).
 //!
 //! An inner loop that can itself be replayed fills its tapes during that replay. A nest then holds
@@ -173,7 +173,7 @@ fn touches_tangents(op: Op) -> bool {
 /// Whether each copy of the code that computes `value` gives the same bits. Sums and elementary
 /// functions round differently once they are vectorised. The search stays within `follow`.
 pub(super) fn is_repeatable(value: Value, follow: impl Fn(Value) -> bool) -> bool {
-    let rounds = |op: Op| op.is_elementary() || op.kind().is_loop() || op.kind() == Kind::Contract;
+    let rounds = |op: Op| op.is_elementary() || op.kind().is_loop() || op.kind().is_kernel();
     !slice(&[value], follow).into_iter().flat_map(Op::walk).any(rounds)
 }
 

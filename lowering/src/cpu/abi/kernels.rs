@@ -2,12 +2,14 @@
 
 use super::frame::Frame;
 use super::pointers;
-use dxir_dialects::{Builder, Contraction, Func, Kind, Op, Scalar, Value};
+use dxir_dialects::{Builder, Contraction, Func, Kind, Op, Routine, Scalar, Value};
 
 pub(super) fn lower(func: Func, frame: Frame) {
-    for op in func.0.find(Kind::ContractInto) {
+    let is_kernel = |op: &Op| matches!(op.kind(), Kind::ContractInto | Kind::RoutineInto);
+    for op in func.0.walk().into_iter().filter(is_kernel) {
         let b = Builder::before(op);
-        let words = contraction(b, op);
+        let mut words = vec![b.index(8 * pointers::size_of(op.operand(0).ty().element()))];
+        words.extend(Routine::of(op).map_or_else(|| contraction(b, op), |it| routine(b, op, it)));
         let word = b.ty(Scalar::I64);
         let start = pointers::stack(Builder::at_start(func.block(), b.loc()), word, words.len());
         for (at, &value) in words.iter().enumerate() {
@@ -22,14 +24,20 @@ pub(super) fn lower(func: Func, frame: Frame) {
     }
 }
 
+fn address(b: Builder, buffer: Value) -> Value {
+    b.op(Kind::Address, &[buffer]).value(b.ty(Scalar::Index))
+}
+
+fn routine(b: Builder, op: Op, routine: Routine) -> Vec<Value> {
+    let arrays = [0, 1].map(|at| [address(b, op.operand(at)), b.length(op.operand(at))]);
+    [&[b.index(1 + routine as usize), op.operand(2)], arrays.as_flattened()].concat()
+}
+
 fn contraction(b: Builder, op: Op) -> Vec<Value> {
     let (parts, zero) = (Contraction::of(op), b.index(0));
-    let address = |buffer: Value| b.op(Kind::Address, &[buffer]).value(zero.ty());
-    let mut words = vec![
-        b.index(8 * pointers::size_of(parts.sum.array.ty().element())),
-        b.index(op.attr("fresh").is_some().into()),
-        parts.present.map_or(zero, address),
-    ];
+    let address = |buffer| address(b, buffer);
+    let mut words =
+        vec![zero, b.index(op.attr("fresh").is_some().into()), parts.present.map_or(zero, address)];
     for window in parts.windows() {
         words.extend([address(window.array), b.length(window.array), window.offset]);
     }

@@ -4,7 +4,7 @@ mod branch;
 mod looped;
 
 use super::sweep::Sweeper;
-use dxir_dialects::{Block, Builder, Contraction, Kind, Loop, Op, Value};
+use dxir_dialects::{Block, Builder, Contraction, Kind, Loop, Op, Routine, Value};
 use std::collections::HashMap;
 
 /// Gives the cotangents of `inputs`, from the cotangents `seeds` of `outputs`. `sweeper` has built
@@ -152,6 +152,11 @@ impl Transposer<'_> {
                 let sum = self.cotangents.remove(&factor).unwrap_or_else(|| self.absent(b, factor));
                 let sum = b.contract(&old.axes, &old.sum.on(cotangent), &old.rhs, &old.lhs.on(sum));
                 self.cotangents.insert(factor, sum);
+            }
+            (Kind::Routine, &[matrix, sides, order]) => {
+                let solve = Routine::of(op).and_then(Routine::transposed).expect("a linear solve");
+                let share = solve.build(b, self.primal(matrix), cotangent, self.primal(order));
+                self.contribute(b, sides, share.value());
             }
             _ => unreachable!("linearizing does not make `{}`", op.name()),
         }
