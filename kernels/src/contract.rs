@@ -149,6 +149,9 @@ impl<'a, T: Element> Job<'a, T> {
         plan.outer.passes(self.start, |at| unsafe {
             let [lhs, rhs, sum] = [LHS, RHS, SUM].map(|array| match strides[array] {
                 Some(strides) => (self.arrays[array].offset(at[array]), strides),
+                None if plan.runs_down(array) => {
+                    (copies.add(starts[array]), [1, shapes[array][0] as isize])
+                }
                 None => (copies.add(starts[array]), [shapes[array][1] as isize, 1]),
             });
             let factor = |array: usize, (first, [down, across]): (*mut T, [isize; 2])| {
@@ -167,7 +170,7 @@ impl<'a, T: Element> Job<'a, T> {
         });
     }
 
-    /// Pairs the elements of a matrix with those of its copy, row by row.
+    /// Pairs the elements of a matrix with those of its copy.
     ///
     /// # Safety
     ///
@@ -180,7 +183,9 @@ impl<'a, T: Element> Job<'a, T> {
         mut copy: *mut T,
         pair: impl Fn(*mut T, *mut T),
     ) {
-        let nest: Nest = plan.sides(array).iter().flat_map(|side| side.iter().copied()).collect();
+        let mut sides = plan.sides(array);
+        sides.rotate_left(plan.runs_down(array).into());
+        let nest: Nest = sides.iter().flat_map(|side| side.iter().copied()).collect();
         // SAFETY: the caller's promise.
         nest.merged(&[array]).runs(at, |at, axis| unsafe {
             let first = self.arrays[array].offset(at[array]);
@@ -251,6 +256,15 @@ impl Plan {
         let is_distinct =
             || down.iter().chain(across.iter()).copied().collect::<Nest>().is_injective(SUM);
         Some([down.stride(array)?, across.stride(array)?]).filter(|_| array != SUM || is_distinct())
+    }
+
+    /// Whether one array's matrix has its longer runs of neighbours down its columns.
+    fn runs_down(&self, array: usize) -> bool {
+        let run = |side: &Nest| {
+            side.merged(&[array]).last().map(|axis| (axis.strides[array] == 1, axis.extent))
+        };
+        let [down, across] = self.sides(array).map(run);
+        down > across
     }
 
     /// The elements of the copy that one array's matrix needs.
