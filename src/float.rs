@@ -1,11 +1,15 @@
 //! The two float types, for functions that are written once for both.
 
+use crate::kernels::Routine;
 use std::ops::{Add, AddAssign, Div, Mul, Neg, Sub};
 
 mod sealed {
     pub trait Sealed: Sized {
         /// [`dxir_kernels::contract`], whose own bound would bring those of `faer` into users' code.
         fn __contract(axes: &[dxir_kernels::Axis], lhs: &[Self], rhs: &[Self], sum: &mut [Self]);
+
+        /// The same for [`Routine::run`](super::Routine::run).
+        fn __run(routine: super::Routine, order: usize, matrix: &[Self], target: &mut [Self]);
     }
 }
 
@@ -42,6 +46,10 @@ macro_rules! float {
         impl sealed::Sealed for $ty {
             fn __contract(axes: &[dxir_kernels::Axis], lhs: &[$ty], rhs: &[$ty], sum: &mut [$ty]) {
                 dxir_kernels::contract(axes, (lhs, 0), (rhs, 0), (sum, 0));
+}
+
+            fn __run(routine: Routine, order: usize, matrix: &[Self], target: &mut [Self]) {
+                routine.run(order, matrix, target);
             }
         }
 

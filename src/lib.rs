@@ -35,6 +35,7 @@
 mod builtins;
 mod check;
 mod float;
+pub mod linalg;
 mod marks;
 pub mod tensor;
 

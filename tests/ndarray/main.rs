@@ -19,6 +19,7 @@ mod rustc;
 
 mod binding;
 mod classifier;
+mod linalg;
 mod methods;
 mod modes;
 mod programs;

@@ -165,6 +165,10 @@ impl Emitter<'_> {
                     emitter.number_of(&args[1], vec![lane])
                 })?
             }
+            Op::Run(routine) => {
+                let sides = args.first().map(|sides| self.shown(sides)).transpose()?;
+                return self.routine_on(routine, &window, sides.as_ref());
+            }
             Op::Dot => self.shown(&args[0]).and_then(|other| self.dot(window, other))?,
             Op::Select => self.selected(&window, &args[0], &args[1])?,
             _ => unreachable!("its receiver is no array"),

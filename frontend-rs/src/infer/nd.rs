@@ -266,6 +266,11 @@ impl Inference<'_> {
                 let lane = array(self, 1)?;
                 return self.call(last, &[lane], span).and_then(|it| self.new_nd(it, less, span));
             }
+            Run(nd::Routine::LogDeterminant) => return Ok(element),
+            Run(_) => {
+                let (other, _) = self.expect_nd(&args[args.len() - 1], 1)?;
+                return self.unify(element, other, span).map(|()| last);
+            }
             Dot => {
                 let (other, its) = self.expect_nd(&args[1], 1)?;
                 if ![rank, its].iter().all(|rank| (1..=2).contains(rank)) {

@@ -128,6 +128,7 @@ pub enum Op {
     FoldAxis,
     MapAxis,
     Dot,
+    Run(Routine),
     Select,
 
     Filled,
@@ -135,6 +136,16 @@ pub enum Op {
     FromSlice,
     Concatenate,
     Stack,
+}
+
+/// What `dxir::linalg` does with a square matrix.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Routine {
+    Cholesky,
+    LogDeterminant,
+    Solve,
+    SolveLower,
+    SolveUpper,
 }
 
 impl Op {
@@ -196,6 +207,11 @@ const NATIVE: &[(Access, &str, Op, Option<usize>)] = &[
     (Shared, "fold_axis", FoldAxis, Some(3)),
     (Shared, "map_axis", MapAxis, Some(2)),
     (Shared, "dot", Dot, Some(1)),
+    (Shared, "__nd_cholesky", Run(Routine::Cholesky), Some(0)),
+    (Shared, "__nd_log_determinant", Run(Routine::LogDeterminant), Some(0)),
+    (Shared, "__nd_solve", Run(Routine::Solve), Some(1)),
+    (Shared, "__nd_solve_lower", Run(Routine::SolveLower), Some(1)),
+    (Shared, "__nd_solve_upper", Run(Routine::SolveUpper), Some(1)),
     (Shared, "select", Select, Some(2)),
     (Moved, "__nd_from_elem", Filled, Some(2)),
     (Moved, "__nd_from_shape_fn", FromFn, Some(2)),

@@ -80,6 +80,14 @@ impl Parser<'_> {
 
     /// The array type that ends with `segment`.
     pub(super) fn array_type(&mut self, segment: &syn::PathSegment) -> Result<Option<Written>> {
+        // The parameter for the dimension of a solve's right-hand sides stands for their whole type.
+        if let [_, syn::Type::Path(dimension)] = type_arguments(segment)[..]
+            && TypeName::of(&segment.ident.to_string()).is_some()
+            && let Some(super::routine::Generic::Type(whole)) =
+                self.generic(dimension.path.get_ident())
+        {
+            return Ok(Some(whole));
+        }
         let parts = self.array_parts(segment)?;
         Ok(parts.and_then(|(element, rank)| Some(Written::nd(element, rank?))))
     }

@@ -61,7 +61,8 @@ pub fn compile(module: &Module) -> Result<Native> {
     entry.0.set_attr("sym_name", module.builder().string_attr(codegen::ENTRY));
     overwrite::reuse_arguments(entry);
     let mut sites = number_checks(module.op(), &overwrite::late_ops(entry));
-    let (has_checks, needs_kernels) = (!sites.is_empty(), module.op().walk().iter().any(|op| op.kind().is_kernel()));
+    let (has_checks, needs_kernels) =
+        (!sites.is_empty(), module.op().walk().iter().any(|op| op.kind().is_kernel()));
     if let Some(level) = cpu::only_level(entry) {
         let b = module.builder();
         entry.0.set_attr(cpu::SITE, b.int_attr(b.ty(Scalar::I32), sites.len() as i64));

@@ -8,6 +8,7 @@
 mod frames;
 mod fusion;
 mod loops;
+mod routines;
 mod views;
 
 pub use fusion::Fusion;

@@ -1,0 +1,104 @@
+//! Factorisations and solves on the arrays of `ndarray`, in plain Rust and under every macro.
+//!
+//! A matrix that is singular, or for [`cholesky`] not positive definite, gives values that are not
+//! finite. One that is not square, or whose right-hand sides have another number of rows, panics.
+//!
+//! ```
+//! use dxir::linalg::log_determinant;
+//! use ndarray::{Array2, array};
+//!
+//! let slopes = dxir::grad!(|a: &Array2<f64>| log_determinant(a));
+//! assert_eq!(slopes(&array![[2.0, 0.0], [0.0, 4.0]]), array![[0.5, 0.0], [0.0, 0.25]]);
+//! ```
+
+use crate::Float;
+use crate::kernels::Routine;
+use ndarray::{Array, Array2, ArrayRef, ArrayRef2, Dimension, Ix1, Ix2, arr0};
+
+pub use marked::{cholesky, log_determinant, solve, solve_lower, solve_upper};
+
+/// The dimension of right-hand sides: `Ix1` for one, or `Ix2` for one in each column.
+pub trait Sides: Dimension {}
+
+impl Sides for Ix1 {}
+impl Sides for Ix2 {}
+
+#[crate::differentiable]
+mod marked {
+    use super::{Primitives, Sides};
+    use crate::Float;
+    use ndarray::{Array, Array2, ArrayRef, ArrayRef2};
+
+    /// The lower triangular L with L·Lᵀ = `a`. Only the lower triangle of `a` is read, and so only that
+    /// has slopes.
+    pub fn cholesky<T: Float>(a: &ArrayRef2<T>) -> Array2<T> {
+        a.__nd_cholesky()
+    }
+
+    /// ln |det `a`|.
+    pub fn log_determinant<T: Float>(a: &ArrayRef2<T>) -> T {
+        a.__nd_log_determinant()
+    }
+
+    /// The x with `a`·x = `b`.
+    pub fn solve<T: Float, D: Sides>(a: &ArrayRef2<T>, b: &ArrayRef<T, D>) -> Array<T, D> {
+        a.__nd_solve(b)
+    }
+
+    /// The same for the lower triangle of `a`, which alone is read.
+    pub fn solve_lower<T: Float, D: Sides>(a: &ArrayRef2<T>, b: &ArrayRef<T, D>) -> Array<T, D> {
+        a.__nd_solve_lower(b)
+    }
+
+    /// The same for its upper triangle.
+    pub fn solve_upper<T: Float, D: Sides>(a: &ArrayRef2<T>, b: &ArrayRef<T, D>) -> Array<T, D> {
+        a.__nd_solve_upper(b)
+    }
+}
+
+/// The methods that the macros know by name.
+trait Primitives<T: Float> {
+    fn matrix(&self) -> &ArrayRef2<T>;
+
+    fn run<D: Dimension>(&self, routine: Routine, mut target: Array<T, D>) -> Array<T, D> {
+        let (rows, columns) = self.matrix().dim();
+        assert!(rows == columns, "a matrix of {rows} rows and {columns} columns is not square");
+        let matrix = self.matrix().as_standard_layout();
+        let entries = matrix.as_slice().zip(target.as_slice_mut());
+        let (matrix, entries) = entries.expect("both have the standard layout");
+        T::__run(routine, rows, matrix, entries);
+        target
+    }
+
+    fn solved<D: Sides>(&self, routine: Routine, sides: &ArrayRef<T, D>) -> Array<T, D> {
+        let (order, rows) = (self.matrix().nrows(), sides.shape()[0]);
+        assert!(order == rows, "a matrix of {order} rows has right-hand sides of {rows}");
+        self.run(routine, sides.as_standard_layout().into_owned())
+    }
+
+    fn __nd_cholesky(&self) -> Array2<T> {
+        self.run(Routine::Cholesky, Array2::from_elem(self.matrix().dim(), T::of(0.0)))
+    }
+
+    fn __nd_log_determinant(&self) -> T {
+        self.run(Routine::LogDeterminant, arr0(T::of(0.0))).into_scalar()
+    }
+
+    fn __nd_solve<D: Sides>(&self, sides: &ArrayRef<T, D>) -> Array<T, D> {
+        self.solved(Routine::Solve, sides)
+    }
+
+    fn __nd_solve_lower<D: Sides>(&self, sides: &ArrayRef<T, D>) -> Array<T, D> {
+        self.solved(Routine::SolveLower, sides)
+    }
+
+    fn __nd_solve_upper<D: Sides>(&self, sides: &ArrayRef<T, D>) -> Array<T, D> {
+        self.solved(Routine::SolveUpper, sides)
+    }
+}
+
+impl<T: Float> Primitives<T> for ArrayRef2<T> {
+    fn matrix(&self) -> &Self {
+        self
+    }
+}
