@@ -106,3 +106,15 @@ fn coefficients_that_cancel_among_themselves() {
     });
     close(compiled(1e15, 3).0, plain(1e15, 3), 1e-14);
 }
+
+#[test]
+fn exact_differences_stay_exact() {
+    let times: Vec<_> = (0..100).map(|i| 1e6 + f64::from(i) / 7.0).collect();
+    let (compiled, plain) = both!(|start: f64, n: usize| {
+        (0..n).fold(0.0, |total, k| {
+            let origin = start + k as f64;
+            total + (0..times.len()).map(|i| times[i] - origin).sum::<f64>()
+        })
+    });
+    close(compiled(1e6, 3).0, plain(1e6, 3), 1e-15);
+}

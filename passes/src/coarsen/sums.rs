@@ -8,7 +8,7 @@
 //! The error is that of a sum of all the products aᵢ and bᵢ·w. A square would lose every digit near a
 //! perfect fit, and so none is expanded.
 
-use super::affine::{Affine, Domain, Form};
+use super::affine::{Affine, Domain, Form, Step};
 use super::guards::{all, is_within};
 use super::report::{Notes, names, place};
 use super::wide::{Precision, Term, Wide};
@@ -21,6 +21,9 @@ const MAX_MOMENTS: usize = 32;
 
 /// Once a result is this much below the sizes of all its products, the sum runs as written.
 const MAX_CANCELLATION: f64 = (1_u64 << 32) as f64;
+
+/// The same in `f64` if the loop would not have rounded those products: `y[i] - w` is exact near w.
+const MAX_EXACT_CANCELLATION: f64 = 16.0;
 
 /// A sum of coefficients below this may have lost terms to underflow.
 const LEAST_MOMENT: f64 = 1e-150;
@@ -183,6 +186,22 @@ impl Sums {
         (mapping, all(body, checks))
     }
 
+    /// Whether a variable meets the data in a sum before anything has rounded it.
+    fn subtracts_exactly(&self) -> bool {
+        let is_leaf = |value: Value| {
+            !self.affine.steps.contains_key(&value) && !self.inner.args().contains(&value)
+        };
+        self.affine.steps.values().any(|step| match step {
+            Step::Sum(terms) if terms.len() > 1 => {
+                let is_raw = |value: Value| {
+                    is_leaf(value.def_of(Kind::NegF).map_or(value, |op| op.operand(0)))
+                };
+                terms.iter().all(|term| is_raw(term.value))
+            }
+            _ => false,
+        })
+    }
+
     /// Puts the closed form in the place of the inner loop, and that loop behind its guard.
     fn replace(&self, moments: &Moments) {
         let b = Builder::before(self.inner.0);
@@ -198,7 +217,13 @@ impl Sums {
             let add = |sum, term| b.add(sum, term);
             let sum = form.iter().map(term).reduce(add).expect("a constant term");
             let bound = sizes.iter().map(term).map(size).reduce(add).unwrap_or(b.zero(sum.ty()));
-            let least = b.mul(bound, b.float(sum.ty(), 1.0 / MAX_CANCELLATION));
+            let is_double = init.ty().scalar() == Some(Scalar::F64);
+            let most = if is_double && self.subtracts_exactly() {
+                MAX_EXACT_CANCELLATION
+            } else {
+                MAX_CANCELLATION
+            };
+            let least = b.mul(bound, b.float(sum.ty(), 1.0 / most));
             guards.push(b.cmpf(FloatCmp::Olt, least, size(sum)));
             let sum = p.add(p.widen(init).high, Term::Computed(sum)).value(b);
             results.push(b.cast(sum, Sign::Signed, init.ty().scalar().expect("a float")));
