@@ -18,14 +18,14 @@ use ndarray::{Array, Array2, ArrayRef, ArrayRef2, Dimension, Ix1, Ix2, arr0};
 pub use marked::{cholesky, log_determinant, solve, solve_lower, solve_upper};
 
 /// The dimension of right-hand sides: `Ix1` for one, or `Ix2` for one in each column.
-pub trait Sides: Dimension {}
+pub trait RightHandSides: Dimension {}
 
-impl Sides for Ix1 {}
-impl Sides for Ix2 {}
+impl RightHandSides for Ix1 {}
+impl RightHandSides for Ix2 {}
 
 #[crate::differentiable]
 mod marked {
-    use super::{Primitives, Sides};
+    use super::{Primitives, RightHandSides};
     use crate::Float;
     use ndarray::{Array, Array2, ArrayRef, ArrayRef2};
 
@@ -41,17 +41,23 @@ mod marked {
     }
 
     /// The x with `a`·x = `b`.
-    pub fn solve<T: Float, D: Sides>(a: &ArrayRef2<T>, b: &ArrayRef<T, D>) -> Array<T, D> {
+    pub fn solve<T: Float, D: RightHandSides>(a: &ArrayRef2<T>, b: &ArrayRef<T, D>) -> Array<T, D> {
         a.__nd_solve(b)
     }
 
     /// The same for the lower triangle of `a`, which alone is read.
-    pub fn solve_lower<T: Float, D: Sides>(a: &ArrayRef2<T>, b: &ArrayRef<T, D>) -> Array<T, D> {
+    pub fn solve_lower<T: Float, D: RightHandSides>(
+        a: &ArrayRef2<T>,
+        b: &ArrayRef<T, D>,
+    ) -> Array<T, D> {
         a.__nd_solve_lower(b)
     }
 
     /// The same for its upper triangle.
-    pub fn solve_upper<T: Float, D: Sides>(a: &ArrayRef2<T>, b: &ArrayRef<T, D>) -> Array<T, D> {
+    pub fn solve_upper<T: Float, D: RightHandSides>(
+        a: &ArrayRef2<T>,
+        b: &ArrayRef<T, D>,
+    ) -> Array<T, D> {
         a.__nd_solve_upper(b)
     }
 }
@@ -70,7 +76,7 @@ trait Primitives<T: Float> {
         target
     }
 
-    fn solved<D: Sides>(&self, routine: Routine, sides: &ArrayRef<T, D>) -> Array<T, D> {
+    fn solved<D: RightHandSides>(&self, routine: Routine, sides: &ArrayRef<T, D>) -> Array<T, D> {
         let (order, rows) = (self.matrix().nrows(), sides.shape()[0]);
         assert!(order == rows, "a matrix of {order} rows has right-hand sides of {rows}");
         self.run(routine, sides.as_standard_layout().into_owned())
@@ -84,15 +90,15 @@ trait Primitives<T: Float> {
         self.run(Routine::LogDeterminant, arr0(T::of(0.0))).into_scalar()
     }
 
-    fn __nd_solve<D: Sides>(&self, sides: &ArrayRef<T, D>) -> Array<T, D> {
+    fn __nd_solve<D: RightHandSides>(&self, sides: &ArrayRef<T, D>) -> Array<T, D> {
         self.solved(Routine::Solve, sides)
     }
 
-    fn __nd_solve_lower<D: Sides>(&self, sides: &ArrayRef<T, D>) -> Array<T, D> {
+    fn __nd_solve_lower<D: RightHandSides>(&self, sides: &ArrayRef<T, D>) -> Array<T, D> {
         self.solved(Routine::SolveLower, sides)
     }
 
-    fn __nd_solve_upper<D: Sides>(&self, sides: &ArrayRef<T, D>) -> Array<T, D> {
+    fn __nd_solve_upper<D: RightHandSides>(&self, sides: &ArrayRef<T, D>) -> Array<T, D> {
         self.solved(Routine::SolveUpper, sides)
     }
 }

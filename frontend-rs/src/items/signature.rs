@@ -101,7 +101,7 @@ impl Choices {
                     let item = type_arguments(last).pop()?;
                     parse_quote!(::core::iter::Empty<#item>)
                 }
-                ("Sides", _) => parse_quote!(::dxir::ndarray::Ix1),
+                ("RightHandSides", _) => parse_quote!(::dxir::ndarray::Ix1),
                 ("Float", _) => {
                     self.ours.push(bound.path.clone());
                     parse_quote!(f64)

@@ -369,7 +369,8 @@ impl Parser<'_> {
                             it.path.segments.last().is_some_and(|last| {
                                 let name = last.ident.to_string();
                                 // The attribute has confirmed that these are ours.
-                                let is_shape = ["Axis", "Axes", "Sides"].contains(&name.as_str());
+                                let is_shape =
+                                    ["Axis", "Axes", "RightHandSides"].contains(&name.as_str());
                                 super::std_bound(&name).is_some()
                                     || is_shape && !self.is_at_call_site()
                             })
