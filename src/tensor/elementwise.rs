@@ -22,21 +22,18 @@ impl<T: Float> Operand<T> for T {
     }
 }
 
-impl<T, B: Axes> Operand<T> for Tensor<T, B> {
-    type Axes = B;
+macro_rules! operands {
+    ($($tensor:ty),*) => {$(
+        impl<T, B: Axes> Operand<T> for $tensor {
+            type Axes = B;
 
-    fn elements(&self) -> ArrayViewD<'_, T> {
-        self.view()
-    }
+            fn elements(&self) -> ArrayViewD<'_, T> {
+                self.view()
+            }
+        }
+    )*};
 }
-
-impl<T, B: Axes> Operand<T> for &Tensor<T, B> {
-    type Axes = B;
-
-    fn elements(&self) -> ArrayViewD<'_, T> {
-        self.view()
-    }
-}
+operands!(Tensor<T, B>, &Tensor<T, B>, &&Tensor<T, B>);
 
 impl<T: Copy, A: Axes> Tensor<T, A> {
     /// What `function` makes of each element, as in `x.map(f32::tanh)` or `x.map(dxir::relu)`.

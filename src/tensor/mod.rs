@@ -34,7 +34,7 @@ pub use elementwise::Operand;
 use crate::{Flat, Float};
 use ndarray::{Array, ArrayD, ArrayViewD, Dimension};
 use std::fmt;
-use std::ops::Index;
+use std::ops::{Index, IndexMut};
 
 /// An array of `T` whose axes `A` have names, such as `Tensor<f32, (Batch, Hidden)>`.
 ///
@@ -101,7 +101,7 @@ impl<T, A: Axes> Tensor<T, A> {
         &self.array
     }
 
-    /// The same, to change it. This is for plain Rust only.
+    /// The same, to change it.
     pub fn as_array_mut(&mut self) -> &mut Array<T, A::Dim> {
         &mut self.array
     }
@@ -146,6 +146,15 @@ impl<T, A: Axes> Tensor<T, A> {
         Self { array: array.into_dimensionality().expect("the types give the rank") }
     }
 
+    #[track_caller]
+    fn position(&self, indices: &[usize]) -> A::Dim {
+        let mut position = self.array.raw_dim();
+        for (at, &index) in indices.iter().enumerate() {
+            position[at] = in_bounds(A::NAMES[at], index, position[at]);
+        }
+        position
+    }
+
     fn shaped(numbers: &[usize]) -> A::Shape {
         let mut shape = A::Shape::default();
         shape.as_mut().copy_from_slice(numbers);
@@ -172,11 +181,15 @@ impl<T, A: Axes<Shape = [usize; N]>, const N: usize> Index<[usize; N]> for Tenso
 
     #[track_caller]
     fn index(&self, position: [usize; N]) -> &T {
-        let mut checked = self.array.raw_dim();
-        for at in 0..N {
-            checked[at] = in_bounds(A::NAMES[at], position[at], checked[at]);
-        }
-        &self.array[checked]
+        &self.array[self.position(&position)]
+    }
+}
+
+impl<T, A: Axes<Shape = [usize; N]>, const N: usize> IndexMut<[usize; N]> for Tensor<T, A> {
+    #[track_caller]
+    fn index_mut(&mut self, position: [usize; N]) -> &mut T {
+        let position = self.position(&position);
+        &mut self.array[position]
     }
 }
 

@@ -32,7 +32,7 @@ pub fn scrambled<V: Flat + Clone>(value: &V, seed: f64) -> V {
     with_floats(value, &numbers.collect::<Vec<_>>())
 }
 
-fn with_floats<V: Flat + Clone>(value: &V, floats: &[f64]) -> V {
+pub fn with_floats<V: Flat + Clone>(value: &V, floats: &[f64]) -> V {
     let mut value = value.clone();
     value.copy_from_flat(floats);
     value

@@ -1,8 +1,9 @@
 //! Whole networks, in marked structs and generic helpers.
 
-use crate::Batch;
-use crate::checker::{is_gradient, near, sample};
-use dxir::{Tensor, compile, differentiable, value_and_grad};
+use crate::checker::{is_gradient, near, sample, with_floats};
+use crate::support::differences;
+use crate::{Batch, Column, Row};
+use dxir::{Flat, Float, Tensor, axes, compile, differentiable, grad, silu, value_and_grad};
 use model::{Block, Class, Dense, Hidden, Position, Token};
 
 #[differentiable]
@@ -82,4 +83,45 @@ fn a_training_step_updates_in_place() {
     let mut layer = Dense { weight, bias: Tensor::zeros((Class,), [1]) };
     assert_eq!(step(&mut layer, 0.5), 10.0);
     assert_eq!([layer.weight.sum(), layer.bias.sum()], [-9.0, -4.0]);
+}
+
+axes!(C, Pixel);
+
+#[differentiable]
+#[derive(Clone, Debug)]
+struct Convolutions<T: Float> {
+    kernels: Vec<Tensor<T, (C, C, Row, Column)>>,
+    head: Tensor<T, (Pixel, Class)>,
+}
+
+#[differentiable]
+fn classify<T: Float>(net: &Convolutions<T>, images: &Tensor<T, (Batch, C, Row, Column)>) -> T {
+    let mut x = images.clone();
+    for kernel in &net.kernels {
+        x = x.conv2d(kernel, 1, 1).map(silu);
+    }
+    let pooled = x.max_pool2d(2, 2);
+    let [batch, channels, rows, columns] = pooled.shape();
+    let flat = pooled.reshape((Batch, Pixel), [batch, channels * rows * columns]);
+    flat.dot(&net.head).log_softmax(Class).mean()
+}
+
+/// The gradient in `f32` is checked by differences in `f64`.
+#[test]
+fn a_convolutional_network() {
+    let kernels = [[3, 1, 3, 3], [2, 3, 3, 3]].map(|shape| sample(Default::default(), shape, 1.0));
+    let wide = Convolutions { kernels: kernels.into(), head: sample((Pixel, Class), [8, 3], 2.0) };
+    let wide_images = sample((Batch, C, Row, Column), [2, 1, 4, 5], 0.0);
+    let net = Convolutions {
+        kernels: wide.kernels.iter().map(|kernel| kernel.map(|x| x as f32)).collect(),
+        head: wide.head.map(|x| x as f32),
+    };
+    let images: Tensor<f32, (Batch, C, Row, Column)> = wide_images.map(|x| x as f32);
+    // An earlier parameter of the same name does not hide the capture's declaration.
+    let mean = |images: &Tensor<f32, (Batch,)>| images.mean();
+    assert!(mean(&Tensor::zeros((Batch,), [0])).is_nan());
+
+    let slopes = grad!(|net: &Convolutions<f32>| classify(net, &images.map(silu)))(&net);
+    let plain = |floats: &[f64]| classify(&with_floats(&wide, floats), &wide_images.map(silu));
+    near(&slopes.to_flat(), &differences(plain, &wide.to_flat()), 1e-5);
 }

@@ -163,7 +163,9 @@ fn cross_entropy_and_layer_norm() {
             let [b, r, c] = x.shape();
             let labels = Tensor::from_fn((Batch, Row), [b, r], |[i, j]| (i + 2 * j) % c);
             let corner = if x.is_empty() { 0.0 } else { x[[0, 0, c - 1]] };
-            let given = Tensor::from_vec((Other,), [2], vec![corner, x.sum()]);
+            let mut given = Tensor::from_vec((Other,), [2], vec![corner, 0.0]);
+            given[[1]] += 0.5 * x.sum();
+            given.as_array_mut()[1] *= 2.0;
             (x.cross_entropy(Column, &labels), x.layer_norm(Column, 0.01), given)
         },
         |x| {

@@ -141,6 +141,7 @@ impl Owner {
             Self::Iterator if has(Receiver::IteratorMut) => &[Value, Shared],
             Self::Iterator if among("len contains") => &[Value],
             Self::Tensor if name == "into_array" => but_value,
+            Self::Tensor if name == "as_array_mut" => but_mutable,
             Self::Tensor if tensor::method(name).is_some() => but_shared,
             _ => &[],
         }
@@ -185,7 +186,8 @@ impl Owner {
     fn may_be(self, sort: Sort, shape: Shape) -> bool {
         let is_scalar = matches!(self, Self::Float | Self::Integer | Self::Bool);
         match sort {
-            // Arithmetic gives those too.
+            // Arithmetic gives arrays and tensors too, and `windows` gives tensors.
+            Sort::Scalar | Sort::Iterator if self == Self::Tensor => shape == Value,
             Sort::Scalar => is_scalar && shape == Value || self == Self::Nd,
             Sort::Iterator => self == Self::Iterator,
             Sort::Marked => false,

@@ -95,7 +95,12 @@ impl Consts {
                 ["(" | "," | "|", word, ":", next] => name == word && *next != ":",
                 _ => false,
             };
-            function + words[function..].windows(4).rposition(declares)? + 3
+            let body =
+                words[function..].iter().position(|&word| word == "{").unwrap_or(0) + function;
+            let counts = |&at: &usize| {
+                declares(&words[at..at + 4]) && (at < body || is_in_scope(&words[at..]))
+            };
+            (function..words.len().saturating_sub(3)).rfind(counts)? + 3
         };
         let is_borrow = |word: &&&str| ["&", "mut"].contains(word) || word.starts_with('\'');
         let mut segments = syn::punctuated::Punctuated::new();
@@ -145,6 +150,17 @@ impl Consts {
                 && !file.scopes[id].in_macro
         })
     }
+}
+
+/// Whether the variable that `words` begin to declare can be seen at their end. One that no `let`
+/// declares is a closure's parameter.
+fn is_in_scope(words: &[&str]) -> bool {
+    let (is_let, mut depth) = (words[0] == "let" || words[0] == "mut", 0);
+    words[1..].iter().all(|word| {
+        depth +=
+            i32::from(["(", "[", "{"].contains(word)) - i32::from([")", "]", "}"].contains(word));
+        depth > 0 || depth == 0 && (is_let || *word != ";")
+    })
 }
 
 /// Whether an expression has a `.` outside all parentheses.

@@ -2,7 +2,7 @@
 //! of its [window](super::windows) come from its type.
 
 use super::Emitter;
-use super::places::Located;
+use super::places::{Located, Step};
 use super::value::{Num, Val};
 use super::windows::{Axis, Cut, Window};
 use crate::model::Comparison::{Gt, Le, Lt};
@@ -43,6 +43,17 @@ impl Emitter<'_> {
         operands: &[&Expr],
         expr: &Expr,
     ) -> Result<Val> {
+        if let Op::AsArray | Op::AsArrayMut | Op::Entry = op {
+            // This is a place if the receiver is borrowed mutably.
+            let whole = self.followed(Located::Value(args[0].clone()))?;
+            let array = self.part(whole, Step::Field(0))?.reference();
+            let Some(index) = args.get(1) else { return Ok(array) };
+            let window = renamed(self.window(&array)?, self.types.of(operands[0]).names().0);
+            let index = self.numbers(index)?;
+            self.at(expr.start);
+            window.axes.iter().zip(&index).for_each(|(axis, &at)| self.in_bounds(axis, at));
+            return self.entry(&window, &index).map(Located::reference);
+        }
         let operand = |(value, expr): (Val, &&Expr)| {
             Ok(Operand { value: self.value(value)?, ty: self.types.of(expr) })
         };
@@ -50,16 +61,9 @@ impl Emitter<'_> {
         let result = self.types.of(expr);
         let window = match op {
             Op::FromArray => self.shown(&args[1].value)?,
-            Op::AsArray => return Ok(args[0].value.fields()[0].clone()),
             Op::LenOf => {
                 let position = args[0].ty.position_of(&args[1].ty).expect(CHECKED);
                 return Ok(self.named(&args[0])?.axes[position].extent.into());
-            }
-            Op::Entry => {
-                let (window, index) = (self.named(&args[0])?, self.numbers(&args[1].value)?);
-                self.at(expr.start);
-                window.axes.iter().zip(&index).for_each(|(axis, &at)| self.in_bounds(axis, at));
-                return self.entry(&window, &index).map(Located::reference);
             }
             _ if op.is_along_axis() => self.along_axis(op, &args, &result)?,
             _ => self.of_tensor(op, &args, &result)?,

@@ -134,7 +134,7 @@ impl<'a> Inference<'a> {
         if marked_id(self.table.node(args[0])).is_some() {
             return self.implemented(expr, if is_written { "IndexMut" } else { "Index" }, &args);
         }
-        if let Some(element) = self.tensor_index(expr, [base, position])? {
+        if let Some(element) = self.tensor_index(expr, [base, position], is_written)? {
             return Ok(element);
         }
         if let Some(element) = self.nd_index(expr, [base, position], is_written)? {

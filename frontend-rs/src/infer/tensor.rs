@@ -145,7 +145,7 @@ impl Inference<'_> {
                 self.call_routine(id, &types, span).map(Some)
             }
             Some(Body::Native(op, arity)) if arity + 1 == args.len() => {
-                self.aim(expr, Callee::Tensor(op), false)?;
+                self.aim(expr, Callee::Tensor(op), op == Op::AsArrayMut)?;
                 match op {
                     Op::FromArray => self.named_array(args, &types),
                     _ if op.is_along_axis() => self.along_axis(op, args, &types, span),
@@ -209,6 +209,7 @@ impl Inference<'_> {
         &mut self,
         expr: &Expr,
         [base, position]: [&Expr; 2],
+        is_written: bool,
     ) -> Result<Option<Var>> {
         let ty = self.guess_tensor(base)?;
         if !self.is_tensor(ty) {
@@ -216,7 +217,7 @@ impl Inference<'_> {
         }
         let Parts { element, axes } = self.tensor(base)?;
         self.expect_index(self.types.exprs[&position.id], axes.len(), position.span)?;
-        self.aim(expr, Callee::Tensor(Op::Entry), false).map(|()| Some(element))
+        self.aim(expr, Callee::Tensor(Op::Entry), is_written).map(|()| Some(element))
     }
 
     /// An array of `ndarray`, given a tuple of axes.
@@ -233,7 +234,7 @@ impl Inference<'_> {
         let (own, refusal) = (names(self, 0), |text| Reason::Axes(text).at(span));
         let usize = self.table.prim(Prim::Usize);
         match op {
-            Op::AsArray => return self.new_nd(element, axes.len(), span),
+            Op::AsArray | Op::AsArrayMut => return self.new_nd(element, axes.len(), span),
             Op::Map => {
                 let mut elements = vec![element];
                 for (at, other) in (1..).zip(&args[1..last]) {

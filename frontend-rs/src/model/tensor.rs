@@ -125,6 +125,7 @@ impl std::fmt::Display for Names {
 pub enum Op {
     FromArray,
     AsArray,
+    AsArrayMut,
     Entry,
     /// It takes any number of tensors that are broadcast, and then a closure.
     Map,
@@ -171,6 +172,7 @@ const NATIVE: &[(&str, Op, usize)] = &[
     ("__tensor_from_array", FromArray, 1),
     ("as_array", AsArray, 0),
     ("into_array", AsArray, 0),
+    ("as_array_mut", AsArrayMut, 0),
     ("map", Map, 1),
     ("zip_map", Map, 2),
     ("__zip_map3", Map, 3),

@@ -75,7 +75,8 @@ impl Parser<'_> {
 
     fn declared_tensor(&mut self, place: &syn::Expr) -> Option<syn::Type> {
         let syn::Expr::Path(path) = bare(place) else { return None };
-        let name = path.path.get_ident().filter(|_| !self.context.is_standard)?;
+        let is_outside = self.is_at_call_site() && self.locals.find(path).is_none();
+        let name = path.path.get_ident().filter(|_| is_outside && !self.context.is_standard)?;
         self.consts.likely_tensor(name).inspect(|_| self.has_tensors = true)
     }
 

@@ -63,7 +63,7 @@ impl Search<'_> {
                     self.store(slot + 1, &Flow::Active);
                     self.slots[slot].clone()
                 }
-                None => self.note(&path.path, Role::Value, false),
+                None => self.capture(&path.path),
             },
             Expr::Closure(_) => self.callee(syntax, &Flow::Active),
             Expr::Call(call) => self.call(call),
@@ -196,6 +196,8 @@ impl Search<'_> {
         if matches!(bare(&call.func), Expr::Path(it) if crate::parse::tensor_owner(&it.path).is_some())
         {
             call.args.iter().take(1).for_each(|axes| self.axes(axes));
+            call.args.iter().for_each(|arg| _ = self.expr(arg));
+            return Flow::Active;
         }
         let sig = self.marked(&call.func);
         let args = call.args.iter().enumerate().map(|(at, arg)| {

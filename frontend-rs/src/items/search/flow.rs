@@ -63,6 +63,7 @@ impl Flow {
     /// What is left of it in a value that has a type.
     pub fn within(&self, ty: &syn::Type) -> Self {
         match Self::of(ty) {
+            Self::Active if super::is_tensor(ty) => Self::Active,
             Self::Active => self.clone(),
             parts if self.is_active() => parts,
             _ => Self::Inert,

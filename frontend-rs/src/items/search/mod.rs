@@ -8,6 +8,7 @@ pub use expr::{expressions, first_argument};
 pub use flow::{Flow, parts};
 
 use super::library::{Item, Library, Scope, names};
+use crate::consts::Consts;
 use crate::request::bare;
 use indexmap::IndexMap;
 use proc_macro2::Ident;
@@ -62,6 +63,8 @@ pub struct Search<'a> {
     is_refutable: bool,
     /// The names of the items inside it. What these mean depends on the block.
     items: HashSet<String>,
+    /// Whether each capture seems to be [a tensor](is_tensor).
+    tensors: HashMap<String, bool>,
 }
 
 impl<'a> Search<'a> {
@@ -78,6 +81,7 @@ impl<'a> Search<'a> {
             parts: Flow::Inert,
             is_refutable: false,
             items: HashSet::new(),
+            tensors: HashMap::new(),
         };
         for _ in 0..PASSES {
             let before = search.slots.clone();
@@ -173,6 +177,16 @@ impl<'a> Search<'a> {
         Flow::Inert
     }
 
+    /// The flow of a capture.
+    fn capture(&mut self, path: &syn::Path) -> Flow {
+        self.note(path, Role::Value, false);
+        let Some(name) = path.get_ident().filter(|_| self.library.is_some()) else {
+            return Flow::Inert;
+        };
+        let is_declared = || Consts::default().likely_tensor(name).is_some();
+        Flow::when(*self.tensors.entry(name.to_string()).or_insert_with(is_declared))
+    }
+
     /// The signature of a callee that has been fetched.
     fn marked(&self, callee: &Expr) -> Option<&'a syn::Signature> {
         let Expr::Path(callee) = bare(callee) else { return None };
@@ -189,6 +203,16 @@ impl<'a> Search<'a> {
         let may_hold_floats =
             named.peek().is_none() || named.any(|field| Flow::of(&field.ty).is_active());
         Flow::when(base.is_active() && may_hold_floats)
+    }
+}
+
+/// Whether a type is that of a tensor, or a reference to one. What is done with tensors is always
+/// compiled, since plain Rust can give none back, so their flow is active.
+fn is_tensor(ty: &syn::Type) -> bool {
+    match ty {
+        syn::Type::Reference(reference) => is_tensor(&reference.elem),
+        syn::Type::Path(it) => crate::parse::tensor_arguments(&it.path).is_some(),
+        _ => false,
     }
 }
 
