@@ -42,6 +42,10 @@ fn a_batch_of_arrays_has_one_more_axis() {
             assert_near(found, &(&w * scale * x.dot(&w).cos()), 1e-14, "an item");
         }
     }
+    let beside_rows =
+        vmap!(|x: ArrayView1<f64>, v: &[f64]| x.sum_axis(Axis(0))[()] * v[v.len() - 1]);
+    let x = array![[1.0, 2.0], [3.0, 4.0]];
+    assert_eq!(beside_rows(x.view(), &[vec![1.0], vec![1.0, 2.0]]), [3.0, 14.0]);
 }
 
 #[test]

@@ -5,20 +5,26 @@
 //! if moves { for j in 0..n { s += b[j] } } else { the same as before }
 //! ```
 //!
-//! The first version reads whole vectors. Only the innermost axis matters for that.
+//! The first version reads whole vectors. Only the innermost axis matters for that. Where its rows
+//! turn out to follow each other in every array, it takes them as one long row.
 
-use dxir_dialects::{Builder, Func, Kind, Loop, Mapping, Op, Result, Scalar, Value};
+use dxir_dialects::{
+    Arithmetic, Builder, Func, IntCmp, Kind, Loop, Mapping, Op, Result, Scalar, Sign, Value,
+};
 use indexmap::IndexSet;
 
 /// A larger nest gains too little to be compiled twice.
 const MAX_OPS: usize = 1000;
 
 pub(crate) fn unswitch(func: Func) -> Result {
-    for looped in Loop::innermost_first(func.0).into_iter().filter(|it| !it.0.holds_loop()) {
+    // The loops around one of these may be gone after its turn.
+    let mut innermost = Loop::innermost_first(func.0);
+    innermost.retain(|looped| !looped.0.holds_loop());
+    for looped in innermost {
         let choices = looped.0.find(Kind::Select).into_iter();
         let choices: Vec<_> = choices.filter_map(|op| Some((op, moving(op, looped)?))).collect();
         if !choices.is_empty() && looped.0.walk().len() <= MAX_OPS {
-            version(nest(looped, &choices), &choices);
+            version(nest(looped, &choices), looped, &choices);
         }
     }
     Ok(())
@@ -52,7 +58,7 @@ fn nest(looped: Loop, choices: &[(Op, bool)]) -> Op {
     nest
 }
 
-fn version(nest: Op, choices: &[(Op, bool)]) {
+fn version(nest: Op, inner: Loop, choices: &[(Op, bool)]) {
     let b = Builder::before(nest);
     let tests: IndexSet<_> =
         choices.iter().map(|&(op, is_first)| (op.operand(0), is_first)).collect();
@@ -65,6 +71,60 @@ fn version(nest: Op, choices: &[(Op, bool)]) {
     for &(choice, is_first) in choices {
         choice.replace_with(&[choice.operand(if is_first { 1 } else { 2 })]);
     }
+    join_rows(b, nest, inner);
     let arms = [plain.yield_(&copy(plain)), general];
     nest.replace_with(&b.branch(all_move, &arms).0.results());
+}
+
+/// If `nest` is two loops that use their counters only as `i·stride + j`, makes the outer one run
+/// once and the inner one over everything whenever each stride is the length of a row.
+fn join_rows(b: Builder, nest: Op, inner: Loop) -> Option<()> {
+    let outer = Loop(nest);
+    let is_plain = |it: Loop| it.0.kind() == Kind::For && it.0.attr(Loop::BATCH).is_none();
+    let is_perfect = inner.0.parent() == Some(nest)
+        && is_plain(outer)
+        && is_plain(inner)
+        && !inner.count().is_inside(nest)
+        && inner.inits() == outer.args()
+        && outer.yields() == inner.0.results()
+        && outer.args().iter().all(|arg| arg.uses().len() == 1);
+    is_perfect.then_some(())?;
+    let other = |op: Op, known: Value| op.operand(usize::from(op.operand(0) == known));
+
+    // What is computed between the loops must be each row's number, and where that row starts.
+    let (mut rows, mut starts) = (vec![outer.counter()], Vec::new());
+    let (mut moves, mut strides) = (Vec::new(), Vec::new());
+    for op in outer.block().body().into_iter().filter(|&op| op != inner.0) {
+        let row = op.operands().into_iter().find(|operand| rows.contains(operand));
+        match (op.kind(), row) {
+            (Kind::Constant, _) => {}
+            (Kind::Select, Some(_)) if moving(op, outer)? => {
+                moves.push(op.operand(0));
+                rows.push(op.value());
+            }
+            (Kind::MulI, Some(row)) if !other(op, row).is_inside(nest) => {
+                strides.push(other(op, row));
+                starts.push(op.value());
+            }
+            _ => return None,
+        }
+    }
+    let only_added_to = |value: Value, partners: &[Value]| {
+        let is_sum = |op: Op| op.kind() == Kind::AddI && partners.contains(&other(op, value));
+        value.uses().iter().all(|at| is_sum(at.op))
+    };
+    let is_between =
+        |row: &Value| row.uses().iter().all(|at| at.op != inner.0 && at.op.parent() == Some(nest));
+    let is_flat = rows.iter().all(is_between)
+        && starts.iter().all(|&start| only_added_to(start, &[inner.counter()]))
+        && only_added_to(inner.counter(), &starts);
+    is_flat.then_some(())?;
+
+    let (height, width) = (outer.count(), inner.count());
+    let follows = strides.into_iter().map(|stride| b.cmpi(IntCmp::Eq, stride, width));
+    let fits = b.fits(Arithmetic::Mul, Sign::Unsigned, height, width);
+    let is_one = moves.into_iter().chain(follows).fold(fits, |all, test| b.and(all, test));
+    nest.set_operand(1, b.select(is_one, b.index(1), height));
+    inner.0.set_operand(1, b.select(is_one, b.mul(height, width), width));
+    Some(())
 }
