@@ -321,3 +321,17 @@ fn a_small_array_closes_whatever_is_done_with_it_before_and_after() {
     });
     assert_eq!([0, 3].map(|at| slope(1.0, at, ENDLESS)), [10.0, 3.0]);
 }
+
+#[test]
+fn a_closed_loop_for_each_item_shares_its_power() {
+    let starts: Vec<_> = (0..37).map(|i| f64::from(i) - 5.0).collect();
+    let (on, off) = on_and_off!(|k: f64, dose: f64, n: usize| {
+        (0..starts.len())
+            .map(|i| (0..n).fold(starts[i], |c, _| c - k * c + dose).powi(2))
+            .sum::<f64>()
+    });
+    for (k, n) in [(0.01, 0), (0.01, 1), (0.01, 9), (0.01, 301), (-0.5, 300), (f64::NAN, 0)] {
+        let [closed, looped] = [on(k, 0.2, n), off(k, 0.2, n)].map(|(y, (k, dose))| [y, k, dose]);
+        closed.into_iter().zip(looped).for_each(|(found, expected)| close(found, expected, 1e-12));
+    }
+}

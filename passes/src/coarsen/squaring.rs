@@ -17,7 +17,7 @@ use super::matrix::Matrix;
 use super::system::System;
 use super::wide::{Precision, Term, Wide};
 use dxir_dialects::analysis::recompute;
-use dxir_dialects::{Builder, FloatCmp, IntCmp, Kind, Mapping, Scalar, Sign, Value};
+use dxir_dialects::{Builder, FloatCmp, IntCmp, Kind, Mapping, Op, Scalar, Sign, Value};
 
 /// The most products in one squaring that is done at run time.
 const MAX_PRODUCTS: usize = 128;
@@ -52,18 +52,41 @@ pub(super) fn least_count(
 pub(super) fn build(p: Precision, system: &System, rows: &[usize], least: usize) -> Vec<Value> {
     let (b, looped) = (p.b, system.looped);
     let (count, inits) = (looped.count(), system.pick(looped.inits()));
-    let shortcut = |b: Builder| {
+    let power = |b: Builder, count: Value| {
+        let half = || {
+            count.as_int().map_or_else(|| b.div(count, b.index(2)), |it| b.index(it as usize / 2))
+        };
+        system
+            .matrix(p.at(b))
+            .power(p.at(b), if system.domain == Domain::Sums { half() } else { count })
+    };
+    let is_long = |b: Builder| b.cmpi(IntCmp::Uge, count, b.index(least));
+
+    // One power serves all passes of the loops around it that change neither the count nor a factor.
+    let around = || looped.0.ancestors().skip(1).filter(|op| op.kind().is_loop());
+    let inputs = [system.factors(), vec![count]].concat();
+    let is_fixed_in = |outer: &Op| inputs.iter().all(|it| !it.is_inside(*outer));
+    let shared = around().take_while(is_fixed_in).last().map(|outer| {
+        let b = Builder::before(outer).with_loc(b.loc());
+        power(
+            b,
+            if count.constant().is_some() {
+                count
+            } else {
+                b.select(is_long(b), count, b.index(2))
+            },
+        )
+    });
+
+    let shortcut = |b: Builder| -> Vec<Value> {
         let (p, columns) = (p.at(b), system.columns(b));
         let wide: Vec<_> = columns.iter().map(|&it| p.widen(it).high.value(b)).collect();
-        let step = system.matrix(p);
+        let map = shared.unwrap_or_else(|| power(b, count));
         let (state, is_sound, left) = if system.domain == Domain::Sums {
-            let half = count
-                .as_int()
-                .map_or_else(|| b.div(count, b.index(2)), |it| b.index(it as usize / 2));
-            let (state, is_sound) = twice(p, &step.power(p, half), &wide, rows);
+            let (state, is_sound) = twice(p, &map, &wide, rows);
             (state, is_sound, b.and(count, b.index(1)))
         } else {
-            let (state, is_sound) = raise(p, &step.power(p, count), &wide);
+            let (state, is_sound) = raise(p, &map, &wide);
             (state, is_sound, b.index(0))
         };
         let state: Vec<_> =
@@ -80,18 +103,24 @@ pub(super) fn build(p: Precision, system: &System, rows: &[usize], least: usize)
         let pairs = state.into_iter().chain([left]).zip(inits.iter().copied().chain([count]));
         pairs.map(|(closed, start)| b.select(is_sound, closed, start)).collect()
     };
-    let is_long = b.cmpi(IntCmp::Uge, count, b.index(least));
-    let mut start = b.if_else(is_long, shortcut, |_| [&inits[..], &[count]].concat());
-    let left = start.pop().expect("the passes that are left");
-
     let (args, yields) = (system.args(), system.pick(looped.yields()));
+    // From a state, and the passes that are left after it.
+    let finish = |b: Builder, start: &[Value]| {
+        b.repeat(start[args.len()], &start[..args.len()], |b, _, state| {
+            args.iter()
+                .zip(state)
+                .for_each(|(old, new)| _ = old.loc().name().map(|it| new.set_name(&it)));
+            recompute(b, looped.0, &yields, Mapping::of(&args, state))
+        })
+    };
 
-    b.repeat(left, &start, |b, _, state| {
-        args.iter()
-            .zip(state)
-            .for_each(|(old, new)| _ = old.loc().name().map(|it| new.set_name(&it)));
-        recompute(b, looped.0, &yields, Mapping::of(&args, state))
-    })
+    // A loop in a branch is replayed for its return sweep, as all is in another loop. There, a short
+    // loop of its own keeps one count for all lanes.
+    let all_passes = [&inits[..], &[count]].concat();
+    if around().next().is_some() {
+        return b.if_else(is_long(b), |b| finish(b, &shortcut(b)), |b| finish(b, &all_passes));
+    }
+    finish(b, &b.if_else(is_long(b), shortcut, |_| all_passes))
 }
 
 /// The state after `map` twice, and whether the states at `rows` are free of magnified cancellation.

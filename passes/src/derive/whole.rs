@@ -21,6 +21,9 @@ use std::collections::HashSet;
 /// Each input costs a copy of the linear part of a pass. A return sweep costs about three.
 const MAX_INPUTS: usize = 3;
 
+/// The most slopes to carry, which must stay in registers.
+const MAX_SLOPES: usize = 8;
+
 /// Rewrites the outermost such loops of `func`, which is to be differentiated by `wrt`.
 pub(super) fn carry_slopes(func: Func, wrt: &[usize]) -> Result {
     let active = active_values(func, wrt);
@@ -46,8 +49,10 @@ fn pays(looped: Loop, active: &HashSet<Value>) -> bool {
         active.contains(&arg) && arg.ty().scalar().is_some() && reduction(arg, at).is_none()
     };
     let (inputs, results) = (looped.0.inputs(), looped.0.results());
-    looped.args().into_iter().enumerate().any(is_recurrence)
-        && inputs.iter().filter(|input| active.contains(input)).count() <= MAX_INPUTS
+    let states = looped.args().into_iter().enumerate().filter(|&it| is_recurrence(it)).count();
+    let directions = inputs.iter().filter(|input| active.contains(input)).count();
+    (1..=MAX_SLOPES).contains(&(states * directions))
+        && directions <= MAX_INPUTS
         && inputs.iter().all(|input| input.ty().taped().is_none())
         && inputs
             .iter()
