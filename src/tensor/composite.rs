@@ -8,7 +8,7 @@ use dxir_macros::definition;
 impl<T: Float, A: Axes> Tensor<T, A> {
     /// The sum of all elements.
     pub fn sum(&self) -> T {
-        self.array.fold(T::of(0.0), |sum, &x| sum + x)
+        T::of(self.array.fold(0.0, |sum, x| sum + x.widen()))
     }
 
     /// The mean of all elements, which is NaN if there are none.

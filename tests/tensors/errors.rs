@@ -84,3 +84,14 @@ fn plain_rust_has_the_same_messages() {
         }
     }
 }
+
+#[test]
+fn a_trait_cannot_hide_a_method() {
+    let hiding = "\ntrait Own: Sized { fn mean(self) -> f32 { 0.0 } } impl Own for X {}
+        pub fn f() { let _ = grad!(|x: &X| (x * x).mean()); }";
+    let found = errors(hiding);
+    assert!(
+        matches!(&found[..], [(3, text)] if text.starts_with("multiple applicable")),
+        "{found:?}"
+    );
+}

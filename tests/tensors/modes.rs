@@ -83,3 +83,11 @@ fn a_panic_names_the_axis_and_both_sizes() {
         assert_eq!((compiled.file, compiled.line), (plain.file, plain.line));
     }
 }
+
+#[test]
+#[allow(non_snake_case, reason = "that is what an axis looks like")]
+fn an_argument_of_a_slices_method_is_no_axis() {
+    let K = 2;
+    let slopes = grad!(|v: &[f64]| v.windows(K).map(|pair| pair[0] * pair[1]).sum::<f64>());
+    assert_eq!(slopes(&[1.0, 2.0, 3.0]), [2.0, 4.0, 2.0]);
+}

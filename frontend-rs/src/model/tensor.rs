@@ -3,6 +3,7 @@
 
 use super::{Adt, AdtId, Prim, Template, Ty, Variant, Written};
 use Op::*;
+use std::ops::Range;
 use std::rc::Rc;
 
 impl Ty {
@@ -309,6 +310,20 @@ pub fn method(name: &str) -> Option<Body> {
     let native = NATIVE.iter().find(|row| row.0 == name).map(|row| Body::Native(row.1, row.2));
     let defined = DEFINED.iter().chain(SHARED).find(|row| row.0 == name);
     native.or(defined.map(|row| Body::Defined(row.1)))
+}
+
+/// Which arguments are axes or tuples of them, if a method with so many may be a tensor's.
+pub fn axis_arguments(name: &str, count: usize) -> Range<usize> {
+    match method(name) {
+        Some(Body::Native(op, arity)) if arity == count => match op {
+            Contract => 1..2,
+            Rename | Windows => 0..2,
+            WithAxes | Transpose | Reshape | Broadcast => 0..1,
+            _ => 0..usize::from(op.is_along_axis()),
+        },
+        Some(Body::Defined(source)) => 0..count.min(usize::from(source.starts_with("|x, axis"))),
+        _ => 0..0,
+    }
 }
 
 /// The definition that serves a plain method too.

@@ -242,9 +242,7 @@ impl Search<'_> {
         let (name, receiver) = (call.method.to_string(), self.expr(&call.receiver));
         call.turbofish.iter().for_each(|types| self.visit_angle_bracketed_generic_arguments(types));
         let (maps, folds) = (is_among(MAPS, &name), name == "fold" || name == "reduce");
-        if tensor::method(&name).is_some() && !maps || name == "fold_axis" {
-            call.args.iter().for_each(|arg| self.axes(arg));
-        }
+        tensor::axis_arguments(&name, call.args.len()).for_each(|at| self.axes(&call.args[at]));
         let args = self.slot();
         for (at, arg) in call.args.iter().enumerate() {
             let is_called =
