@@ -74,6 +74,7 @@ impl<D: Dimension> Output for Array<f64, D> {
 
 pub type Pair<'a> = [ArrayView2<'a, f64>; 2];
 pub type Outputs = Vec<ArrayD<f64>>;
+pub type Gradients = [Array2<f64>; 2];
 
 pub struct Case<'f> {
     pub names: &'f [&'f str],
@@ -81,7 +82,7 @@ pub struct Case<'f> {
     /// The values and their tangents.
     pub forward: &'f dyn Fn(Pair, Pair) -> [Outputs; 2],
     /// The values and the cotangents that it chose, and the gradients.
-    pub reverse: &'f dyn Fn(Pair) -> ([Outputs; 2], [Array2<f64>; 2]),
+    pub reverse: &'f dyn Fn(Pair) -> ([Outputs; 2], Gradients),
 }
 
 #[track_caller]

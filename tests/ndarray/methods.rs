@@ -26,7 +26,7 @@ fn elementwise() {
 fn broadcasting() {
     let others = [(3, 5), (1, 5), (3, 1), (1, 1), (0, 5), (2, 5)];
     check!(others.into_iter().flat_map(|other| [[(3, 5), other], [other, (1, 5)], [other, (3, 1)]]), |a, b|
-        both: (&a * &b).sin() + &a,
+        both: (&a * &b).sin() + a,
         row: &a.sum_axis(Axis(0)) * &b,
     );
     check!(others.map(|other| [(3, 5), other]), |a, b|
