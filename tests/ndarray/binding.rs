@@ -79,6 +79,22 @@ fn outputs_may_be_views_trade_places_or_change_shape() {
 }
 
 #[test]
+fn a_copy_that_is_read_often_outlasts_a_write() {
+    #[differentiable]
+    fn eight(a: &Array1<f64>, i: usize) -> f64 {
+        a[i] + a[i + 1] + a[i + 2] + a[i + 3] + a[i + 4] + a[i + 5] + a[i + 6] + a[i + 7]
+    }
+    let replace = compile!(|a: &mut Array1<f64>, at: usize| {
+        let old = a.clone();
+        a[at] = 100.0;
+        let half = |i| eight(&old, i) + eight(&old, i + 8) + eight(&old, i + 16);
+        half(0) + half(24) + half(48)
+    });
+    let mut a = Array1::ones(72);
+    assert_eq!((replace(&mut a, 3), a.sum()), (72.0, 171.0));
+}
+
+#[test]
 fn a_panic_leaves_an_output_as_it_was_or_not_finite() {
     let bump = compile!(|a: &mut Array1<f64>, first: usize, second: usize| {
         a[first] += 1.0;

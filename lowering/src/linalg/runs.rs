@@ -45,8 +45,11 @@ pub(super) fn shorten(func: Func) {
     }
     kept.into_iter().for_each(|(merge, keep)| _ = merge.keep_results(&keep));
 
-    // Nothing writes to an argument's buffer.
-    for arg in func.block().args().into_iter().filter(|&arg| reads(arg).len() >= MIN_READS) {
+    // Nothing writes to an argument's buffer, unless a result takes its place.
+    let overwritten = super::overwrite::pairs(func);
+    let mut args = func.block().args();
+    args.retain(|&arg| overwritten.iter().all(|pair| pair.0 != arg));
+    for arg in args.into_iter().filter(|&arg| reads(arg).len() >= MIN_READS) {
         load(arg, Builder::at_start(func.block(), arg.loc().unnamed()).buffer_of(arg));
     }
 }
