@@ -34,7 +34,8 @@ pub fn choose(func: Func, interface: &mut Interface) -> Vec<Passing> {
     passing
 }
 
-/// The arrays of several axes in `&mut` parameters that are known to keep their shapes.
+/// The arrays of several axes in `&mut` parameters that are known to keep their shapes. They hold
+/// floats, since only those can show that a panic left them half written.
 fn overwritten(func: Func, interface: &Interface) -> Vec<(usize, usize)> {
     // Then the wrapper may need the old values after the call has begun.
     let may_start_over = |op: &Op| {
@@ -47,7 +48,7 @@ fn overwritten(func: Func, interface: &Interface) -> Vec<(usize, usize)> {
     let (results, end) = (interface.results(), func.block().terminator());
     let pair = |(at, (slot, _)): (usize, &(Slot, _))| {
         let Some(Step::Entries(nd)) = slot.split().0.last() else { return None };
-        let input = interface.former(slot)?;
+        let input = interface.former(slot).filter(|&it| interface.inputs[it].prim.is_float())?;
         let is_kept = |axis| end.operand(at + axis) == func.block().arg(input + axis);
         (1..=nd.rank).all(is_kept).then_some((input, at))
     };

@@ -103,6 +103,23 @@ fn a_panic_leaves_an_output_as_it_was_or_not_finite() {
     let mut a = array![1.0, 2.0];
     assert!(outcome(|| bump(&mut a, 2, 0)).is_err() && a == array![1.0, 2.0]);
     assert!(outcome(|| bump(&mut a, 0, 2)).is_err() && a.iter().all(|x| x.is_nan()));
+
+    // Integers have no NaN.
+    let count = compile!(|a: &mut Array1<i32>, first: usize, second: usize| {
+        let mut next = a.clone();
+        next[first] += 1;
+        next[second] += 1;
+        *a = next;
+    });
+    let mut a = array![1, 2];
+    assert!(outcome(|| count(&mut a, 0, 2)).is_err());
+    assert_eq!(a, array![1, 2]);
+    count(&mut a, 0, 1);
+    assert_eq!(a, array![2, 3]);
+    let flip = compile!(|mut a: ArrayViewMut2<bool>| a.row_mut(0).mapv_inplace(|it| !it));
+    let mut a = array![[true, false], [true, false]];
+    flip(a.view_mut().reversed_axes());
+    assert_eq!(a, array![[false, false], [false, false]]);
 }
 
 #[differentiable]
