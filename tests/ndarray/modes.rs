@@ -72,13 +72,33 @@ fn a_printed_gradient_takes_entries_and_extents() {
         },
         wrt = [b]
     ));
-    let call = "grad(&[1.0, 2.0, 3.0, 4.0], 2, 2, &[0.5, 1.0], 2)";
+    // The first column of the product is 11 and 5.
+    assert_eq!(run(text, "grad(&[1.0, 2.0, 3.0, 4.0], 2, 2, &[0.5, 1.0], 2)"), "([146.0, 0.0], 2)");
+}
+
+#[test]
+fn a_solve_is_printed_and_batched() {
+    use dxir::linalg::solve_lower;
+
+    // The first unknown is b₀/a₀₀.
+    let text = dxir::source!(grad!(
+        |a: ArrayView2<f64>, b: ArrayView1<f64>| solve_lower(&a, &b)[0],
+        wrt = [b]
+    ));
+    assert_eq!(run(text, "grad(&[2.0, 9.0, 3.0, 4.0], 2, 2, &[1.0, 1.0], 2)"), "([0.5, 0.0], 2)");
+    let batch = dxir::vmap!(dxir::grad!(|t: f64| {
+        solve_lower(&ndarray::array![[t, 0.0], [1.0, 1.0]], &ndarray::array![1.0, 0.0])[1]
+    }));
+    assert_eq!(batch(&[1.0, 2.0, 4.0]), [1.0, 0.25, 0.0625]);
+}
+
+/// What a call of a printed function gives.
+fn run(text: &str, call: &str) -> String {
     let directory = tempfile::tempdir().unwrap();
     let binary = directory.path().join("main");
     let program = format!("{text}fn main() {{ print!(\"{{:?}}\", {call}); }}");
     std::fs::write(binary.with_extension("rs"), &program).unwrap();
     let built = crate::rustc::command(&binary).arg("-Dwarnings").output().unwrap();
     assert!(built.status.success(), "{program}\n{}", String::from_utf8_lossy(&built.stderr));
-    // The first column of the product is 11 and 5.
-    assert_eq!(std::process::Command::new(binary).output().unwrap().stdout, b"([146.0, 0.0], 2)");
+    String::from_utf8(std::process::Command::new(binary).output().unwrap().stdout).unwrap()
 }
