@@ -182,3 +182,14 @@ fn a_training_step_allocates_nothing() {
     assert_eq!(ALLOCATIONS.get(), before);
     assert_eq!((&layers[1].w, &layers[1].b), (&array![[1.0], [2.0]], &array![10.0]));
 }
+
+#[test]
+fn an_array_whose_bytes_overflow_panics() {
+    let f = dxir::compile!(|x: f64, n: usize| {
+        let mut a = ndarray::Array1::<f64>::zeros(n);
+        a[n / 2] = x;
+        a[n / 3]
+    });
+    assert_eq!(f(2.0, 1), 2.0);
+    assert!(crate::support::outcome(|| f(2.0, (1 << 61) + 1)).is_err());
+}

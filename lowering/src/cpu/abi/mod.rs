@@ -76,7 +76,10 @@ fn lower_scratch(func: Func, frame: Frame) {
         let (b, ty) = (Builder::before(alloc), alloc.value().ty());
         let length = alloc.operands().first().copied();
         let count = length.unwrap_or_else(|| b.index(ty.length().unwrap_or(1)));
-        let start = frame.allocate(b, b.mul(count, b.index(pointers::size_of(ty.element()))));
+        // A count whose bytes would wrap round stays too large, and the allocator refuses it.
+        let size = pointers::size_of(ty.element());
+        let count = b.apply(Kind::MinUi, &[count, b.index(usize::MAX / size)]);
+        let start = frame.allocate(b, b.mul(count, b.index(size)));
         alloc.replace_with(&[pointers::buffer(b, ty, start, length)]);
     }
     for dealloc in func.0.find(Kind::Dealloc) {
