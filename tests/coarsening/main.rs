@@ -1,5 +1,7 @@
 //! Closed forms, against their loops in high precision.
 
+#![allow(clippy::int_plus_one, reason = "the loops are spelled in every way that users do")]
+
 #[macro_use]
 #[path = "../macros/support.rs"]
 #[allow(dead_code, unused_macros, reason = "the other suites use the rest")]
