@@ -58,7 +58,7 @@ fn wrapper(Native { assembly, symbol, .. }: Native) -> String {
         pub fn native(p0: bool, p1: i8, p2: u32, p3: usize, p4: f64, p5: &[i32], p6: Array,
             p7: &Array, a: &mut Array, b: &mut Array) -> (i32, Array, Array) {{
             let (mut c, mut d, mut e) = (*a, *a, 0);
-            dxir_runtime::Frame::run(|frame| unsafe {{
+            crate::frame::Frame::run(|frame| unsafe {{
                 {symbol}(frame.cast(), p0, p1, p2, p3, p4, p5.as_ptr(), p5.len(), &p6, p7,
                     a, {LENGTH}, b, &mut c, {LENGTH}, &mut d, &mut e)
             }}).unwrap();
@@ -116,10 +116,13 @@ fn random_ir_keeps_its_meaning() {
     );
 
     let source = folder.join("printed_ir.rs");
-    fs::write(&source, file).unwrap();
-    let runtime = Path::new(env!("CARGO_MANIFEST_DIR")).join("../runtime/src/lib.rs");
-    rustc(&["--crate-type=rlib", "--crate-name=dxir_runtime"], &runtime);
-    rustc(&["-Dwarnings", "--extern=dxir_runtime=libdxir_runtime.rlib"], &source);
+    // The frame needs none of the runtime's dependencies.
+    for name in ["frame", "level", "scratch"] {
+        let path = format!("{}/../runtime/src/{name}.rs", env!("CARGO_MANIFEST_DIR"));
+        file += &format!("#[allow(dead_code)] #[path = {path:?}] mod {name};");
+    }
+    fs::write(&source, file + "use level::Level;").unwrap();
+    rustc(&["-Dwarnings"], &source);
     let output = Command::new(folder.join("printed_ir")).output().unwrap();
     let lines: Vec<_> = str::from_utf8(&output.stdout).unwrap().lines().collect();
     let wrong: Vec<_> = lines.iter().zip(&expected).filter(|(got, wanted)| got != wanted).collect();
