@@ -5,6 +5,7 @@ mod blank;
 pub mod fail;
 mod flat;
 mod frame;
+pub mod gpu_abi;
 mod level;
 pub mod link;
 pub mod nd;
