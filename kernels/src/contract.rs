@@ -5,7 +5,7 @@
 //! in memory, as for a convolution, is copied block by block.
 
 use crate::nest::{Axis, MAX_AXES, Nest, Positions};
-use crate::{Element, threads};
+use crate::{Element, threads_for};
 use faer::linalg::matmul::matmul;
 use faer::{Accum, MatMut, MatRef};
 
@@ -143,7 +143,7 @@ impl<'a, T: Element> Job<'a, T> {
         if strides[SUM].is_none() || !is_covered {
             self.clear();
         }
-        let threads = threads(plan.work());
+        let threads = threads_for(plan.work());
 
         // SAFETY: each matrix lies within its array or its copy, and no two elements of the sum's are one.
         plan.outer.passes(self.start, |at| unsafe {

@@ -7,15 +7,17 @@ mod element;
 mod nest;
 mod routine;
 mod service;
+mod team;
 
 pub use contract::{contract, contract_present};
 pub use element::Element;
 pub use nest::Axis;
 pub use routine::Routine;
 pub use service::serve;
+pub use team::{parallel, threads};
 
 /// The threads for a job of this many multiplications.
-fn threads(work: usize) -> faer::Par {
+fn threads_for(work: usize) -> faer::Par {
     /// Below this, waking a thread takes about as long as the job.
     const PARALLEL: usize = 1 << 21;
     match work >= PARALLEL {
