@@ -1,5 +1,6 @@
 //! What the passes of a loop hand to each other, and whether their order matters.
 
+use super::Slab;
 use crate::{Kind, Loop, Op, Use, Value};
 use std::collections::HashSet;
 
@@ -122,7 +123,7 @@ pub fn accesses(looped: Loop, position: usize) -> Option<Vec<Access>> {
 }
 
 /// Whether these accesses to one array give the same result in any order of the loop's passes:
-/// all read, or all add, or all write one constant, or each pass has an element of its own.
+/// all read, or all add, or all write one constant, or each pass has elements of its own.
 pub fn are_independent(accesses: &[Access], looped: Loop) -> bool {
     let all = |mode| accesses.iter().all(|access| access.mode == mode);
     let constant = |access: &Access| access.op.operand(0).as_int();
@@ -134,6 +135,7 @@ pub fn are_independent(accesses: &[Access], looped: Loop) -> bool {
             })
         || accesses.iter().all(|access| access.index == accesses[0].index)
             && looped.stride(accesses[0].index).is_some_and(|stride| stride != 0)
+        || Slab::of(accesses, looped).is_some()
 }
 
 /// Whether the passes of a loop on tensors may run in any order, but for the rounding of sums.

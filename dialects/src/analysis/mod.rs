@@ -2,11 +2,15 @@
 
 mod carried;
 mod effects;
+mod polynomial;
+mod slabs;
 mod slice;
 mod varying;
 
 pub use carried::{
     Access, Mode, accesses, are_independent, is_order_free, reduction, split_offset, stride,
 };
+pub use polynomial::Polynomial;
+pub use slabs::{Slab, Visit};
 pub use slice::{recompute, slice};
 pub use varying::{Varying, written};

@@ -130,8 +130,14 @@ fn survey(looped: Loop) -> Option<Accesses> {
     {
         return None;
     }
-    for all in buffers.values_mut().filter(|all| !is_batch && !are_independent(all, looped)) {
-        *all = additions(all)?;
+    for all in buffers.values_mut().filter(|_| !is_batch) {
+        // Additions to neighbouring elements are interleaved, whether or not passes share any.
+        let (is_free, is_one) =
+            (are_independent(all, looped), all.iter().all(|it| it.index == all[0].index));
+        match additions(all).filter(|_| !is_free || !is_one) {
+            Some(additions) => *all = additions,
+            None => is_free.then_some(())?,
+        }
     }
     Some(buffers)
 }

@@ -3,9 +3,9 @@
 //! The return sweep of a sum then shares one loop with its forward sweep, and common subexpressions
 //! do the rest: the data is read once, and nothing is computed twice.
 
-use super::hoist;
+use super::{hoist, sweeps};
 use crate::simplify::{remove_dead, simplify};
-use dxir_dialects::analysis::{accesses, is_order_free};
+use dxir_dialects::analysis::{Access, Mode, Slab, accesses, is_order_free};
 use dxir_dialects::{Block, Builder, Func, Kind, Loop, Mapping, Op, Result, Value};
 use std::collections::HashSet;
 
@@ -28,7 +28,7 @@ pub(crate) fn fuse(func: Func) -> Result {
     for _ in 0..MAX_ROUNDS {
         let mut changed = false;
         for looped in Loop::innermost_first(func.0) {
-            changed |= turn_upwards(looped) || absorb_fills(looped);
+            changed |= turn_upwards(looped) || sweeps::tidy(looped);
         }
         // Turning a loop round leaves indices to fold before they can be compared.
         if !(changed || fuse_in(func.block())) {
@@ -57,38 +57,6 @@ fn turn_upwards(looped: Loop) -> bool {
     only.op.loc().name().inspect(|name| counter.set_name(name));
     only.op.replace_with(&[counter]);
     true
-}
-
-/// Whether each pass of `looped` touches the array at `position` only at its counter.
-fn is_pointwise(looped: Loop, position: usize) -> bool {
-    accesses(looped, position)
-        .is_some_and(|all| all.iter().all(|access| access.index == looped.counter()))
-}
-
-/// Where a loop visits every element of a freshly filled array, fills each in its own pass.
-fn absorb_fills(looped: Loop) -> bool {
-    let mut changed = false;
-    for (position, (init, arg)) in looped.inits().into_iter().zip(looped.args()).enumerate() {
-        let is_fill = init.def_of(Kind::Splat).is_some()
-            || init.constant().is_some_and(|all| all.splat().is_some());
-        if !is_fill
-            || looped.may_stop()
-            || !init.has_length(looped.count())
-            || !is_pointwise(looped, position)
-        {
-            continue;
-        }
-        let (outside, inside) = (
-            Builder::before(looped.0),
-            Builder::at_start(looped.block(), looped.0.loc().unnamed()),
-        );
-        let uses = arg.uses();
-        let filled = inside.insert(outside.extract(init, outside.index(0)), arg, looped.counter());
-        uses.into_iter().for_each(|at| at.op.set_operand(at.operand, filled));
-        looped.set_init(position, outside.empty(init.ty(), outside.dynamic_length(init)));
-        changed = true;
-    }
-    changed
 }
 
 /// Fuses the loops of `block`, or else those further in.
@@ -154,19 +122,20 @@ fn followers(first: Loop, second: Loop) -> Option<Vec<Op>> {
 
 /// Whether `value` is an array of which a pass of `second` needs only what the same pass of `first` left.
 fn flows_pointwise(first: Loop, second: Loop, value: Value) -> bool {
-    let is_read_at_counter =
-        |op: Op| op.kind() == Kind::Extract && op.operand(1) == second.counter();
-    value.def() == Some(first.0)
-        && value.ty().is_tensor()
-        && is_pointwise(first, value.number())
-        && match value.uses()[..] {
-            [only] if only.op == second.0 => {
-                is_pointwise(second, only.operand - second.first_init())
-            }
-            ref uses => {
-                uses.iter().all(|at| !second.0.contains(at.op) || is_read_at_counter(at.op))
-            }
+    let read = |op: Op| {
+        (op.kind() == Kind::Extract).then(|| Access { op, index: op.operand(1), mode: Mode::Read })
+    };
+    if value.def() != Some(first.0) || !value.ty().is_tensor() {
+        return false;
+    }
+    let later = match value.uses()[..] {
+        [only] if only.op == second.0 => accesses(second, only.operand - second.first_init()),
+        ref uses => {
+            uses.iter().filter(|at| second.0.contains(at.op)).map(|at| read(at.op)).collect()
         }
+    };
+    let made = accesses(first, value.number()).and_then(|all| Slab::of(&all, first));
+    made.is_some() && made == later.and_then(|all| Slab::of(&all, second))
 }
 
 /// Builds one loop for both, in the place of `second`.

@@ -9,7 +9,7 @@
 //! scalar work between the inner loops overlaps.
 
 use super::fuse;
-use dxir_dialects::analysis::{is_order_free, slice};
+use dxir_dialects::analysis::{Access, Mode, accesses, is_order_free, slice};
 use dxir_dialects::{Arithmetic, Builder, Func, Kind, Loop, Mapping, Result, Sign, Value};
 
 /// The passes that run together.
@@ -43,6 +43,12 @@ fn is_worthwhile(outer: Loop) -> bool {
             .chain([read])
             .any(|op| op.inputs().iter().any(|input| outer.block().args().contains(input)))
     };
+    // Passes that each write a row of their own would keep an inner loop each.
+    let writes_rows = |position: usize| {
+        let is_row = |it: &Access| it.mode == Mode::Write && it.op.block() != outer.block();
+        let is_array = outer.args()[position].ty().is_tensor();
+        is_array && accesses(outer, position).is_some_and(|all| all.iter().any(is_row))
+    };
     is_long(outer)
         && outer.0.attr(Loop::BATCH).is_none()
         && outer.0.walk().len() <= MAX_OPS
@@ -50,6 +56,7 @@ fn is_worthwhile(outer: Loop) -> bool {
         && inner.iter().all(fuses)
         && inner.iter().flat_map(|inner| inner.0.find(Kind::Extract)).any(is_shared)
         && is_order_free(outer)
+        && !(0..outer.args().len()).any(writes_rows)
 }
 
 fn unroll(outer: Loop) {

@@ -7,6 +7,7 @@ mod monotone;
 mod narrow;
 mod peel;
 mod share;
+mod sweeps;
 mod unswitch;
 
 pub(crate) use fuse::fuse;

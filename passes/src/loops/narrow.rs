@@ -22,9 +22,7 @@ pub(crate) fn version_narrow(func: Func) -> Result {
         let Some(width) = unknown_width(outer) else { continue };
         let b = Builder::before(outer.0);
         let version = |b: Builder, count: Value| {
-            let copy = b.copy(outer.0, &mut Mapping::default());
-            inner_loops(Loop(copy)).iter().for_each(|inner| inner.0.set_operand(1, count));
-            copy.results()
+            b.copy(outer.0, &mut Mapping::of(&[width], &[count])).results()
         };
         outer.0.replace_with(&b.if_else(
             b.cmpi(IntCmp::Ule, width, b.index(NARROW)),

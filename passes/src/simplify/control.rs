@@ -1,6 +1,6 @@
 //! Simplifies branches and what loops carry.
 
-use dxir_dialects::{Builder, Func, IntCmp, Kind, Loop, Op};
+use dxir_dialects::{Builder, Func, IntCmp, Kind, Loop, Op, Value};
 
 /// The most ops that a branch may hold and still be cheaper to run whole than to predict.
 const MAX_SPECULATED: usize = 12;
@@ -9,13 +9,34 @@ pub(super) fn simplify(func: Func) -> bool {
     let mut changed = false;
     for op in func.0.walk().into_iter().rev() {
         changed |= match op.kind() {
-            Kind::If => flatten(op),
+            Kind::If => merge_writes(op) | flatten(op),
             Kind::For => settle(Loop(op)),
             Kind::While => pass_through(Loop(op)) | never_stops(Loop(op)),
             _ => false,
         };
     }
     changed
+}
+
+/// `a[i] = x; if c { a[i] = y }` is `a[i] = select(c, y, x)`.
+fn merge_writes(branch: Op) -> bool {
+    let merged = |result: Value| {
+        let sides = [0, 1].map(|arm| branch.blocks()[arm].yields()[result.number()]);
+        let is_outside = |value: Value| !value.is_inside(branch);
+        let kept = sides.iter().position(|&side| is_outside(side))?;
+        let [first, second] = [kept, 1 - kept].map(|arm| sides[arm].def_of(Kind::Insert));
+        let (first, second) = (first?, second?);
+        let is_overwrite = second.operands()[1..] == [first.value(), first.operand(2)]
+            && is_outside(second.operand(0))
+            && [first, second].map(|write| write.value().uses().len()) == [2, 1];
+        is_overwrite.then_some(())?;
+        let (b, elements) = (Builder::before(branch), [first, second].map(|it| it.operand(0)));
+        let element = b.select(branch.operand(0), elements[kept], elements[1 - kept]);
+        result.replace_with(b.insert(element, first.operand(1), first.operand(2)));
+        Some(())
+    };
+    let arrays = branch.results().into_iter().filter(|it| it.ty().is_tensor() && it.is_used());
+    arrays.filter_map(merged).count() > 0
 }
 
 /// `if c { x } else { y }` is `select(c, x, y)`, when both arms are cheap and safe.
