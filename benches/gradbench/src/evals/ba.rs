@@ -1,0 +1,160 @@
+//! Bundle adjustment: how far points project from where cameras saw them, and the sparse Jacobian.
+
+use crate::timing::{Call, Result};
+use dxir::{differentiable, grad, vmap};
+use serde::Deserialize;
+use serde_json::json;
+use std::array::from_fn;
+
+/// The rotation as an axis times an angle, the centre, the focal length, the principal point, and
+/// two coefficients of radial distortion.
+#[differentiable]
+type Camera = [f64; 11];
+
+/// The parameters of one observation: its camera's, its point's, and its weight.
+const BLOCK: usize = 15;
+
+/// Rodrigues' rotation of `p`.
+#[differentiable]
+#[allow(deprecated, reason = "the branch for no rotation has the right slope")]
+fn rotated(rotation: [f64; 3], p: [f64; 3]) -> [f64; 3] {
+    let dot = |a: [f64; 3], b: [f64; 3]| a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+    let cross = |a: [f64; 3], b: [f64; 3]| {
+        [a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]]
+    };
+    let square = dot(rotation, rotation);
+    if square > 0.0 {
+        let angle = square.sqrt();
+        let ((sin, cos), inverse) = (angle.sin_cos(), 1.0 / angle);
+        let axis = rotation.map(|r| r * inverse);
+        let (across, along) = (cross(axis, p), dot(axis, p) * (1.0 - cos));
+        from_fn(|i| p[i] * cos + across[i] * sin + axis[i] * along)
+    } else {
+        let across = cross(rotation, p);
+        from_fn(|i| p[i] + across[i])
+    }
+}
+
+#[differentiable]
+fn reprojection_error(camera: Camera, point: [f64; 3], weight: f64, seen: [f64; 2]) -> [f64; 2] {
+    let [x, y, z] = rotated(from_fn(|i| camera[i]), from_fn(|i| point[i] - camera[3 + i]));
+    let image = [x / z, y / z];
+    let square = image[0] * image[0] + image[1] * image[1];
+    let distortion = 1.0 + camera[9] * square + camera[10] * square * square;
+    from_fn(|i| weight * (image[i] * distortion * camera[6] + camera[7 + i] - seen[i]))
+}
+
+#[differentiable]
+fn weight_error(weight: f64) -> f64 {
+    1.0 - weight * weight
+}
+
+struct Problem {
+    cameras: Vec<Camera>,
+    points: Vec<[f64; 3]>,
+    /// The camera and the point of each observation.
+    pairs: Vec<[usize; 2]>,
+    weights: Vec<f64>,
+    features: Vec<[f64; 2]>,
+}
+
+/// A matrix in compressed rows.
+struct Sparse {
+    rows: Vec<u32>,
+    cols: Vec<u32>,
+    vals: Vec<f64>,
+}
+
+impl Problem {
+    fn errors(&self) -> (Vec<[f64; 2]>, Vec<f64>) {
+        let (cameras, points) = (&self.cameras[..], &self.points[..]);
+        vmap!(|pair: [usize; 2], weight: f64, seen: [f64; 2]| {
+            let error = reprojection_error(cameras[pair[0]], points[pair[1]], weight, seen);
+            (error, weight_error(weight))
+        })(&self.pairs, &self.weights, &self.features)
+    }
+
+    /// Two rows for each reprojection, and then one for each weight.
+    fn jacobian(&self) -> Sparse {
+        let (cameras, points) = (&self.cameras[..], &self.points[..]);
+        let blocks = vmap!(|pair: [usize; 2], weight: f64, seen: [f64; 2]| {
+            let row = |row: usize| -> [f64; BLOCK] {
+                let slopes = grad!(|camera: Camera, point: [f64; 3], weight: f64| {
+                    reprojection_error(camera, point, weight, seen)[row]
+                });
+                let (camera, point, weight) = slopes(cameras[pair[0]], points[pair[1]], weight);
+                from_fn(|i| match i {
+                    0..11 => camera[i],
+                    11..14 => point[i - 11],
+                    _ => weight,
+                })
+            };
+            [row(0), row(1)]
+        })(&self.pairs, &self.weights, &self.features);
+        let mut vals = blocks.into_flattened().into_flattened();
+        let (count, reprojections) = (self.pairs.len(), vals.len());
+        vals.reserve_exact(count);
+        vals.extend(vmap!(grad!(weight_error))(&self.weights));
+
+        let first_point = 11 * cameras.len();
+        let first_weight = first_point + 3 * points.len();
+        let mut cols = Vec::with_capacity(vals.len());
+        for (observation, &[camera, point]) in self.pairs.iter().enumerate() {
+            let row: [usize; BLOCK] = from_fn(|i| match i {
+                0..11 => 11 * camera + i,
+                11..14 => first_point + 3 * point + i - 11,
+                _ => first_weight + observation,
+            });
+            cols.extend_from_slice([row.map(|column| column as u32); 2].as_flattened());
+        }
+        cols.extend((first_weight..first_weight + count).map(|column| column as u32));
+        let starts = (0..2 * count).map(|row| row * BLOCK).chain(reprojections..vals.len() + 1);
+        Sparse { rows: starts.map(|start| start as u32).collect(), cols, vals }
+    }
+}
+
+/// One camera, point, weight and feature, and how often to repeat them.
+#[derive(Deserialize)]
+struct Input {
+    n: usize,
+    m: usize,
+    p: usize,
+    cam: Camera,
+    x: [f64; 3],
+    w: f64,
+    feat: [f64; 2],
+}
+
+/// The entries that the eval looks at.
+fn ends<T: Copy>(all: &[T]) -> Vec<T> {
+    all.iter().take(2 * BLOCK).chain(all.last()).copied().collect()
+}
+
+pub fn evaluate(call: Call) -> Result {
+    let Input { n, m, p, cam, x, w, feat } = call.input()?;
+    let problem = Problem {
+        cameras: vec![cam; n],
+        points: vec![x; m],
+        pairs: (0..p).map(|i| [i % n, i % m]).collect(),
+        weights: vec![w; p],
+        features: vec![feat; p],
+    };
+    match call.function {
+        "objective" => call.time_as(
+            || problem.errors(),
+            |(reprojections, weights)| {
+                json!({
+                    "reproj_error": { "elements": reprojections[0], "repeated": reprojections.len() },
+                    "w_err": { "element": weights[0], "repeated": weights.len() },
+                })
+            },
+        ),
+        "jacobian" => call.time_as(
+            || problem.jacobian(),
+            |Sparse { rows, cols, vals }| {
+                json!({ "rows": ends(&rows), "cols": ends(&cols), "vals": ends(&vals) })
+            },
+        ),
+        _ => call.unknown(),
+    }
+}
