@@ -1,10 +1,20 @@
 //! The two float types, for functions that are written once for both.
 
 use crate::kernels::Routine;
+use dxir_runtime::leaves::{Numbers, NumbersMut};
+use ndarray::{ArrayViewD, ArrayViewMutD};
 use std::ops::{Add, AddAssign, Div, Mul, Neg, Sub};
 
 mod sealed {
-    pub trait Sealed: Sized {
+    use super::{ArrayViewD, ArrayViewMutD, Numbers, NumbersMut};
+
+    pub trait Sealed: Sized + 'static {
+        /// The leaf, if its elements are of this type.
+        fn __view(leaf: Numbers<'_>) -> Option<ArrayViewD<'_, Self>>;
+
+        /// The same, to change it.
+        fn __view_mut(leaf: NumbersMut<'_>) -> Option<ArrayViewMutD<'_, Self>>;
+
         /// [`dxir_kernels::contract`], whose own bound would bring those of `faer` into users' code.
         fn __contract(axes: &[dxir_kernels::Axis], lhs: &[Self], rhs: &[Self], sum: &mut [Self]);
 
@@ -39,11 +49,19 @@ macro_rules! float {
             )*
         }
 
-        float!(f32: $(fn $method($($other)?) -> $result;)*);
-        float!(f64: $(fn $method($($other)?) -> $result;)*);
+        float!(f32 as F32: $(fn $method($($other)?) -> $result;)*);
+        float!(f64 as F64: $(fn $method($($other)?) -> $result;)*);
     };
-    ($ty:ty: $(fn $method:ident($($other:ident)?) -> $result:ty;)*) => {
+    ($ty:ty as $leaf:ident: $(fn $method:ident($($other:ident)?) -> $result:ty;)*) => {
         impl sealed::Sealed for $ty {
+            fn __view(leaf: Numbers<'_>) -> Option<ArrayViewD<'_, Self>> {
+                if let Numbers::$leaf(view) = leaf { Some(view) } else { None }
+            }
+
+            fn __view_mut(leaf: NumbersMut<'_>) -> Option<ArrayViewMutD<'_, Self>> {
+                if let NumbersMut::$leaf(view) = leaf { Some(view) } else { None }
+            }
+
             fn __contract(axes: &[dxir_kernels::Axis], lhs: &[$ty], rhs: &[$ty], sum: &mut [$ty]) {
                 dxir_kernels::contract(axes, (lhs, 0), (rhs, 0), (sum, 0));
 }

@@ -34,10 +34,13 @@
 
 mod builtins;
 mod check;
+pub mod checkpoint;
 mod float;
 pub mod linalg;
 mod marks;
+pub mod nn;
 pub mod tensor;
+mod zip;
 
 pub use builtins::stable::{
     digamma, erf, erfc, gelu, ln_gamma, log_add_exp, log_sum_exp, relu, sigmoid, silu, softplus,
@@ -47,6 +50,7 @@ pub use dxir_kernels as kernels;
 pub use float::Float;
 pub use marks::stop_gradient;
 pub use tensor::Tensor;
+pub use zip::zip_floats;
 
 // Expansions in this crate name it as they do in any other.
 extern crate self as dxir;
@@ -247,14 +251,24 @@ macro_rules! opaque {
 }
 
 pub use dxir_runtime::Flat;
+pub use dxir_runtime::leaves::Floats;
 
 /// What the macros' expansions use. It can change in any release.
 #[doc(hidden)]
 pub mod __private {
     pub use dxir_macros::{finish, resume};
     pub use dxir_runtime::{
-        FlatPart, Frame, OtherPart, Output, Part, Staging, Strided, Word, bind::*, blank, fail::*,
-        lengths_to_ends, link::*, nd, probe::*, row_span, stub::*,
+        FlatPart, Frame, OtherPart, Output, Part, Staging, Strided, Word,
+        bind::*,
+        blank,
+        fail::*,
+        leaves::{Leaves, Numbers, NumbersMut},
+        lengths_to_ends,
+        link::*,
+        nd,
+        probe::*,
+        row_span,
+        stub::*,
     };
     pub use std::vec::{IntoIter, Vec};
 

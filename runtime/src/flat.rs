@@ -1,5 +1,7 @@
 //! A value's floats as one list.
 
+use crate::leaves::{Floats, Leaves, Number, Numbers, NumbersMut};
+use ndarray::{ArrayViewD, ArrayViewMutD, aview_mut1, aview0, aview1};
 use std::marker::PhantomData;
 
 /// The floats in a value, in the order of its fields and elements, as an optimiser wants them.
@@ -53,6 +55,40 @@ pub trait Flat {
         let mut floats = flat.iter();
         self.for_each_float_mut(&mut |place| *place = *floats.next().unwrap_or(place));
     }
+
+    /// Adds each array and number in it.
+    #[doc(hidden)]
+    fn __leaves<'a>(&'a self, leaves: &mut Leaves<Numbers<'a>>) {
+        leaves.add_closed::<Self>();
+    }
+
+    /// The same, to change them.
+    #[doc(hidden)]
+    fn __leaves_mut<'a>(&'a mut self, leaves: &mut Leaves<NumbersMut<'a>>) {
+        leaves.add_closed::<Self>();
+    }
+
+    /// Those of an array of this type, which is one leaf if the type is a number.
+    #[doc(hidden)]
+    fn __leaves_of_all<'a>(all: ArrayViewD<'a, Self>, leaves: &mut Leaves<Numbers<'a>>)
+    where
+        Self: Sized,
+    {
+        for (at, item) in all.into_iter().enumerate() {
+            leaves.within(at, |leaves| item.__leaves(leaves));
+        }
+    }
+
+    /// The same, to change them.
+    #[doc(hidden)]
+    fn __leaves_of_all_mut<'a>(all: ArrayViewMutD<'a, Self>, leaves: &mut Leaves<NumbersMut<'a>>)
+    where
+        Self: Sized,
+    {
+        for (at, item) in all.into_iter().enumerate() {
+            leaves.within(at, |leaves| item.__leaves_mut(leaves));
+        }
+    }
 }
 
 #[track_caller]
@@ -81,6 +117,16 @@ pub trait FlatPart<T: Flat> {
     fn __dxir_write(&self, field: &mut T, visit: &mut dyn FnMut(&mut f64)) {
         field.for_each_float_mut(visit);
     }
+
+    /// Adds the field's leaves.
+    fn __dxir_leaves<'a>(&self, field: &'a T, leaves: &mut Leaves<Numbers<'a>>) {
+        field.__leaves(leaves);
+    }
+
+    /// The same, to change them.
+    fn __dxir_leaves_mut<'a>(&self, field: &'a mut T, leaves: &mut Leaves<NumbersMut<'a>>) {
+        field.__leaves_mut(leaves);
+    }
 }
 
 /// For any other field. It may hold floats, so to pass over it could lose some.
@@ -95,11 +141,55 @@ pub trait OtherPart<T> {
     fn __dxir_write(&self, field: &mut T, _: &mut dyn FnMut(&mut f64)) {
         self.__dxir_read(field, &mut |_| {});
     }
+
+    /// Notes that the field's leaves are not known.
+    fn __dxir_leaves<V>(&self, _: &T, leaves: &mut Leaves<V>) {
+        leaves.add_closed::<T>();
+    }
+
+    /// The same.
+    fn __dxir_leaves_mut<V>(&self, _: &mut T, leaves: &mut Leaves<V>) {
+        leaves.add_closed::<T>();
+    }
 }
 
 impl<T: Flat> FlatPart<T> for Part<T> {}
 impl<T> OtherPart<T> for &Part<T> {}
 
+/// The methods for the leaves of a number type.
+macro_rules! number {
+    () => {
+        fn __leaves<'a>(&'a self, leaves: &mut Leaves<Numbers<'a>>) {
+            Self::__leaves_of_all(aview0(self).into_dyn(), leaves);
+        }
+
+        fn __leaves_mut<'a>(&'a mut self, leaves: &mut Leaves<NumbersMut<'a>>) {
+            let alone = aview_mut1(std::slice::from_mut(self)).index_axis_move(ndarray::Axis(0), 0);
+            Self::__leaves_of_all_mut(alone.into_dyn(), leaves);
+        }
+
+        fn __leaves_of_all<'a>(all: ArrayViewD<'a, Self>, leaves: &mut Leaves<Numbers<'a>>) {
+            leaves.add(Self::numbers(all));
+        }
+
+        fn __leaves_of_all_mut<'a>(
+            all: ArrayViewMutD<'a, Self>,
+            leaves: &mut Leaves<NumbersMut<'a>>,
+        ) {
+            leaves.add(Self::numbers_mut(all));
+        }
+    };
+}
+
+/// The same for a type that has none.
+macro_rules! bare {
+    () => {
+        fn __leaves<'a>(&'a self, _: &mut Leaves<Numbers<'a>>) {}
+        fn __leaves_mut<'a>(&'a mut self, _: &mut Leaves<NumbersMut<'a>>) {}
+    };
+}
+
+impl Floats<f64> for f64 {}
 impl Flat for f64 {
     fn for_each_float(&self, visit: &mut dyn FnMut(f64)) {
         visit(*self);
@@ -108,8 +198,11 @@ impl Flat for f64 {
     fn for_each_float_mut(&mut self, visit: &mut dyn FnMut(&mut f64)) {
         visit(self);
     }
+
+    number!();
 }
 
+impl Floats<f32> for f32 {}
 impl Flat for f32 {
     fn for_each_float(&self, visit: &mut dyn FnMut(f64)) {
         visit(f64::from(*self));
@@ -120,19 +213,50 @@ impl Flat for f32 {
         visit(&mut wide);
         *self = wide as f32;
     }
+
+    number!();
 }
 
 macro_rules! without_floats {
-    ($($ty:ty),*) => {$(
+    ($leaves:ident: $($ty:ty),*) => {$(
+        impl<F> Floats<F> for $ty {}
         impl Flat for $ty {
             fn for_each_float(&self, _: &mut dyn FnMut(f64)) {}
             fn for_each_float_mut(&mut self, _: &mut dyn FnMut(&mut f64)) {}
+            $leaves!();
         }
     )*};
 }
 
+/// The methods for the leaves of something that holds a slice of `T`.
+macro_rules! sequence {
+    () => {
+        fn __leaves<'a>(&'a self, leaves: &mut Leaves<Numbers<'a>>) {
+            T::__leaves_of_all(aview1(self).into_dyn(), leaves);
+        }
+
+        fn __leaves_mut<'a>(&'a mut self, leaves: &mut Leaves<NumbersMut<'a>>) {
+            T::__leaves_of_all_mut(aview_mut1(self).into_dyn(), leaves);
+        }
+    };
+}
+
+/// The same for an `Option`, whose value has its path.
+macro_rules! optional {
+    () => {
+        fn __leaves<'a>(&'a self, leaves: &mut Leaves<Numbers<'a>>) {
+            self.iter().for_each(|value| value.__leaves(leaves));
+        }
+
+        fn __leaves_mut<'a>(&'a mut self, leaves: &mut Leaves<NumbersMut<'a>>) {
+            self.iter_mut().for_each(|value| value.__leaves_mut(leaves));
+        }
+    };
+}
+
 macro_rules! collections {
-    ($($ty:ty $(where $length:ident)?),*) => {$(
+    ($leaves:ident: $($ty:ty $(where $length:ident)?),*) => {$(
+        impl<F, T: Floats<F> $(, const $length: usize)?> Floats<F> for $ty {}
         impl<T: Flat $(, const $length: usize)?> Flat for $ty {
             fn for_each_float(&self, visit: &mut dyn FnMut(f64)) {
                 self.iter().for_each(|item| item.for_each_float(visit));
@@ -141,12 +265,15 @@ macro_rules! collections {
             fn for_each_float_mut(&mut self, visit: &mut dyn FnMut(&mut f64)) {
                 self.iter_mut().for_each(|item| item.for_each_float_mut(visit));
             }
+
+            $leaves!();
         }
     )*};
 }
 
 macro_rules! tuples {
     ($(($($ty:ident $at:tt)*))*) => {$(
+        impl<T, $($ty: Floats<T>),*> Floats<T> for ($($ty,)*) {}
         impl<$($ty: Flat),*> Flat for ($($ty,)*) {
             fn for_each_float(&self, visit: &mut dyn FnMut(f64)) {
                 $(self.$at.for_each_float(visit);)*
@@ -155,10 +282,20 @@ macro_rules! tuples {
             fn for_each_float_mut(&mut self, visit: &mut dyn FnMut(&mut f64)) {
                 $(self.$at.for_each_float_mut(visit);)*
             }
+
+            fn __leaves<'a>(&'a self, leaves: &mut Leaves<Numbers<'a>>) {
+                $(leaves.within($at, |leaves| self.$at.__leaves(leaves));)*
+            }
+
+            fn __leaves_mut<'a>(&'a mut self, leaves: &mut Leaves<NumbersMut<'a>>) {
+                $(leaves.within($at, |leaves| self.$at.__leaves_mut(leaves));)*
+            }
         }
     )*};
 }
 
-without_floats!((), bool, char, String, &str, i8, i16, i32, i64, isize, u8, u16, u32, u64, usize);
-collections!([T], Box<[T]>, Vec<T>, Option<T>, [T; N] where N);
+without_floats!(bare: (), char, String, &str);
+without_floats!(number: bool, i8, i16, i32, i64, isize, u8, u16, u32, u64, usize);
+collections!(sequence: [T], Box<[T]>, Vec<T>, [T; N] where N);
+collections!(optional: Option<T>);
 tuples!((A 0) (A 0 B 1) (A 0 B 1 C 2) (A 0 B 1 C 2 D 3) (A 0 B 1 C 2 D 3 E 4) (A 0 B 1 C 2 D 3 E 4 F 5));

@@ -6,6 +6,7 @@ pub mod fail;
 mod flat;
 mod frame;
 pub mod gpu_abi;
+pub mod leaves;
 mod level;
 pub mod link;
 pub mod nd;

@@ -31,7 +31,8 @@ pub use axes::{Axes, Axis, Dot, Has, Join, Unnamed};
 pub use axes::{Axis0, Axis1, Axis2, Axis3, Axis4, Axis5};
 pub use elementwise::Operand;
 
-use crate::{Flat, Float};
+use crate::{Flat, Float, Floats};
+use dxir_runtime::leaves::{Leaves, Numbers, NumbersMut};
 use ndarray::{Array, ArrayD, ArrayViewD, Dimension};
 use std::fmt;
 use std::ops::{Index, IndexMut};
@@ -234,4 +235,14 @@ impl<T: Flat, A: Axes> Flat for Tensor<T, A> {
     fn for_each_float_mut(&mut self, visit: &mut dyn FnMut(&mut f64)) {
         self.array.iter_mut().for_each(|element| element.for_each_float_mut(visit));
     }
+
+    fn __leaves<'a>(&'a self, leaves: &mut Leaves<Numbers<'a>>) {
+        self.array.__leaves(leaves);
+    }
+
+    fn __leaves_mut<'a>(&'a mut self, leaves: &mut Leaves<NumbersMut<'a>>) {
+        self.array.__leaves_mut(leaves);
+    }
 }
+
+impl<F, T: Floats<F>, A: Axes> Floats<F> for Tensor<T, A> {}

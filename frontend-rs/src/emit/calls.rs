@@ -224,6 +224,7 @@ impl Emitter<'_> {
             }
             Native::IsEmpty => self.compare(Comparison::Eq, args[0].length(), Num::usize(0)).into(),
             Native::ToVec => Val::Array(self.vector(&args[0])?),
+            Native::ZipFloats => self.zip_floats(&args[1], &args[2], expr)?,
             Native::Detach => self.detached(&args[1]),
             Native::Consult => self.unchanging("the closure of a sort or a search", |e| {
                 e.call(&args[1], Vec::new())

@@ -29,6 +29,7 @@ mod tensor;
 mod value;
 mod vectors;
 mod windows;
+mod zip;
 
 pub use entry::{Emitted, module};
 

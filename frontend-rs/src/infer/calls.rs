@@ -46,6 +46,10 @@ impl Inference<'_> {
         }
         let params = routine.params.iter().zip(args).map(|(pat, &arg)| self.pat(pat, arg, span));
         let params = params.collect::<Result<Vec<_>>>()?;
+        for [value, float] in &routine.floats {
+            let [value, float] = [value, float].map(|ty| self.table.written(ty));
+            self.holds_only(value, float, span)?;
+        }
         let result = self.table.written(&routine.result);
         // An argument that is a closure may call this routine too.
         if self.types.signatures.contains_key(&id) {

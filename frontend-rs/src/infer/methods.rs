@@ -225,6 +225,9 @@ impl<'a> Inference<'a> {
         if method == Detach {
             return Ok(args[1]);
         }
+        if method == ZipFloats {
+            return self.zip_floats(args[1], args[2], span);
+        }
         if method == Consult {
             return self.call(args[1], &[], span);
         }
@@ -252,7 +255,9 @@ impl<'a> Inference<'a> {
             ToVec | Collect => return Ok(self.table.array(item, Some(Length::Vec))),
             Push => return self.coerce(item, last, span).map(|()| self.unit()),
             GetMut => return Ok(self.table.add(Node::Option(item))),
-            Truncate | Detach | Consult | MapArray | FromFn | SomeIf => return Ok(self.unit()),
+            Truncate | Detach | Consult | MapArray | FromFn | SomeIf | ZipFloats => {
+                return Ok(self.unit());
+            }
             IntoIter | Rev | Skip | Take | StepBy => item,
             Windows | Chunks | ChunksExact => self.table.array(item, Some(Length::Slice)),
             Map => self.call(last, &[item], span)?,

@@ -11,6 +11,7 @@ mod calls;
 mod captures;
 mod containers;
 mod finish;
+mod floats;
 mod methods;
 mod modes;
 mod nd;

@@ -279,16 +279,19 @@ impl Unit {
         }
     }
 
-    /// Whether a bound is `Float`, `Axis` or `Axes` of `dxir`, which the glue then confirms.
+    /// Whether a bound is the trait of `dxir` that has its name, which the glue then confirms.
     fn is_ours(&mut self, bound: &syn::Path, glue: &mut Glue) -> bool {
-        let name = &bound.segments[bound.segments.len() - 1].ident;
-        let module = (name != "Float").then(|| ours!(tensor::));
-        let is_ours = self.consts.may_be_ours(bound);
+        let (is_ours, mut theirs) = (self.consts.may_be_ours(bound), bound.clone());
+        let Some(last) = theirs.segments.last_mut() else { return false };
+        let (name, module) = (&last.ident, (last.ident != "Float").then(|| ours!(tensor::)));
+        let path = signature::relation(&name.to_string()).unwrap_or(quote!(#module #name));
+        let path: syn::Path = parse_quote!(::dxir::#path);
+        last.arguments = path.segments[path.segments.len() - 1].arguments.clone();
         glue.items.extend(is_ours.then(|| {
             ours! {at bound.span() =>
                 const _: () = {
-                    fn ours<T: ::dxir::#module #name>() {}
-                    fn theirs<T: #bound>() { ours::<T>() }
+                    fn ours<T: #path, A, B>() {}
+                    fn theirs<T: #theirs, A, B>() { ours::<T, A, B>() }
                 };
             }
         }));

@@ -122,7 +122,7 @@ impl Glue {
         self.items.extend(ours! {
             impl #params ::dxir::__private::Marked<#this, #key, (#(#arguments,)*)> for () #clause { type Type = #this; }
         });
-        self.flat(item, &variants);
+        self.items.extend(super::flat::impls(item, &variants));
         let implements = |of_trait: TokenStream| {
             let samples = samples(&item.generics);
             ours!(::dxir::__private::answer(&|| {
@@ -142,37 +142,6 @@ impl Glue {
                 );
             });
         }
-    }
-
-    /// Implements `Flat`. A bound on each field would be an error for a type that holds itself.
-    fn flat(&mut self, item: &syn::DeriveInput, variants: &[(TokenStream, &syn::Fields)]) {
-        let mut generics = item.generics.clone();
-        generics
-            .type_params_mut()
-            .for_each(|param| param.bounds.push(syn::parse_quote!(::dxir::Flat)));
-        let (name, (params, args, clause)) = (&item.ident, generics.split_for_impl());
-        let arms = |method: TokenStream| -> TokenStream {
-            let arm = |(path, fields): &(TokenStream, &syn::Fields)| {
-                let names: Vec<_> =
-                    (0..fields.len()).map(|at| format_ident!("field{at}")).collect();
-                let members = fields.members();
-                ours!(#path { #(#members: #names),* } => { #((&::dxir::__private::Part::of(#names)).#method(#names, visit);)* })
-            };
-            variants.iter().map(arm).collect()
-        };
-        let (read, write) = (arms(ours!(__dxir_read)), arms(ours!(__dxir_write)));
-        let float = ours!(::core::primitive::f64);
-        self.items.extend(ours! {
-            use ::dxir::__private::{FlatPart as _, OtherPart as _};
-            impl #params ::dxir::Flat for #name #args #clause {
-                fn for_each_float(&self, visit: &mut dyn ::core::ops::FnMut(#float)) {
-                    match self { #read _ => {} }
-                }
-                fn for_each_float_mut(&mut self, visit: &mut dyn ::core::ops::FnMut(&mut #float)) {
-                    match self { #write _ => {} }
-                }
-            }
-        });
     }
 
     /// A method that gives a value of a known type.

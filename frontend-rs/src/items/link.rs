@@ -251,13 +251,13 @@ impl Unit {
         let names = names(path);
         let (origin, draft) = (self.consts.origin(&names, path.span()), &mut self.drafts[&key]);
         let is_whole = item_of(path).is_some_and(|item| item.segments.len() == path.segments.len());
+        let intrinsic = spelled.last().and_then(|name| crate::parse::intrinsic(name));
         match (role, origin) {
             (Role::Type, _) => {}
             // The parser takes this name for ours.
-            _ if spelled.last().is_some_and(|name| name == "stop_gradient") => {
+            _ if intrinsic.is_some() => {
                 if let Some(getter) = draft.expose(spelled, quote!(), quote!()) {
-                    let ours = ours!(::dxir::stop_gradient::<()>);
-                    let check = ours!(::dxir::__private::same_function(&#ours, &#path));
+                    let check = ours!(::dxir::__private::same_function(&#intrinsic, &#path));
                     draft.glue.getter(&getter, ours!(()), check);
                 }
             }

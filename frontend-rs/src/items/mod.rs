@@ -11,6 +11,7 @@
 
 mod attribute;
 mod describe;
+mod flat;
 mod glue;
 mod imports;
 mod library;
@@ -28,7 +29,7 @@ pub use attribute::mark;
 pub use glue::{mentions, replace_word};
 pub use library::{Adt, Function, Item, Library, Scope, Variant};
 pub use search::expressions;
-pub use signature::type_of;
+pub use signature::{float_bounds, relation, type_of};
 pub use site::{Gathered, gather, resume};
 pub use transport::finish;
 

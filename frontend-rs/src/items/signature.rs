@@ -18,7 +18,7 @@ pub struct Choices {
     consts: HashMap<Ident, Expr>,
     /// The constants that a turbofish gave.
     pub given: HashMap<Ident, Expr>,
-    /// The bounds that were taken for `Float`, `Axis` or `Axes` of `dxir`.
+    /// The bounds that were taken for those of `dxir`.
     pub ours: Vec<syn::Path>,
     /// The type parameters.
     names: Vec<Ident>,
@@ -52,7 +52,10 @@ impl Choices {
 
     /// Whether each type parameter may be a float, an axis or a tuple of axes.
     pub fn are_data(&self) -> bool {
+        let is_relation =
+            |bound: &syn::Path| bound.segments.iter().any(|it| !it.arguments.is_none());
         self.types.values().all(|ty| ["f64", "Axis", "Axes"].map(sample).contains(ty))
+            && !self.ours.iter().any(is_relation)
     }
 
     /// Takes the choices of a turbofish.
@@ -109,6 +112,23 @@ impl Choices {
                 (name @ ("Axis" | "Axes"), _) => {
                     self.ours.push(bound.path.clone());
                     sample(name)
+                }
+                (name, _) if relation(name).is_some() => {
+                    self.ours.push(bound.path.clone());
+                    if name == "Floats" {
+                        // rustc infers the float from the value.
+                        self.used.extend(
+                            type_arguments(last)
+                                .into_iter()
+                                .filter_map(ident)
+                                .filter(|it| names.contains(it))
+                                .cloned(),
+                        );
+                        continue;
+                    }
+                    // No one tuple is known to meet it, and only a method can do without a pointer.
+                    self.is_impossible = true;
+                    continue;
                 }
                 (name, _)
                     if std_bound(name).is_some()
@@ -177,6 +197,28 @@ impl VisitMut for Choices {
     fn visit_bound_lifetimes_mut(&mut self, _: &mut syn::BoundLifetimes) {
         self.is_impossible = true;
     }
+}
+
+/// For a trait of `dxir` that relates a type to others, its path there, with names for those.
+pub fn relation(name: &str) -> Option<TokenStream> {
+    Some(match name {
+        "Floats" => quote!(Floats<A>),
+        "Dot" => quote!(tensor::Dot<A>),
+        "Join" => quote!(tensor::Join<A>),
+        "Has" => quote!(tensor::Has<A, B>),
+        _ => return None,
+    })
+}
+
+/// `M` and `T` of each bound `M: Floats<T>`.
+pub fn float_bounds(generics: &syn::Generics) -> impl Iterator<Item = (&Ident, &Type)> {
+    generics.type_params().flat_map(|param| {
+        bounds(generics, &param.ident).filter_map(|bound| {
+            let TypeParamBound::Trait(bound) = bound else { return None };
+            let last = bound.path.segments.last().filter(|last| last.ident == "Floats")?;
+            Some((&param.ident, type_arguments(last).pop()?))
+        })
+    })
 }
 
 /// The parameters that are no lifetimes.

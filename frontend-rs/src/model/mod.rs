@@ -61,6 +61,8 @@ pub struct Routine {
     pub rule: Option<RoutineId>,
     /// `Self`, for a function of a generic type.
     pub owner: Option<Written>,
+    /// The two types of each bound `M: Floats<T>`.
+    pub floats: Vec<[Written; 2]>,
 }
 
 /// Plain Rust that the compiled code calls.

@@ -47,6 +47,18 @@ pub enum Callee<'a> {
     StopGradient,
 }
 
+/// An instance of the function of `dxir` that the parser takes a name for.
+pub fn intrinsic(name: &str) -> Option<proc_macro2::TokenStream> {
+    let float = quote!(::core::primitive::f64);
+    Some(match name {
+        "stop_gradient" => quote!(::dxir::stop_gradient::<()>),
+        "zip_floats" => {
+            quote!(::dxir::zip_floats::<#float, (&'static #float,), fn((&'static #float,))>)
+        }
+        _ => return None,
+    })
+}
+
 impl<'a> Parser<'a> {
     pub(super) fn callee(&mut self, syntax: &syn::ExprPath) -> Result<Option<Callee<'a>>> {
         let (path, segments) = (&syntax.path, syntax.path.segments.iter().collect::<Vec<_>>());
@@ -106,9 +118,13 @@ impl<'a> Parser<'a> {
             (None, _) if standard.is_some() => {
                 return Ok(standard.map(|it| Callee::Standard(it.method, it.arity)));
             }
-            (None, [.., "stop_gradient"]) => {
-                self.assume(syntax, quote!(::dxir::stop_gradient::<()>));
-                Callee::StopGradient
+            (None, [.., name @ ("stop_gradient" | "zip_floats")]) => {
+                self.assume(syntax, intrinsic(name).to_token_stream());
+                match *name {
+                    "zip_floats" if args.is_some() => return refuse::turbofish(args.as_ref()),
+                    "zip_floats" => Callee::Standard("__zip_floats", 2),
+                    _ => Callee::StopGradient,
+                }
             }
             (None, [.., "Tensor", _]) => return self.tensor_callee(path),
             (None, _) => return self.array_callee(path),

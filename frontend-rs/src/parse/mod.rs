@@ -15,6 +15,7 @@ mod routine;
 mod tensor;
 mod types;
 
+pub use call::intrinsic;
 pub use macros::matches;
 pub use names::std_ordering;
 pub use nd::{array_function, axis};

@@ -101,8 +101,17 @@ impl Parser<'_> {
         self.exits = exits;
         let (params, result, body) = parsed?;
         self.check_size(body.span)?;
-        let routine =
-            Routine { name, params, result, body, free, is_move, rule: None, owner: None };
+        let routine = Routine {
+            name,
+            params,
+            result,
+            body,
+            free,
+            is_move,
+            rule: None,
+            owner: None,
+            floats: Vec::new(),
+        };
         self.routines[id] = Some(Rc::new(routine));
         Ok(id)
     }
@@ -295,10 +304,10 @@ impl Parser<'_> {
         if let Some(keyword) = sig.asyncness {
             return unsupported(keyword.span, "an `async` function", "remove `async`");
         }
-        let mut owner = None;
+        let (mut owner, mut floats) = (None, Vec::new());
         let id = self.define(sig.ident.to_string(), false, |parser| {
             let id = parser.routines.len() - 1;
-            parser.generics(&sig.generics, args)?;
+            floats = parser.generics(&sig.generics, args)?;
             if let Key::Marked(_) = key {
                 owner = parser.generic_owner(&Ident::new("Self", span).into());
             }
@@ -311,7 +320,8 @@ impl Parser<'_> {
             let body = parser.returning(|parser| body(parser, &mut params))?;
             Ok((params, result, body))
         })?;
-        self.just_parsed(id).owner = owner;
+        let routine = self.just_parsed(id);
+        (routine.owner, routine.floats) = (owner, floats);
         if self.functions[&key].1 {
             self.functions.remove(&key);
         }
@@ -332,8 +342,9 @@ impl Parser<'_> {
         self.leniently(true, |parser| parser.typed_pat(pat, ty))
     }
 
-    /// Declares the parameters whose arguments cannot change what a method means.
-    fn generics(&mut self, generics: &syn::Generics, args: Arguments) -> Result {
+    /// Declares the parameters whose arguments cannot change what a method means. Gives the two
+    /// types of each bound `M: Floats<T>`.
+    fn generics(&mut self, generics: &syn::Generics, args: Arguments) -> Result<Vec<[Written; 2]>> {
         let is_lifetime =
             |arg: &&syn::GenericArgument| matches!(arg, syn::GenericArgument::Lifetime(_));
         let mut given = args.iter().flat_map(|args| &args.args).filter(|arg| !is_lifetime(arg));
@@ -369,8 +380,9 @@ impl Parser<'_> {
                             it.path.segments.last().is_some_and(|last| {
                                 let name = last.ident.to_string();
                                 // The attribute has confirmed that these are ours.
-                                let is_shape =
-                                    ["Axis", "Axes", "RightHandSides"].contains(&name.as_str());
+                                let is_shape = ["Axis", "Axes", "RightHandSides"]
+                                    .contains(&name.as_str())
+                                    || items::relation(&name).is_some();
                                 super::std_bound(&name).is_some()
                                     || is_shape && !self.is_at_call_site()
                             })
@@ -401,7 +413,9 @@ impl Parser<'_> {
             let Some(ty) = self.bounded(bounds)? else { return refuse::generic(name) };
             self.context.generics.push((name.clone(), Generic::Type(ty)));
         }
-        Ok(())
+        let pair =
+            |(name, float): (&Ident, _)| Ok([self.ty(&syn::parse_quote!(#name))?, self.ty(float)?]);
+        items::float_bounds(generics).map(pair).collect()
     }
 }
 

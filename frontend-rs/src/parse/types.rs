@@ -120,6 +120,14 @@ impl Parser<'_> {
         if let Some(Generic::Type(ty)) = self.generic(path.get_ident()) {
             return Ok(Some(ty));
         }
+        // The axes that `Dot`, `Join` or `Has` give follow from the body, which rustc has checked.
+        if let (2, Some(Generic::Type(Written::Generic(_, Class::ANY)))) =
+            (path.segments.len(), self.generic(path.segments.first().map(|it| &it.ident)))
+            && is_type
+            && self.has_tensors
+        {
+            return Ok(Some(Written::Open));
+        }
         match self.library.resolve(self.context.scope, path)? {
             Some(Item::Adt(adt)) => return self.adt(adt, path, is_type).map(Some),
             Some(Item::Alias(alias)) => {

@@ -35,6 +35,8 @@ pub enum Native {
     Consult,
     MapArray,
     FromFn,
+    /// `dxir::zip_floats`.
+    ZipFloats,
     Push,
     Truncate,
     GetMut,
@@ -78,6 +80,7 @@ const NATIVE: &[(Receiver, &str, Native, usize)] = &[
     (R::Any, "__consulted", Consult, 1),
     (R::Array, "map", MapArray, 1),
     (R::Any, "__from_fn", FromFn, 1),
+    (R::Any, "__zip_floats", ZipFloats, 2),
     (R::Array, "iter", IntoIter, 0),
     (R::Array, "windows", Windows, 1),
     (R::Array, "chunks", Chunks, 1),
