@@ -33,8 +33,8 @@ use ndarray::{ArrayViewD, ArrayViewMutD};
 ///
 /// # Panics
 ///
-/// If the values differ in the shape of an array of floats, or in which of those they have. Nothing is
-/// written then.
+/// If the values differ in the shape of an array of floats, or in which of those they have. It does so before
+/// the first call of `visit`.
 #[track_caller]
 pub fn zip_floats<T: Float, Z: Borrows<T>, F: FnMut(Z::Floats)>(values: Z, visit: F) {
     values.zip(visit);

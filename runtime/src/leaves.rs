@@ -155,7 +155,7 @@ numbers! {
 /// A value whose floats are all of the type `T`.
 ///
 /// That is `T` itself; an integer, a `bool` or text; and any tuple, array, slice, `Vec`, `Option`,
-/// tensor or `#[differentiable]` type that is made of such.
+/// tensor or `#[differentiable]` type that is made of such and has no lifetime.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not known to hold only floats of the type `{T}`",
     note = "mark each struct in it `#[differentiable]`, and give all its floats one type"

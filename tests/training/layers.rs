@@ -1,6 +1,6 @@
 //! Each layer, plain and compiled in both modes, against loops over indices.
 
-use crate::checker::{check, sample, scrambled};
+use crate::checker::{check, sample, scrambled, with_floats};
 use crate::{Batch, Class, Hidden, Input, Position, Token};
 use dxir::nn::{Attention, Conv2d, Dense, Embedding, LayerNorm, Random};
 use dxir::tensor::Unnamed;
@@ -14,7 +14,12 @@ macro_rules! layer {
     ($at:expr, $closure:expr, $oracle:expr $(,)?) => {{
         let (reverse, forward) = (vjp!($closure), jvp!($closure));
         for at in $at {
-            check(&scrambled(&at, 0.3), $closure, $oracle, &reverse, &forward);
+            // A gradient has 0 for a layer's settings.
+            let pull = |x: &_, weights: &_| {
+                let (value, slopes) = reverse(x, weights);
+                (value, with_floats(x, &slopes.to_flat()))
+            };
+            check(&scrambled(&at, 0.3), $closure, $oracle, pull, &forward);
         }
     }};
 }

@@ -87,7 +87,12 @@ fn every_float_is_visited_once_and_shapes_must_agree() {
             change(&mut b);
             let message = message(|| run(&mut a, &b, &mut c));
             assert!(message.contains("the values differ") && message.contains(field), "{message}");
-            assert_eq!((a, c), (whole(1.0), whole(3.0)));
+            for (found, old) in [(a, whole(1.0)), (c, whole(3.0))] {
+                // A compiled function may mark what it writes in place as lost.
+                let is_lost = found.tensor.to_vec().iter().all(|x| x.is_nan());
+                let tensor = if is_lost { old.tensor.clone() } else { found.tensor };
+                assert_eq!(Whole { tensor, ..found }, old);
+            }
         }
     }
 }

@@ -47,9 +47,19 @@ pub fn impls(item: &syn::DeriveInput, variants: &[(TokenStream, &syn::Fields)]) 
     let mut general = generics.clone();
     general.params.push(syn::parse_quote!(__DxirFloat));
     let types = variants.iter().flat_map(|variant| variant.1).map(|field| &field.ty);
-    let bound = |ty| -> syn::WherePredicate { syn::parse_quote!(#ty: ::dxir::Floats<__DxirFloat>) };
+    // Without the binder, rustc would refuse the impl for a field that is not `Flat`.
+    let bound = |ty| -> syn::WherePredicate {
+        syn::parse_quote!(for<'__dxir> (#ty): ::dxir::Floats<__DxirFloat>)
+    };
     general.make_where_clause().predicates.extend(types.map(bound));
     let (general, _, bounds) = general.split_for_impl();
+    // rustc finds two bounds ambiguous that differ only in a lifetime.
+    let has_floats = item
+        .generics
+        .lifetimes()
+        .next()
+        .is_none()
+        .then(|| ours!(impl #general ::dxir::Floats<__DxirFloat> for #name #args #bounds {}));
 
     let float = ours!(::core::primitive::f64);
     ours! {
@@ -71,6 +81,6 @@ pub fn impls(item: &syn::DeriveInput, variants: &[(TokenStream, &syn::Fields)]) 
                 match self { #lent _ => {} }
             }
         }
-        impl #general ::dxir::Floats<__DxirFloat> for #name #args #bounds {}
+        #has_floats
     }
 }
