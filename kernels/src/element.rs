@@ -3,18 +3,27 @@
 
 use crate::Routine;
 use crate::contract::Job;
-use std::cell::Cell;
-use std::ops::{AddAssign, Mul};
+use crate::vector;
+use dxir_runtime::Level;
+use std::ops::{Add, AddAssign, Mul};
 
 /// `f32` or `f64`.
 pub trait Element: Sealed {}
 
 pub trait Sealed:
-    faer::traits::RealField + Copy + Default + From<u8> + AddAssign + Mul<Output = Self>
+    faer::traits::RealField
+    + Copy
+    + Default
+    + From<u8>
+    + AddAssign
+    + Add<Output = Self>
+    + Mul<Output = Self>
 {
     fn contraction(job: Job<Self>);
     fn routine(routine: Routine, order: usize, matrix: &[Self], target: &mut [Self]);
     fn natural_log(self) -> Self;
+    /// `self · factor + sum`, fused where every processor of the target can.
+    fn times_plus(self, factor: Self, sum: Self) -> Self;
 }
 
 macro_rules! elements {
@@ -24,10 +33,16 @@ macro_rules! elements {
         impl Sealed for $float {
             #[inline(never)]
             fn contraction(job: Job<Self>) {
-                thread_local!(static COPIES: Cell<Vec<$float>> = const { Cell::new(Vec::new()) });
-                let mut copies = COPIES.try_with(Cell::take).unwrap_or_default();
-                job.run(&mut copies, <$float>::is_finite);
-                _ = COPIES.try_with(|kept| kept.set(copies));
+                // SAFETY: the processor has the current level.
+                unsafe {
+                    match Level::current() {
+                        #[cfg(target_arch = "x86_64")]
+                        Level::Avx512 => job.run::<vector::Avx512<Self>>(),
+                        #[cfg(target_arch = "x86_64")]
+                        Level::Avx2 => job.run::<vector::Avx2<Self>>(),
+                        _ => job.run::<vector::Portable<Self, { 16 / size_of::<$float>() }>>(),
+                    }
+                }
             }
 
             #[inline(never)]
@@ -37,6 +52,11 @@ macro_rules! elements {
 
             fn natural_log(self) -> Self {
                 self.ln()
+            }
+
+            #[inline(always)]
+            fn times_plus(self, factor: Self, sum: Self) -> Self {
+                if cfg!(target_arch = "aarch64") { self.mul_add(factor, sum) } else { self * factor + sum }
             }
         }
     )*};

@@ -4,14 +4,15 @@
 
 mod contract;
 mod element;
-mod nest;
+
 mod routine;
 mod service;
 mod team;
+mod vector;
 
-pub use contract::{contract, contract_present};
+pub use contract::{Axis, contract, contract_present};
 pub use element::Element;
-pub use nest::Axis;
+
 pub use routine::Routine;
 pub use service::serve;
 pub use team::{parallel, threads};

@@ -1,7 +1,6 @@
 //! The entry through which compiled code calls the kernels.
 
-use crate::contract::Job;
-use crate::nest::{Axis, MAX_AXES};
+use crate::contract::{Axis, Job, MAX_AXES};
 use crate::{Element, Routine};
 
 /// Runs the kernel that `words` describe. The first is the width of its floats in bits, and the second

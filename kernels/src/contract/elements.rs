@@ -1,0 +1,119 @@
+//! Loops that take one element of the sum at a time, for contractions that reuse too little for tiles.
+
+use super::Arrays;
+use super::nest::{LHS, Nest, RHS};
+use super::plan::{Method, Plan};
+use crate::vector::{Vector, first};
+use std::ops::Range;
+
+/// Runs some outer passes of a plan that has neither rows nor columns.
+///
+/// # Safety
+///
+/// The processor must have `V`, each position of the plan must be valid, and no other thread may touch those
+/// elements of the sum.
+pub(super) unsafe fn multiply<V: Vector>(
+    plan: &Plan,
+    arrays: Arrays<V::Float>,
+    passes: Range<usize>,
+) {
+    let steps = plan.depth.size();
+    // SAFETY: the caller's promise.
+    unsafe {
+        V::compiled(
+            #[inline(always)]
+            move || {
+                for (start, run) in plan.outer.runs(passes) {
+                    for step in 0..run.extent {
+                        let [lhs, rhs, sum] = arrays.at(run.step(start, step as isize));
+                        let mut total = if arrays.adds { *sum } else { Default::default() };
+                        macro_rules! add {
+                            ($at:expr, $run:expr) => {{
+                                let (lhs, rhs) = (lhs.offset($at[LHS]), rhs.offset($at[RHS]));
+                                if plan.method == Method::Dots {
+                                    total += dot::<V>(lhs, rhs, $run.extent);
+                                } else {
+                                    for step in 0..$run.extent as isize {
+                                        total += *lhs.offset(step * $run.strides[LHS])
+                                            * *rhs.offset(step * $run.strides[RHS]);
+                                    }
+                                }
+                            }};
+                        }
+                        match plan.depth[..] {
+                            [] => total += *lhs * *rhs,
+                            [only] => add!([0; 3], only),
+                            _ => {
+                                for (at, run) in plan.depth.runs(0..steps) {
+                                    add!(at, run)
+                                }
+                            }
+                        }
+                        *sum = total;
+                    }
+                }
+            },
+        )
+    }
+}
+
+#[inline(always)]
+unsafe fn dot<V: Vector>(lhs: *const V::Float, rhs: *const V::Float, length: usize) -> V::Float {
+    // SAFETY: the caller's promise; the mask keeps to the length.
+    unsafe {
+        let (mut sums, mut at) = ([V::zero(); 4], 0);
+        while at + 4 * V::LANES <= length {
+            for sum in &mut sums {
+                *sum = V::load(lhs.add(at)).mul_add(V::load(rhs.add(at)), *sum);
+                at += V::LANES;
+            }
+        }
+        let mut sum = sums[0].add(sums[1]).add(sums[2].add(sums[3]));
+        while at < length {
+            let lanes = first(V::LANES.min(length - at));
+            sum = V::load_some(lhs.add(at), lanes).mul_add(V::load_some(rhs.add(at), lanes), sum);
+            at += V::LANES;
+        }
+        sum.sum()
+    }
+}
+
+/// Whether an array is finite wherever a nest reads it.
+///
+/// # Safety
+///
+/// The processor must have `V`, and each of those positions must be valid.
+pub(super) unsafe fn is_finite<V: Vector>(
+    nest: &Nest,
+    array: usize,
+    start: *const V::Float,
+) -> bool {
+    let (own, zero) = (nest.within(array), V::Float::default());
+    // SAFETY: the caller's promise; the mask keeps to the run.
+    unsafe {
+        V::compiled(
+            #[inline(always)]
+            || {
+                // Only a finite number times 0 is 0.
+                let (mut sums, mut rest) = ([V::zero(); 4], zero);
+                for (at, run) in own.runs(0..own.size()) {
+                    let (start, stride, mut at) = (start.offset(at[array]), run.strides[array], 0);
+                    while stride == 1 && at + 4 * V::LANES <= run.extent {
+                        for sum in &mut sums {
+                            *sum = V::load(start.add(at)).mul_add(V::zero(), *sum);
+                            at += V::LANES;
+                        }
+                    }
+                    while stride == 1 && at < run.extent {
+                        let lanes = first(V::LANES.min(run.extent - at));
+                        sums[0] = V::load_some(start.add(at), lanes).mul_add(V::zero(), sums[0]);
+                        at += V::LANES;
+                    }
+                    (at..run.extent)
+                        .for_each(|at| rest += *start.offset(at as isize * stride) * zero);
+                }
+                sums[0].add(sums[1]).add(sums[2].add(sums[3])).sum() + rest == zero
+            },
+        )
+    }
+}
