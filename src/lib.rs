@@ -46,6 +46,8 @@ pub use builtins::stable::{
     digamma, erf, erfc, gelu, ln_gamma, log_add_exp, log_sum_exp, relu, sigmoid, silu, softplus,
 };
 pub use check::{GradientError, check_gradient};
+#[cfg(feature = "gpu")]
+pub use dxir_gpu as gpu;
 pub use dxir_kernels as kernels;
 pub use float::Float;
 pub use marks::stop_gradient;
@@ -256,6 +258,8 @@ pub use dxir_runtime::leaves::Floats;
 /// What the macros' expansions use. It can change in any release.
 #[doc(hidden)]
 pub mod __private {
+    #[cfg(feature = "gpu")]
+    pub use dxir_gpu::private as gpu;
     pub use dxir_macros::{finish, resume};
     pub use dxir_runtime::{
         FlatPart, Frame, OtherPart, Output, Part, Staging, Strided, Word,
@@ -269,6 +273,7 @@ pub mod __private {
         probe::*,
         row_span,
         stub::*,
+        transfer,
     };
     pub use std::vec::{IntoIter, Vec};
 

@@ -33,6 +33,7 @@ pub use elementwise::Operand;
 
 use crate::{Flat, Float, Floats};
 use dxir_runtime::leaves::{Leaves, Numbers, NumbersMut};
+use dxir_runtime::transfer::{Reader, Schema, Transfer, Writer};
 use ndarray::{Array, ArrayD, ArrayViewD, Dimension};
 use std::fmt;
 use std::ops::{Index, IndexMut};
@@ -246,3 +247,17 @@ impl<T: Flat, A: Axes> Flat for Tensor<T, A> {
 }
 
 impl<F, T: Floats<F>, A: Axes> Floats<F> for Tensor<T, A> {}
+
+impl<T: Transfer, A: Axes> Transfer for Tensor<T, A> {
+    fn describe(schema: &mut Schema) {
+        Array::<T, A::Dim>::describe(schema);
+    }
+
+    fn put<'a>(&'a self, writer: &mut Writer<'a>) {
+        self.array.put(writer);
+    }
+
+    fn take(reader: &mut Reader) -> Self {
+        Self { array: Array::take(reader) }
+    }
+}

@@ -123,6 +123,7 @@ impl Glue {
             impl #params ::dxir::__private::Marked<#this, #key, (#(#arguments,)*)> for () #clause { type Type = #this; }
         });
         self.items.extend(super::flat::impls(item, &variants));
+        self.items.extend(super::transfer::implement(item, &variants));
         let implements = |of_trait: TokenStream| {
             let samples = samples(&item.generics);
             ours!(::dxir::__private::answer(&|| {

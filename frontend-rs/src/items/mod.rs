@@ -23,6 +23,7 @@ mod record;
 mod search;
 mod signature;
 mod site;
+mod transfer;
 mod transport;
 
 pub use attribute::mark;
