@@ -12,7 +12,7 @@ class Dxir_ContractionOp<string mnemonic, Type array, list<Trait> traits>
   let hasVerifier = 1;
 }
 
-def Dxir_ContractOp : Dxir_ContractionOp<"contract", AnyTypeOf<[Dxir_FloatArray, Dxir_ArrayTangent]>,
+def Dxir_ContractOp : Dxir_ContractionOp<"contract", AnyTypeOf<[1DTensorOf<[F32, F64, I8]>, Dxir_ArrayTangent]>,
                                          [Pure, AllTypesMatch<["sum", "result"]>]> {
   let summary = "adds the products of two windows to a third";
   let description = [{
@@ -23,6 +23,9 @@ def Dxir_ContractOp : Dxir_ContractionOp<"contract", AnyTypeOf<[Dxir_FloatArray,
     In linear code, `lhs` and `sum` are tangents. `present` has an `i8` for each element of `lhs`: where
     that is 0 the element is 0, and is left out even beside an infinity.
 
+    On `i8`, it carries such marks along: they are 0 or 1, both factors are one window, and the sum
+    is an `or`.
+
     ```mlir
     %y = dxir.contract ["row", "inner"] [["row", "inner"], ["inner"], ["row"]] %a, %x into %zeros
         [%n, %k, %c0, %k, %c1, %c0, %c1, %c0, %c1] : tensor<?xf64>, tensor<?xf64>, tensor<?xf64>
@@ -32,7 +35,7 @@ def Dxir_ContractOp : Dxir_ContractionOp<"contract", AnyTypeOf<[Dxir_FloatArray,
   let results = (outs AnyType:$result);
 }
 
-def Dxir_ContractIntoOp : Dxir_ContractionOp<"contract_into", MemRefRankOf<[F32, F64], [1]>,
+def Dxir_ContractIntoOp : Dxir_ContractionOp<"contract_into", MemRefRankOf<[F32, F64, I8], [1]>,
                                              [MemoryEffects<[MemRead, MemWrite]>]> {
   let summary = "`dxir.contract` on buffers";
   let description = [{ With `fresh`, the sum's buffer is uninitialised, and stands for zeros. }];

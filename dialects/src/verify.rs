@@ -65,6 +65,8 @@ fn contraction(op: Op) -> Result<(), String> {
         element(lhs) == element(rhs) && element(rhs) == element(sum),
         "needs one type of float",
     )?;
+    let is_square = parts.lhs == parts.rhs && parts.present.is_none();
+    require(element(lhs).holds_floats() || is_square, "takes one window of marks as both factors")?;
     let is_linear = lhs.is_linear();
     require(
         sum.is_linear() == is_linear && !rhs.is_linear(),

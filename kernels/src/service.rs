@@ -3,7 +3,7 @@
 use crate::contract::{Axis, Job, MAX_AXES};
 use crate::{Element, Routine};
 
-/// Runs the kernel that `words` describe. The first is the width of its floats in bits, and the second
+/// Runs the kernel that `words` describe. The first is the width of its elements in bits, and the second
 /// is 0 for a contraction and else 1 more than the number of a [`Routine`]. Then follow:
 ///
 /// | for | the words |
@@ -22,6 +22,7 @@ pub unsafe extern "C-unwind" fn serve(_frame: *mut (), words: *const usize, coun
     // SAFETY: the caller's promise.
     unsafe {
         match std::slice::from_raw_parts(words, count) {
+            [8, _, rest @ ..] => marks(rest),
             [32, rest @ ..] => kernel::<f32>(rest),
             words => kernel::<f64>(&words[1..]),
         }
@@ -46,12 +47,30 @@ unsafe fn kernel<T: Element>(words: &[usize]) {
     }
 }
 
-unsafe fn contraction<T: Element>(words: &[usize]) {
-    let (head, tail) = words.split_at(11);
+fn axes_of(words: &[usize]) -> [Axis; MAX_AXES] {
     let mut axes = [Axis::default(); MAX_AXES];
-    for (at, words) in tail.chunks(4).enumerate() {
+    for (at, words) in words.chunks(4).enumerate() {
         axes[at] = Axis::new(words[0], [words[1], words[2], words[3]]);
     }
+    axes
+}
+
+/// A contraction of bytes.
+unsafe fn marks(words: &[usize]) {
+    let (head, tail) = words.split_at(11);
+    let sum = std::ptr::with_exposed_provenance_mut::<i8>(head[8]);
+    // SAFETY: the promise of the caller of `serve`. A fresh sum is cleared before it is looked at.
+    let (present, marks) = unsafe {
+        sum.write_bytes(0, if head[0] != 0 { head[9] } else { 0 });
+        let present = std::ptr::with_exposed_provenance(head[2]);
+        (std::slice::from_raw_parts(present, head[3]), std::slice::from_raw_parts_mut(sum, head[9]))
+    };
+    crate::spread(&axes_of(tail)[..tail.len() / 4], (present, head[4]), (marks, head[10]));
+}
+
+unsafe fn contraction<T: Element>(words: &[usize]) {
+    let (head, tail) = words.split_at(11);
+    let axes = axes_of(tail);
     let field = |at: usize| [0, 1, 2].map(|array| head[2 + 3 * array + at]);
     let present = (head[1] != 0).then(|| std::ptr::with_exposed_provenance(head[1]));
     T::contraction(Job {

@@ -1,6 +1,6 @@
 //! Contractions of any shape, against their definition. Small integers make every sum exact.
 
-use dxir_kernels::{Axis, Element, contract, contract_present, serve};
+use dxir_kernels::{Axis, Element, contract, contract_present, serve, spread};
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed};
@@ -161,6 +161,25 @@ proptest! {
     #[test]
     fn dense_arrays_in_any_order(axes in dense_axes()) {
         check(&axes);
+    }
+
+    #[test]
+    fn marks_arrive_where_a_contraction_adds(
+        axes in prop::collection::vec(axis(), 0..6),
+        widening in prop::sample::select(vec![1, 1, 7]),
+        period in prop::sample::select(vec![1, 2, 3, 17, 60]),
+        is_sparse: bool,
+    ) {
+        let mut axes = axes;
+        axes.first_mut().into_iter().for_each(|axis| axis.extent *= widening);
+        let extents = [0, 1, 2].map(|array| extent(&axes, array));
+        let present: Vec<_> = (0..extents[0].1).map(|at| i8::from((at % period == 0) == is_sparse)).collect();
+        let mut marks: Vec<_> = (0..extents[2].1).map(|at| i8::from(at % 11 == 5)).collect();
+        let floats = |bytes: &[i8]| bytes.iter().map(|&byte| f64::from(byte)).collect::<Vec<_>>();
+        let (mut counts, ones) = (floats(&marks), vec![1.0; extents[1].1]);
+        by_definition(&axes, extents.map(|it| it.0 as isize), [&floats(&present), &ones], &mut counts);
+        spread(&axes, (&present, extents[0].0), (&mut marks, extents[2].0));
+        prop_assert_eq!(marks, counts.iter().map(|&count| i8::from(count > 0.0)).collect::<Vec<_>>());
     }
 }
 

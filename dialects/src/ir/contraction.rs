@@ -3,7 +3,7 @@
 use crate::{Attr, Builder, Kind, Op, Value};
 
 /// Part of an array: the element at `offset + Σ iₐ·strideₐ`, over the named axes that it has.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Window {
     /// The array.
     pub array: Value,

@@ -6,10 +6,12 @@ mod elements;
 mod nest;
 mod plan;
 mod share;
+mod spread;
 mod tile;
 
 pub use nest::Axis;
 pub(crate) use nest::MAX_AXES;
+pub use spread::spread;
 
 use crate::Element;
 use crate::vector::Vector;

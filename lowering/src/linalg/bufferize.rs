@@ -2,6 +2,7 @@
 
 use super::runs;
 use dxir_dialects::{Builder, Contraction, Func, Kind, Loop, Op, Result, Routine, Runner, Value};
+use indexmap::IndexMap;
 
 const BUFFERIZE: &str = "one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops \
     function-boundary-type-conversion=identity-layout-map unknown-type-conversion=identity-layout-map},\
@@ -89,11 +90,15 @@ fn prepare(op: Op) {
 fn contract_in_place(op: Op) {
     let (b, mut parts) = (Builder::before(op), Contraction::of(op));
     let sum = parts.sum.array;
-    let is_fresh = sum.repeated(b).and_then(Value::as_float) == Some(0.0);
+    let is_fresh =
+        sum.repeated(b).is_some_and(|it| it.as_float() == Some(0.0) || it.as_int() == Some(0));
     let result = b.writable(if is_fresh { b.empty(sum.ty(), b.dynamic_length(sum)) } else { sum });
     parts.sum.array = result;
+    let mut buffers = IndexMap::new();
     let arrays = [&mut parts.lhs.array, &mut parts.rhs.array, &mut parts.sum.array];
-    arrays.into_iter().chain(&mut parts.present).for_each(|array| *array = b.buffer_of(*array));
+    for array in arrays.into_iter().chain(&mut parts.present) {
+        *array = *buffers.entry(*array).or_insert_with(|| b.buffer_of(*array));
+    }
     let new = parts.build(b);
     if is_fresh {
         new.set_attr("fresh", b.unit_attr());

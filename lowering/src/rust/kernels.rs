@@ -54,7 +54,11 @@ impl Printer<'_> {
             format!("(&mut {}[..], {sum})", self.write(result)),
         ];
         arguments.extend(parts.present.map(|present| self.lend(present)));
-        let name = parts.present.map_or("contract", |_| "contract_present");
+        let mut name = parts.present.map_or("contract", |_| "contract_present");
+        if !result.ty().holds_floats() {
+            name = "spread";
+            arguments.remove(2);
+        }
         let call = list(&format!("dxir::kernels::{name}("), &arguments, ");", self.room(), false);
         self.emit(call, &[result]);
     }

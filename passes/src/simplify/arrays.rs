@@ -35,6 +35,10 @@ pub(super) const RULES: &[Rule] = &[
             _ => Contraction { present: None, ..parts }.build(b).value(),
         })
     }),
+    // Where nothing is marked, no mark is carried along.
+    (&[Contract], |b, op| {
+        (op.operand(0).repeated(b)?.as_int()? == 0).then(|| op.operand(Contraction::SUM))
+    }),
     // a[i] = a[i] does nothing
     (&[Insert], |_, op| {
         (op.operand(0).def_of(Extract)?.operands() == op.operands()[1..]).then(|| op.operand(1))
