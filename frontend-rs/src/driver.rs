@@ -70,7 +70,7 @@ pub fn derive(
         func.0.set_attr(native::ONLY_LEVEL, module.builder().string_attr(level.name()));
     }
 
-    let native::Native { assembly, symbol, sites, needs_frame, needs_kernels } =
+    let native::Native { assembly, symbol, sites, needs_frame, needs_kernels, needs_threads } =
         native::compile(&module).map_err(failed)?;
     let check = |site: native::Site| Check {
         message: site.message,
@@ -79,7 +79,8 @@ pub fn derive(
         is_late: site.is_late,
     };
     let (checks, callbacks) = (sites.into_iter().map(check).collect(), types.callbacks.clone());
-    let code = Code { assembly, symbol, needs_frame, needs_kernels, checks, callbacks };
+    let code =
+        Code { assembly, symbol, needs_frame, needs_kernels, needs_threads, checks, callbacks };
     Ok(Derived { product: Product::Code(code), passing, warnings })
 }
 

@@ -16,7 +16,7 @@ pub fn register() {
         rounding::PASS.register();
         rust::PASS.register();
         stable::PASS.register();
-        linalg::PASS.register();
+        linalg::PASSES.iter().for_each(dxir_dialects::Pass::register);
         cpu::PASSES.iter().for_each(dxir_dialects::Pass::register);
         cpu::PIPELINE.register();
     });

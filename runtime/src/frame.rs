@@ -1,11 +1,13 @@
 //! What compiled code is given for one call, and how it reports a failed check.
 
+use crate::tasks::{self, Job, Threads};
 use crate::{Level, scratch::Scratch};
-use std::cell::Cell;
+use std::cell::RefCell;
 use std::mem::offset_of;
 
 thread_local! {
-    static IDLE: Cell<Option<Scratch>> = const { Cell::new(None) };
+    /// A call inside another, as of a task, takes the next one down.
+static IDLE: RefCell<Vec<Scratch>> = const { RefCell::new(Vec::new()) };
 }
 
 /// The first argument of compiled code. Services are pointers here, so that the code has no symbol
@@ -18,7 +20,9 @@ pub struct Frame<'a> {
     release: extern "C-unwind" fn(&mut Frame, *mut u8),
     grow: extern "C-unwind" fn(&mut Frame, *mut u8, usize, usize, usize) -> Room,
     call_back: extern "C-unwind" fn(&mut Frame, u32, *mut u64, usize),
-    kernel: Option<Kernels>,
+    split: unsafe extern "C-unwind" fn(&mut Frame, *const Job) -> u32,
+    pub(crate) kernel: Option<Kernels>,
+    pub(crate) threads: Option<Threads>,
     callbacks: &'a mut Callbacks<'a>,
     /// Taken from the thread on first use, so that code without scratch memory never touches it.
     scratch: Option<Scratch>,
@@ -62,6 +66,8 @@ impl Frame<'_> {
     /// The offset of `fn(frame, number, words, count)`, which runs one of the [`Callbacks`].
     pub const CALL_BACK: usize = offset_of!(Self, call_back);
 
+    /// The offset of `fn(frame, words) -> status`, which runs a loop as [tasks].
+    pub const SPLIT: usize = offset_of!(Self, split);
     /// The offset of the [`Kernels`].
     pub const KERNEL: usize = offset_of!(Self, kernel);
 
@@ -75,6 +81,35 @@ impl Frame<'_> {
         // SAFETY: the caller's promise.
         unsafe { (*frame).kernel = Some(kernels) };
         frame
+    }
+
+    /// Gives compiled code its threads.
+    ///
+    /// # Safety
+    ///
+    /// As for [`with_kernels`](Self::with_kernels).
+    #[inline]
+    pub unsafe fn with_threads(frame: *mut Self, threads: Threads) -> *mut Self {
+        // SAFETY: the caller's promise.
+        unsafe { (*frame).threads = Some(threads) };
+        frame
+    }
+
+    pub(crate) fn lend(&mut self, bytes: usize) -> *mut u8 {
+        let idle = || IDLE.try_with(|idle| idle.borrow_mut().pop()).ok().flatten();
+        self.scratch.get_or_insert_with(|| idle().unwrap_or_default()).lend(bytes)
+    }
+
+    pub(crate) fn take_back(&mut self, memory: *mut u8) {
+        if let Some(scratch) = &mut self.scratch {
+            scratch.take_back(memory);
+        }
+    }
+
+    /// Takes over the failure of another frame's code, and gives its status.
+    pub(crate) fn fail(&mut self, failure: Failure) -> u32 {
+        self.details = failure.details;
+        failure.site + 1
     }
 
     /// Calls compiled code with a frame, and reads its status.
@@ -97,7 +132,9 @@ impl Frame<'_> {
             release,
             grow,
             call_back,
+            split: tasks::split,
             kernel: None,
+            threads: None,
             callbacks,
             scratch: None,
         };
@@ -112,20 +149,15 @@ impl Frame<'_> {
 fn give_back(mut scratch: Scratch) {
     scratch.reset();
     // While the thread is ending there is nowhere to keep it, and it is freed.
-    let _ = IDLE.try_with(|idle| idle.set(Some(scratch)));
+    let _ = IDLE.try_with(|idle| idle.borrow_mut().push(scratch));
 }
 
 extern "C-unwind" fn allocate(frame: &mut Frame, bytes: usize) -> *mut u8 {
-    frame
-        .scratch
-        .get_or_insert_with(|| IDLE.try_with(Cell::take).ok().flatten().unwrap_or_default())
-        .lend(bytes)
+    frame.lend(bytes)
 }
 
 extern "C-unwind" fn release(frame: &mut Frame, memory: *mut u8) {
-    if let Some(scratch) = &mut frame.scratch {
-        scratch.take_back(memory);
-    }
+    frame.take_back(memory);
 }
 
 extern "C-unwind" fn grow(

@@ -16,6 +16,7 @@ mod scratch;
 mod staging;
 mod strided;
 pub mod stub;
+pub mod tasks;
 pub mod transfer;
 mod word;
 

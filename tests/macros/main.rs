@@ -26,3 +26,4 @@ mod long;
 mod optimisations;
 mod panics;
 mod signatures;
+mod threads;

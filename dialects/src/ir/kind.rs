@@ -73,6 +73,7 @@ kinds! {
     Asinh = "math.asinh", Acosh = "math.acosh", Atanh = "math.atanh",
 
     Module = "builtin.module", Func = "func.func", Call = "func.call", Return = "func.return",
+    FuncConstant = "func.constant",
     For = "scf.for", If = "scf.if", Yield = "scf.yield",
     ScfWhile = "scf.while", Condition = "scf.condition",
     Br = "cf.br", CondBr = "cf.cond_br",
@@ -101,7 +102,7 @@ kinds! {
     LlvmLoad = "llvm.load", LlvmStore = "llvm.store", LlvmAlloca = "llvm.alloca",
     LlvmGep = "llvm.getelementptr", LlvmCall = "llvm.call", LlvmIntrinsic = "llvm.call_intrinsic",
     LlvmExtract = "llvm.extractvalue", LlvmInsert = "llvm.insertvalue", LlvmZero = "llvm.mlir.zero",
-    LlvmExpect = "llvm.intr.expect",
+    LlvmExpect = "llvm.intr.expect", LlvmToInt = "llvm.ptrtoint", LlvmToPointer = "llvm.inttoptr",
     UnrealizedCast = "builtin.unrealized_conversion_cast",
 }
 

@@ -71,6 +71,10 @@ fn call(
         true => ours!(::dxir::__private::Frame::with_kernels(frame, ::dxir::kernels::serve)),
         false => ours!(frame),
     };
+    let frame = match code.needs_threads && code.needs_frame {
+        true => ours!(::dxir::__private::Frame::with_threads(#frame, ::dxir::kernels::parallel)),
+        false => frame,
+    };
     let call = ours!(unsafe { #module::derivative(#frame, #(#values),*) });
     if !code.needs_frame {
         return ours! { let frame = ::core::ptr::null_mut(); #call; };

@@ -66,6 +66,7 @@ pub struct Code {
     pub symbol: String,
     pub needs_frame: bool,
     pub needs_kernels: bool,
+    pub needs_threads: bool,
     pub checks: Vec<Check>,
     pub callbacks: Vec<Callback>,
 }

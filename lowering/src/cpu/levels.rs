@@ -3,7 +3,7 @@
 //! `@f` becomes `@f.baseline`, `@f.avx2` and `@f.avx512`, and a dispatcher that the frame steers.
 //! Scalar code gains nothing from that, and stays one function for the baseline.
 
-use dxir_dialects::{Builder, Func, Kind, Mapping, Op, Result, Type};
+use dxir_dialects::{Attr, Builder, Func, Kind, Mapping, Op, Result, Type};
 use dxir_runtime::Level;
 
 /// The attribute that names a function's level.
@@ -74,26 +74,39 @@ fn is_array_code(func: Func) -> bool {
 }
 
 pub(super) fn multiversion(module: Op) -> Result {
-    for func in Func::all(module) {
-        if !is_array_code(func) || is_version(func) {
+    for func in Func::all(module).into_iter().filter(|func| func.is_public()).collect::<Vec<_>>() {
+        let calls = func.0.find(Kind::Call).into_iter();
+        let family: Vec<_> = calls.filter_map(Func::called_by).chain([func]).collect();
+        if !family.iter().copied().any(is_array_code) || is_version(func) {
             continue;
         }
-        let b = Builder::before(func.0);
-        let version = |level: Level| {
-            let version = b.copy(func.0, &mut Mapping::default());
-            let name = format!("{}.{}", func.name(), level.name());
-            version.set_attr("sym_name", b.string_attr(&name));
-            version.set_attr("sym_visibility", b.string_attr("private"));
-            set_level(Func(version), level);
-            b.symbol_attr(&name)
-        };
-        let versions = match only_level(func) {
-            Some(only) => vec![version(only)],
-            None => Level::ALL.map(version).into(),
-        };
+        let levels = only_level(func).map_or(Level::ALL.into(), |only| vec![only]);
+        for &level in &levels {
+            family.iter().for_each(|&member| add_version(member, level));
+        }
         func.block().terminator().set_operands(&[]);
         func.block().body().into_iter().rev().for_each(Op::erase);
-        func.0.set_attr(VERSIONS, b.array_attr(&versions));
+        family.iter().filter(|&&member| member != func).for_each(|task| task.0.erase());
+        let b = Builder::before(func.0);
+        let symbol = |&level| b.symbol_attr(&versioned(&func.name(), level));
+        func.0.set_attr(VERSIONS, b.array_attr(&levels.iter().map(symbol).collect::<Vec<_>>()));
     }
     Ok(())
+}
+
+fn versioned(name: &str, level: Level) -> String {
+    format!("{name}.{}", level.name())
+}
+
+/// Adds a copy of `func` for one level, which calls the tasks of that level.
+fn add_version(func: Func, level: Level) {
+    let b = Builder::before(func.0);
+    let version = b.copy(func.0, &mut Mapping::default());
+    version.set_attr("sym_name", b.string_attr(&versioned(&func.name(), level)));
+    version.set_attr("sym_visibility", b.string_attr("private"));
+    set_level(Func(version), level);
+    for call in version.find(Kind::Call) {
+        let callee = call.attr("callee").and_then(Attr::string).unwrap_or_default();
+        call.set_attr("callee", b.symbol_attr(&versioned(&callee, level)));
+    }
 }

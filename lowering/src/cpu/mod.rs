@@ -7,15 +7,22 @@ mod libm;
 mod outline;
 mod placement;
 mod primitives;
+mod tasks;
 mod vectorize;
 
 pub(crate) use abi::SITE;
 pub use levels::ONLY_LEVEL;
 pub(crate) use levels::only_level;
+pub(crate) use tasks::TASKS;
 
 use dxir_dialects::{Pass, Pipeline};
 
-pub(crate) static PASSES: [Pass; 8] = [
+pub(crate) static PASSES: [Pass; 9] = [
+    Pass {
+        name: "dxir-outline-tasks",
+        summary: "Make a function of each loop that may be large enough for several threads",
+        run: tasks::outline,
+    },
     Pass {
         name: "dxir-lower-primitives",
         summary: "Spell out tests for overflow",
@@ -61,7 +68,8 @@ pub(crate) static PASSES: [Pass; 8] = [
 pub(crate) const PIPELINE: Pipeline = Pipeline {
     name: "dxir-to-llvm",
     summary: "Lower functions without derivative requests to the llvm dialect, for x86-64",
-    passes: "dxir-pin-rounding,dxir-expand-stable,dxir-to-linalg,dxir-lower-primitives,\
+    passes: "dxir-pin-rounding,dxir-expand-stable,dxir-bufferize,dxir-outline-tasks,dxir-raise,\
+             dxir-lower-primitives,\
              dxir-multiversion,dxir-vectorize,dxir-outline-elementary,dxir-expand-elementary,\
              convert-linalg-to-loops,cse,dxir-place-buffers,dxir-call-libm,\
              dxir-fence-extrema,\

@@ -11,17 +11,14 @@
 //! condition, behind a check, strided or indirect) stay in the body, where `memref.atomic_rmw`
 //! marks an addition that may be reordered.
 
+use super::sharing::{Accesses, free_accesses};
 use super::varying::{fits_lanes, is_short_stride};
-use dxir_dialects::analysis::{Access, Mode, are_independent, recompute, reduction, slice};
+use dxir_dialects::analysis::{Access, Mode, recompute, slice};
 use dxir_dialects::{Block, Builder, Func, Kind, Loop, Mapping, Op, Scalar, Value};
-use indexmap::IndexMap;
 use std::collections::HashSet;
 
 /// A loop of fewer passes than this is left for LLVM to unroll.
 const MIN_PASSES: usize = 8;
-
-/// The accesses of a loop to each buffer from outside it.
-type Accesses = IndexMap<Value, Vec<Access>>;
 
 pub(super) fn raise_loops(func: Func) {
     // A batch goes across lanes if something in an item must run in order. Else its items have
@@ -77,86 +74,10 @@ fn is_short(looped: Loop) -> bool {
     looped.most_passes().is_some_and(|count| count < MIN_PASSES)
 }
 
-/// The loop's accesses, if its passes are independent and can run side by side.
+/// The loop's accesses, if its passes are independent and can run in the lanes of a vector.
 fn survey(looped: Loop) -> Option<Accesses> {
-    let is_batch = looped.0.attr(Loop::BATCH).is_some();
-    let is_reduced = |(position, arg): (usize, Value)| {
-        arg.ty().scalar().is_some() && reduction(arg, position).is_some()
-    };
-    if is_short(looped) && !is_batch
-        || looped.may_stop()
-        || !looped.is_counted()
-        || !looped.args().into_iter().enumerate().all(is_reduced)
-        || !fits_lanes(looped.0)
-    {
-        return None;
-    }
-
-    let mut buffers = Accesses::new();
-    for op in looped.0.walk() {
-        let (at, mode) = match op.kind() {
-            Kind::Load => (0, Mode::Read),
-            Kind::Store => (1, Mode::Write),
-            _ => continue,
-        };
-        if !op.operand(at).is_inside(looped.0) {
-            buffers.entry(op.operand(at)).or_default().push(Access {
-                op,
-                index: op.operand(at + 1),
-                mode,
-            });
-        }
-    }
-
-    let is_written = |all: &Vec<Access>| all.iter().any(|access| access.mode != Mode::Read);
-    // Only a buffer that a branch or a loop has chosen can be another under a second name.
-    let is_own = |buffer: &Value| match buffer.def() {
-        Some(op) => {
-            matches!(op.kind(), Kind::Alloc | Kind::Alloca | Kind::Output | Kind::GetGlobal)
-        }
-        None => buffer.block().parent().is_some_and(|parent| parent.kind() == Kind::Func),
-    };
-    // A copy reads every element.
-    let copied: Vec<_> = looped
-        .0
-        .find(Kind::Copy)
-        .iter()
-        .map(|copy| copy.operand(0))
-        .filter(|from| !from.is_inside(looped.0))
-        .collect();
-    let may_alias = buffers.len() + copied.len() > 1 && !buffers.keys().chain(&copied).all(is_own);
-    if may_alias && buffers.values().any(is_written)
-        || copied.iter().filter_map(|from| buffers.get(from)).any(is_written)
-    {
-        return None;
-    }
-    for all in buffers.values_mut().filter(|_| !is_batch) {
-        // Additions to neighbouring elements are interleaved, whether or not passes share any.
-        let (is_free, is_one) =
-            (are_independent(all, looped), all.iter().all(|it| it.index == all[0].index));
-        match additions(all).filter(|_| !is_free || !is_one) {
-            Some(additions) => *all = additions,
-            None => is_free.then_some(())?,
-        }
-    }
-    Some(buffers)
-}
-
-/// The accesses as additions, if they are all `a[i] = a[i] + x`. Each is given by its store.
-fn additions(all: &[Access]) -> Option<Vec<Access>> {
-    let as_addition = |pair: &[Access]| {
-        let &[load, store] = pair else { return None };
-        let sum = store.op.operand(0).def_of(Kind::AddF).filter(|_| store.mode == Mode::Write)?;
-        let is_private = |value: Value| value.uses().len() == 1;
-        (load.mode == Mode::Read
-            && load.index == store.index
-            && load.op.block() == store.op.block()
-            && sum.operands().contains(&load.op.value())
-            && is_private(load.op.value())
-            && is_private(sum.value()))
-        .then_some(Access { mode: Mode::Add, ..store })
-    };
-    all.chunks(2).map(as_addition).collect()
+    let is_long = !is_short(looped) || looped.0.attr(Loop::BATCH).is_some();
+    (is_long && !looped.may_stop() && fits_lanes(looped.0)).then(|| free_accesses(looped))?
 }
 
 /// Consecutive elements of a buffer, with the accesses that the block argument for them replaces.

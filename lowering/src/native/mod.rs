@@ -38,6 +38,8 @@ pub struct Native {
     pub needs_frame: bool,
     /// Whether that frame must have its [`Kernels`](dxir_runtime::Kernels).
     pub needs_kernels: bool,
+    /// Whether it must have [`Threads`](dxir_runtime::tasks::Threads).
+    pub needs_threads: bool,
 }
 
 /// A check in compiled code.
@@ -74,6 +76,7 @@ pub fn compile(module: &Module) -> Result<Native> {
     }
     module.run(cpu::PIPELINE.name)?;
 
+    let needs_threads = module.op().attr(cpu::TASKS).is_some();
     let object = codegen::compile(module)?;
     let symbol = format!("dxir_{:032x}", xxh3_128(object.assembly.as_bytes()));
     let needs_frame = object.needs_frame || has_checks;
@@ -83,6 +86,7 @@ pub fn compile(module: &Module) -> Result<Native> {
         sites,
         needs_frame,
         needs_kernels,
+        needs_threads,
     })
 }
 

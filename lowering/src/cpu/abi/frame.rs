@@ -55,6 +55,11 @@ impl Frame {
         self.call(b, Layout::KERNEL, &[words, word(b, b.index(count))], &[]);
     }
 
+    /// Runs the loop that these words describe as tasks, and gives its status.
+    pub fn split(self, b: Builder, words: Value) -> Value {
+        self.call(b, Layout::SPLIT, &[words], &[b.ty(Scalar::I32)]).value()
+    }
+
     /// Moves a stack to where `extra` more elements fit, and gives its new start and capacity.
     pub fn grow(
         self,

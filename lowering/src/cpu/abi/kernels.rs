@@ -10,16 +10,8 @@ pub(super) fn lower(func: Func, frame: Frame) {
         let b = Builder::before(op);
         let mut words = vec![b.index(8 * pointers::size_of(op.operand(0).ty().element()))];
         words.extend(Routine::of(op).map_or_else(|| contraction(b, op), |it| routine(b, op, it)));
-        let word = b.ty(Scalar::I64);
-        let start = pointers::stack(Builder::at_start(func.block(), b.loc()), word, words.len());
-        for (at, &value) in words.iter().enumerate() {
-            pointers::store(
-                b,
-                pointers::word(b, value),
-                pointers::element_at(b, word, start, b.index(at)),
-            );
-        }
-        frame.kernel(b, start, words.len());
+        let words: Vec<_> = words.into_iter().map(|value| pointers::word(b, value)).collect();
+        frame.kernel(b, pointers::on_stack(b, func, &words), words.len());
         op.erase();
     }
 }

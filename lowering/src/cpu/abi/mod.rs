@@ -5,9 +5,11 @@ mod frame;
 mod kernels;
 mod pointers;
 mod tapes;
+mod tasks;
 
 use super::levels::{VERSIONS, only_level};
 use super::outline::OUTLINED;
+use super::tasks::TASKS;
 use dxir_dialects::{Attr, Builder, Func, IntCmp, Kind, Op, Result, Runner, Scalar, Sign, Value};
 use frame::Frame;
 pub(super) use pointers::size_of;
@@ -16,14 +18,19 @@ pub(super) use pointers::size_of;
 /// numbers the check of that level.
 pub(crate) const SITE: &str = "dxir.site";
 
+/// The attribute of a `dxir.assert` whose one detail is the status of a callee, which has left its own.
+const FORWARDS: &str = "dxir.forwards";
+
 /// Each loop and branch moves the rest of its block, and a log for rolling back would hold every move.
 const TO_JUMPS: &str = "convert-scf-to-cf{allow-pattern-rollback=false}";
 
 pub(super) fn lower(module: Op) -> Result {
     let mut funcs = Func::all(module);
     funcs.retain(|func| func.0.attr(OUTLINED).is_none());
-    for &func in &funcs {
-        let frame = change_signature(func)?;
+    let frames: Vec<_> = funcs.iter().map(|&func| change_signature(func)).collect::<Result<_>>()?;
+    for (&func, frame) in funcs.iter().zip(frames) {
+        let calls = func.0.find(Kind::Call).into_iter().filter(|call| call.attr(TASKS).is_some());
+        calls.for_each(|call| tasks::lower(func, frame, call));
         kernels::lower(func, frame);
         lower_scratch(func, frame);
         func.0.find(Kind::Output).into_iter().for_each(lower_output);
@@ -99,15 +106,10 @@ fn lower_output(output: Op) {
 fn lower_callback(func: Func, frame: Frame, call: Op) {
     let b = Builder::before(call);
     let (word, count) = (b.ty(Scalar::I64), call.operand_count().max(call.result_count()));
-    let words = pointers::stack(Builder::at_start(func.block(), b.loc()), word, count);
-    let slot = |position: usize| pointers::element_at(b, word, words, b.index(position));
-    let bits_of = |float: Scalar| if float == Scalar::F32 { Scalar::I32 } else { Scalar::I64 };
-    for position in 0..count {
-        let arg = call.operands().get(position).copied().unwrap_or_else(|| b.zero(word));
-        let float = arg.ty().scalar().filter(|scalar| scalar.is_float());
-        let bits = float.map_or(arg, |float| b.convert(Kind::Bitcast, arg, bits_of(float)));
-        pointers::store(b, pointers::word(b, bits), slot(position));
-    }
+    let mut words: Vec<_> =
+        call.operands().into_iter().map(|arg| pointers::to_word(b, arg)).collect();
+    words.resize(count, b.zero(word));
+    let words = pointers::on_stack(b, func, &words);
     frame.call_back(
         b,
         status(b, call.attr("number").and_then(Attr::int).unwrap_or(0)),
@@ -115,13 +117,8 @@ fn lower_callback(func: Func, frame: Frame, call: Op) {
         count,
     );
     let result = |old: Value| {
-        let bits = pointers::load(b, word, slot(old.number()));
-        match old.ty().scalar().expect("a verified scalar") {
-            float if float.is_float() => {
-                b.convert(Kind::Bitcast, b.cast(bits, Sign::Unsigned, bits_of(float)), float)
-            }
-            integer => b.cast(bits, Sign::Unsigned, integer),
-        }
+        let slot = pointers::element_at(b, word, words, b.index(old.number()));
+        pointers::from_word(b, pointers::load(b, word, slot), old.ty())
     };
     call.replace_with(&call.results().into_iter().map(result).collect::<Vec<_>>());
 }
@@ -162,10 +159,14 @@ fn lower_check(frame: Frame, check: Op) {
     while let Some(op) = check.next() {
         passed.adopt(op);
     }
-    for (position, &detail) in check.operands()[1..].iter().enumerate() {
-        frame.report(failed, position, failed.cast(detail, Sign::Unsigned, Scalar::I64));
+    if check.attr(FORWARDS).is_some() {
+        failed.return_(&[check.operand(1)]);
+    } else {
+        for (position, &detail) in check.operands()[1..].iter().enumerate() {
+            frame.report(failed, position, failed.cast(detail, Sign::Unsigned, Scalar::I64));
+        }
+        failed.return_(&[status(failed, 1 + check.attr(SITE).and_then(Attr::int).unwrap_or(0))]);
     }
-    failed.return_(&[status(failed, 1 + check.attr(SITE).and_then(Attr::int).unwrap_or(0))]);
     b.op(Kind::CondBr, &[check.operand(0)])
         .segments(&[1, 0, 0])
         .attr("branch_weights", b.i32s_attr(&[1 << 20, 1]))

@@ -1,6 +1,6 @@
 //! Raw memory, in the `llvm` dialect.
 
-use dxir_dialects::{Builder, Kind, Scalar, Sign, Type, Value};
+use dxir_dialects::{Builder, Func, Kind, Scalar, Sign, Type, Value};
 
 pub(super) fn pointer_type(b: Builder) -> Type {
     b.parse_type("!llvm.ptr")
@@ -69,10 +69,48 @@ pub(super) fn buffer(b: Builder, ty: Type, start: Value, length: Option<Value>) 
 
 /// The address that a memref was allocated at.
 pub(super) fn start_of(b: Builder, buffer: Value) -> Value {
-    field(
-        b,
-        pointer_type(b),
-        b.op(Kind::UnrealizedCast, &[buffer]).value(descriptor_type(b, buffer.ty())),
-        0,
-    )
+    field(b, pointer_type(b), descriptor(b, buffer), 0)
+}
+
+/// The address of a memref's first element.
+pub(super) fn data_of(b: Builder, buffer: Value) -> Value {
+    field(b, pointer_type(b), descriptor(b, buffer), 1)
+}
+
+fn descriptor(b: Builder, buffer: Value) -> Value {
+    b.op(Kind::UnrealizedCast, &[buffer]).value(descriptor_type(b, buffer.ty()))
+}
+
+fn bits_of(float: Scalar) -> Scalar {
+    if float == Scalar::F32 { Scalar::I32 } else { Scalar::I64 }
+}
+
+/// The bits of a scalar or a pointer, as an `i64`.
+pub(super) fn to_word(b: Builder, value: Value) -> Value {
+    match value.ty().scalar() {
+        Some(float) if float.is_float() => word(b, b.convert(Kind::Bitcast, value, bits_of(float))),
+        Some(_) => word(b, value),
+        None => b.op(Kind::LlvmToInt, &[value]).value(b.ty(Scalar::I64)),
+    }
+}
+
+/// Undoes [`to_word`].
+pub(super) fn from_word(b: Builder, bits: Value, ty: Type) -> Value {
+    match ty.scalar() {
+        Some(float) if float.is_float() => {
+            b.convert(Kind::Bitcast, b.cast(bits, Sign::Unsigned, bits_of(float)), float)
+        }
+        Some(integer) => b.cast(bits, Sign::Unsigned, integer),
+        None => b.op(Kind::LlvmToPointer, &[bits]).value(ty),
+    }
+}
+
+/// Stores words on the stack of `func`, and gives their address.
+pub(super) fn on_stack(b: Builder, func: Func, words: &[Value]) -> Value {
+    let ty = b.ty(Scalar::I64);
+    let start = stack(Builder::at_start(func.block(), b.loc()), ty, words.len());
+    for (at, &value) in words.iter().enumerate() {
+        store(b, value, element_at(b, ty, start, b.index(at)));
+    }
+    start
 }
