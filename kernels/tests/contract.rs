@@ -175,7 +175,7 @@ proptest! {
         let extents = [0, 1, 2].map(|array| extent(&axes, array));
         let present: Vec<_> = (0..extents[0].1).map(|at| i8::from((at % period == 0) == is_sparse)).collect();
         let mut marks: Vec<_> = (0..extents[2].1).map(|at| i8::from(at % 11 == 5)).collect();
-        let floats = |bytes: &[i8]| bytes.iter().map(|&byte| f64::from(byte)).collect::<Vec<_>>();
+        let floats = |bytes: &[i8]| bytes.iter().map(|&byte| f32::from(byte)).collect::<Vec<_>>();
         let (mut counts, ones) = (floats(&marks), vec![1.0; extents[1].1]);
         by_definition(&axes, extents.map(|it| it.0 as isize), [&floats(&present), &ones], &mut counts);
         spread(&axes, (&present, extents[0].0), (&mut marks, extents[2].0));
