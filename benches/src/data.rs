@@ -1,9 +1,9 @@
 //! The inputs: seeded random numbers, and Fashion-MNIST.
 
+#[path = "../../examples/fashion_mnist/idx.rs"]
+mod idx;
+
 use crate::{Error, Result};
-use flate2::read::GzDecoder;
-use std::io::{self, Read};
-use std::{env, fs::File, path::PathBuf};
 
 /// Numbers spread evenly between `-bound` and `bound`.
 pub(crate) fn uniform(seed: u64, count: usize, bound: f64) -> Vec<f64> {
@@ -32,9 +32,8 @@ impl Images {
     pub fn fashion_mnist(count: usize) -> Result<Self> {
         const T_SHIRT: u8 = 0;
         const SHIRT: u8 = 6;
-        let pixels = read_idx("train-images-idx3-ubyte.gz", 3)?;
-        let classes = read_idx("train-labels-idx1-ubyte.gz", 1)?;
-        let all = pixels.chunks_exact(28 * 28).zip(classes);
+        let set = idx::read(&idx::default_folder(), "train").map_err(Error::Data)?;
+        let all = set.pixels.chunks_exact(set.size[0] * set.size[1]).zip(set.labels);
         let mut images = Self::default();
         for (image, class) in all.filter(|(_, class)| [T_SHIRT, SHIRT].contains(class)).take(count)
         {
@@ -43,18 +42,4 @@ impl Images {
         }
         Ok(images)
     }
-}
-
-/// The bytes of an IDX file after its header: four for the type, and four for each axis.
-fn read_idx(name: &str, axes: usize) -> Result<Vec<u8>> {
-    let folder = env::var_os("FASHION_MNIST").unwrap_or("/usr/share/datasets/fashion-mnist".into());
-    let path = PathBuf::from(folder).join(name);
-    let read = || -> io::Result<_> {
-        let mut file = GzDecoder::new(File::open(&path)?);
-        file.read_exact(&mut vec![0; 4 + 4 * axes])?;
-        let mut bytes = Vec::new();
-        file.read_to_end(&mut bytes)?;
-        Ok(bytes)
-    };
-    read().map_err(|error| Error::Data(path, error))
 }

@@ -17,8 +17,8 @@ pub enum Error {
     #[error("{0}; see --help")]
     Usage(String),
     /// A file of the data set is missing or damaged.
-    #[error("cannot read {0}: {1}; install dataset-fashion-mnist, or set FASHION_MNIST")]
-    Data(std::path::PathBuf, std::io::Error),
+    #[error("cannot read {0}; install dataset-fashion-mnist, or set FASHION_MNIST")]
+    Data(String),
     /// A result differs from that of the hand-written code.
     #[error("{who} gives {found} for {what}, but the hand-written code gives {expected}")]
     Disagreement {

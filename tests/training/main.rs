@@ -10,6 +10,8 @@ mod allocations;
 #[path = "../tensors/checker.rs"]
 mod checker;
 
+mod checkpoints;
+mod images;
 mod layers;
 mod optimisers;
 mod zip;

@@ -19,6 +19,7 @@ const HELP: &str = "\
 usage: ./dev bench [--no-jax] [--rounds N] [--list] [filter..]
 
 Runs the cases whose name contains one of the filters, or else all of them.
+For the training steps, see ./dev bench training --help.
 
   --no-jax     leave JAX out
   --rounds N   time each contender N times (21 by default)
@@ -155,8 +156,9 @@ fn compare(
             outcome.check("JAX", &by_hand.outcome, case.tolerance)?;
         }
         let contenders = [Some(dxir), uncoarsened.as_mut(), Some(by_hand)].into_iter().flatten();
-        let mut timers: Vec<_> =
-            contenders.map(|one| -> Timer { Box::new(|calls| Ok(one.time(calls))) }).collect();
+        let mut timers: Vec<_> = contenders
+            .map(|one| -> Timer<Error> { Box::new(|calls| Ok(one.time(calls))) })
+            .collect();
         let has_jax = jax.is_some();
         if let Some(jax) = &mut jax {
             timers.push(Box::new(|calls| jax.time(calls)));
@@ -171,8 +173,7 @@ fn compare(
         if !has_jax {
             cells.extend(["-".into(), "-".into()]);
         }
-        let noise = timings.iter().map(|timing| timing.median / timing.least).fold(1.0, f64::max);
-        cells.push(format!("{:.0}%", 100.0 * (noise - 1.0)));
+        cells.push(rounds::noise(&timings));
         print_row(&cells);
         ratios.push(timings[1..].iter().map(|peer| peer.least / ours).collect());
     }

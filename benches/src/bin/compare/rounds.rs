@@ -1,13 +1,12 @@
 //! Interleaved timing, so that a change in the machine's pace reaches every contender alike.
 
-use dxir_benches::Result;
 use std::time::Duration;
 
 /// About how long one contender runs in one round.
 const TURN: Duration = Duration::from_millis(10);
 
 /// Makes that many calls, and says how long they took.
-pub type Timer<'a> = Box<dyn FnMut(u64) -> Result<Duration> + 'a>;
+pub type Timer<'a, E> = Box<dyn FnMut(u64) -> Result<Duration, E> + 'a>;
 
 /// Seconds per call, over the rounds.
 pub struct Timing {
@@ -16,8 +15,8 @@ pub struct Timing {
 }
 
 /// Gives each timer a turn in each round, starting with another one each time.
-pub fn interleave(timers: &mut [Timer], rounds: usize) -> Result<Vec<Timing>> {
-    let calls = timers.iter_mut().map(calls_per_turn).collect::<Result<Vec<_>>>()?;
+pub fn interleave<E>(timers: &mut [Timer<E>], rounds: usize) -> Result<Vec<Timing>, E> {
+    let calls = timers.iter_mut().map(calls_per_turn).collect::<Result<Vec<_>, E>>()?;
     let mut samples = vec![Vec::new(); timers.len()];
     for round in 0..rounds {
         for turn in 0..timers.len() {
@@ -34,8 +33,14 @@ pub fn interleave(timers: &mut [Timer], rounds: usize) -> Result<Vec<Timing>> {
     Ok(samples.into_iter().map(summarise).collect())
 }
 
+/// The most by which a contender's median exceeds its least time.
+pub fn noise(timings: &[Timing]) -> String {
+    let ratio = timings.iter().map(|timing| timing.median / timing.least).fold(1.0, f64::max);
+    format!("{:.0}%", 100.0 * (ratio - 1.0))
+}
+
 /// Warms a timer up, and finds how many calls fill a turn.
-fn calls_per_turn(timer: &mut Timer) -> Result<u64> {
+fn calls_per_turn<E>(timer: &mut Timer<E>) -> Result<u64, E> {
     let mut calls = 1;
     // Of two tries the quicker counts, so that one interruption does not shorten every turn.
     while timer(calls)?.min(timer(calls)?) < TURN / 2 {

@@ -5,7 +5,7 @@ use crate::table::{duration, print_header, print_row};
 use dxir_benches::{Result, macros};
 use std::time::Instant;
 
-fn timer(work: &mut dyn FnMut()) -> Timer<'_> {
+fn timer(work: &mut dyn FnMut()) -> Timer<'_, dxir_benches::Error> {
     Box::new(move |calls| {
         let start = Instant::now();
         (0..calls).for_each(|_| work());

@@ -1,0 +1,76 @@
+//! Another framework, in a child process that waits for its turns.
+//!
+//! Its arguments are the name of a case and a folder with `state.safetensors` and `batch.safetensors`.
+//! It prints its version, and then answers each line of its input with a line of numbers:
+//!
+//! | request | answer |
+//! |---|---|
+//! | `steps N` | the seconds that so many steps took, and the loss before the last |
+//! | `compare`, of PyTorch | the greatest error of the gradient in the state file, after one step of both |
+//! | `save`, of PyTorch | 0, once it has put its own state in that file |
+
+use crate::Result;
+use std::io::{BufRead, BufReader, Write};
+use std::path::Path;
+use std::process::{Child, ChildStdout, Command, Stdio};
+use std::{env, time::Duration};
+
+pub const PYTORCH: &str = "PyTorch";
+pub const ALL: [&str; 3] = [PYTORCH, "JAX", "candle"];
+
+pub struct Peer {
+    pub name: &'static str,
+    pub version: String,
+    child: Child,
+    replies: BufReader<ChildStdout>,
+}
+
+impl Peer {
+    /// `PEERS_PYTHON` names the interpreter, and `CANDLE_PEER` the binary of `candle/`.
+    pub fn start(name: &'static str, case: &str, folder: &Path) -> Result<Self> {
+        let program =
+            |variable, default: &str| Command::new(env::var_os(variable).unwrap_or(default.into()));
+        let mut command = match name {
+            "candle" => program("CANDLE_PEER", "candle-peer"),
+            _ => {
+                let mut python = program("PEERS_PYTHON", "python3");
+                python.arg(format!(
+                    "{}/train_{}.py",
+                    env!("CARGO_MANIFEST_DIR"),
+                    name.to_lowercase()
+                ));
+                python
+            }
+        };
+        command.arg(case).arg(folder).stdin(Stdio::piped()).stdout(Stdio::piped());
+        let mut child = command.spawn().map_err(|error| format!("cannot start {name}: {error}"))?;
+        let replies = BufReader::new(child.stdout.take().expect("it is piped"));
+        let mut peer = Self { name, version: String::new(), child, replies };
+        peer.version = peer.reply()?;
+        Ok(peer)
+    }
+
+    /// How long so many steps take by the child's clock, and the loss before the last.
+    pub fn steps(&mut self, count: u64) -> Result<(Duration, f64)> {
+        let [seconds, loss] = self.ask(&format!("steps {count}"))?;
+        Ok((Duration::from_secs_f64(seconds), loss))
+    }
+
+    pub fn ask<const N: usize>(&mut self, request: &str) -> Result<[f64; N]> {
+        writeln!(self.child.stdin.as_mut().expect("it is piped"), "{request}")?;
+        let reply = self.reply()?;
+        let numbers = Vec::from_iter(reply.split(' ').map_while(|word| word.parse().ok()));
+        Ok(numbers.try_into().map_err(|_| format!("{} answers `{reply}`", self.name))?)
+    }
+
+    fn reply(&mut self) -> Result<String> {
+        Ok((&mut self.replies).lines().next().ok_or(format!("{} ended early", self.name))??)
+    }
+}
+
+impl Drop for Peer {
+    fn drop(&mut self) {
+        // Waiting closes the child's input, which ends it.
+        let _ = self.child.wait();
+    }
+}
