@@ -1,5 +1,12 @@
 //! What host code that was compiled for a GPU asks of the runtime.
 
+mod contraction;
+
+pub use contraction::{Product, contract};
+
+/// The threads in a block, of every kernel.
+pub const THREADS: usize = 256;
+
 /// The number of a [callback](crate::Callbacks) of such code. Each lists its words, and after `->`
 /// those of its answer.
 ///
@@ -19,7 +26,8 @@ pub enum Service {
     /// `address`: later launches may reuse this memory, if `Allocate` gave it.
     Release,
     /// `kernel, blocks, threads, arguments..`: a launch. The kernel takes the address of the failure
-    /// record, and then the arguments. The record is 1 more than a site, or 0, and two details.
+    /// record, a tag, and then the arguments. The record is 0 or the tag plus 1 more than a site, and
+    /// then two details.
     Launch,
     /// `device address, host address, bytes`: a copy, in order with the launches.
     Upload,
@@ -28,13 +36,16 @@ pub enum Service {
     /// `size, fresh, batch, m, n, k, A, B, C -> taken`: offers `C += A·B`, or with `fresh` `C = A·B`,
     /// to a library. A matrix is its address and the strides of its batch, its rows and its columns.
     Gemm,
+    /// Plans a contraction in terms of the other services. [`contract`] does it, and lists the words.
+    Contract,
 }
 
 impl Service {
     /// The service with this number.
     pub fn numbered(number: u32) -> Option<Self> {
         use Service::*;
-        let all = [Input, Update, Output, Allocate, Release, Launch, Upload, Download, Gemm];
+        let all =
+            [Input, Update, Output, Allocate, Release, Launch, Upload, Download, Gemm, Contract];
         all.get(number as usize).copied()
     }
 }
