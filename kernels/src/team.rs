@@ -16,6 +16,9 @@ use std::time::{Duration, Instant};
 /// How long a helper waits for the next region.
 const LINGER: Duration = Duration::from_micros(500);
 
+/// How long a thread waits before it offers its core to others, who may then keep it for milliseconds.
+const PATIENCE: Duration = Duration::from_micros(100);
+
 /// How long one job of a helper lasts. Its worker may have taken it while waiting in a `join`, which
 /// cannot go on until the job returns.
 const SHIFT: Duration = Duration::from_millis(20);
@@ -130,7 +133,8 @@ impl Team {
             while !spin(is_finished) {
                 match since.elapsed() {
                     waited if waited > LINGER => std::thread::sleep(waited / 16),
-                    _ => std::thread::yield_now(),
+                    waited if waited > PATIENCE => std::thread::yield_now(),
+_ => {}
                 }
             }
         }
@@ -182,7 +186,7 @@ impl Team {
                 || rayon_core::yield_now() == Some(rayon_core::Yield::Executed)
             {
                 return false;
-            } else {
+            } else if last.elapsed() > PATIENCE {
                 std::thread::yield_now();
             }
         }
