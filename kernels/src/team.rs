@@ -134,7 +134,7 @@ impl Team {
                 match since.elapsed() {
                     waited if waited > LINGER => std::thread::sleep(waited / 16),
                     waited if waited > PATIENCE => std::thread::yield_now(),
-_ => {}
+                    _ => {}
                 }
             }
         }

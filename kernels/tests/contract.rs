@@ -136,13 +136,20 @@ fn products([rows, depth, columns]: [usize; 3]) -> [Vec<Axis>; 8] {
 fn large() -> impl Iterator<Item = Vec<Axis>> {
     let shapes = [
         [130, 131, 129],
-        [1100, 9, 70],
+        [2200, 9, 70],
         [3, 70, 2100],
         [33, 1100, 70],
+        [530, 1030, 17],
         [20, 5000, 17],
         [900, 700, 1],
     ];
-    let images = [[12, 2, 3, 28, 28, 3, 1], [9, 7, 20, 15, 17, 3, 2], [1, 130, 18, 20, 18, 3, 1]];
+    let images = [
+        [12, 2, 3, 28, 28, 3, 1],
+        [9, 7, 20, 15, 17, 3, 2],
+        [1, 130, 18, 20, 18, 3, 1],
+        [23, 16, 9, 14, 14, 3, 1],
+        [3, 8, 5, 47, 50, 2, 1],
+    ];
     shapes.into_iter().flat_map(products).chain(images.into_iter().flat_map(convolutions))
 }
 

@@ -8,40 +8,49 @@
 //!
 //! The left factor is never copied. Tables give its offsets, so a convolution reads its image in place.
 
-use super::copy::{ADD, Grain, PACK, Pairing, WRITE};
-use super::nest::{LHS, Nest, RHS, SUM};
+use super::copy::{Grain, PACK, Pairing};
+use super::nest::{LHS, RHS, SUM};
 use super::plan::Plan;
 use super::share::Share;
-use super::tile::Panel;
+use super::table::Table;
+use super::tile::{Panel, TALLEST};
 use super::{Arrays, with_kept};
-use crate::vector::{MAX_LANES, Vector};
+use crate::vector::Vector;
 use std::cell::Cell;
 use std::ops::Range;
 
-const ROWS: usize = 1056;
+/// The most rows, columns and steps of a block.
+pub(super) const ROWS: usize = 2112;
 const COLUMNS: usize = 1024;
 const DEPTH: usize = 1024;
+
+/// The most bytes of the left factor in a block, which each panel reads again.
+const REREAD: usize = 2 << 20;
+
+/// So few rows do not pay for packing.
+const FEW: usize = 12;
+const _: () = assert!(FEW >= TALLEST);
 
 /// The rows that are multiplied and copied out together.
 const BAND: usize = 48;
 
+/// The most rows of a block that waits in the stage while the blocks of the depth take turns.
+const HELD: usize = 6 * BAND;
+
 /// The bytes across the widest panel.
 const PANEL: usize = 256;
 
-/// So few rows do not pay for packing.
-const FEW: usize = 12;
-
-/// The bytes of the stage.
-const STAGE: usize = 1 << 19;
+/// The bytes across the stage.
+const STAGE: usize = 8 * PANEL;
 
 /// A thread's memory. Zero bits are a valid value.
 #[repr(C, align(64))]
 struct Scratch {
     packed: [u8; DEPTH * PANEL],
-    stage: [u8; STAGE],
+    stage: [u8; HELD * STAGE],
+    stage_rows: [isize; BAND],
     lhs_rows: Table<ROWS>,
     sum_rows: Table<ROWS>,
-    stage_rows: Table<ROWS>,
     rhs_columns: Table<COLUMNS>,
     sum_columns: Table<COLUMNS>,
     lhs_depth: Table<DEPTH>,
@@ -49,6 +58,22 @@ struct Scratch {
 }
 
 impl Scratch {
+    /// Lends this thread's, with empty tables.
+    #[inline(always)]
+    fn with(work: impl FnOnce(&mut Self)) {
+        thread_local!(static SCRATCH: Cell<Option<Box<Scratch>>> = const { Cell::new(None) });
+        with_kept(&SCRATCH, |scratch| {
+            let scratch = scratch.get_or_insert_with(Scratch::new);
+            [&mut scratch.lhs_rows, &mut scratch.sum_rows].into_iter().for_each(Table::forget);
+            [&mut scratch.rhs_columns, &mut scratch.sum_columns]
+                .into_iter()
+                .for_each(Table::forget);
+            [&mut scratch.lhs_depth, &mut scratch.rhs_depth].into_iter().for_each(Table::forget);
+            work(scratch)
+        });
+    }
+
+    #[cold]
     fn new() -> Box<Self> {
         let layout = std::alloc::Layout::new::<Self>();
         // SAFETY: the layout is this type's, which is not empty, and valid as zero bits.
@@ -59,60 +84,6 @@ impl Scratch {
             }
             Box::from_raw(memory.cast())
         }
-    }
-}
-
-/// Up to `N` offsets in one array, which are worked out again only when others are asked for.
-#[repr(C, align(64))]
-struct Table<const N: usize> {
-    offsets: [isize; N],
-    /// What a vector may write past the last.
-    slack: [isize; MAX_LANES],
-    passes: Range<usize>,
-}
-
-impl<const N: usize> Table<N> {
-    /// The offsets of some passes. The nest and the array must be the same until `passes` is emptied.
-    #[inline(always)]
-    unsafe fn of<V: Vector>(
-        &mut self,
-        nest: &Nest,
-        array: usize,
-        passes: &Range<usize>,
-    ) -> &[isize] {
-        if self.passes != *passes {
-            assert!(passes.len() <= N);
-            self.passes = passes.clone();
-            // SAFETY: the caller's promise of `V`, and the table has room and slack.
-            unsafe { tabulate::<V>(nest, array, passes.clone(), (&raw mut *self).cast()) };
-        }
-        &self.offsets[..passes.len()]
-    }
-}
-
-/// Writes the offsets of some passes, and up to 7 more words.
-#[inline(never)]
-unsafe fn tabulate<V: Vector>(nest: &Nest, array: usize, passes: Range<usize>, table: *mut isize) {
-    // SAFETY: the caller's promise.
-    unsafe {
-        V::compiled(
-            #[inline(always)]
-            move || {
-                let stride = nest.last().map_or(0, |axis| axis.strides[array]);
-                let steps: [isize; 8] = std::array::from_fn(|at| stride.wrapping_mul(at as isize));
-                let mut table = table;
-                for (start, run) in nest.runs(passes) {
-                    let end = table.add(run.extent);
-                    let mut offsets = steps.map(|step| step.wrapping_add(start[array]));
-                    while table < end {
-                        table.cast::<[isize; 8]>().write(offsets);
-                        offsets = offsets.map(|it| it.wrapping_add(stride.wrapping_mul(8)));
-                        table = table.add(8);
-                    }
-                    table = end;
-                }
-            },
-        )
     }
 }
 
@@ -143,152 +114,173 @@ pub(super) unsafe fn multiply<V: Vector>(
     arrays: Arrays<V::Float>,
     share: &Share,
 ) {
-    thread_local!(static SCRATCH: Cell<Option<Box<Scratch>>> = const { Cell::new(None) });
-    with_kept(&SCRATCH, |scratch| {
-        // SAFETY: the caller's promise.
-        unsafe {
-            scratch.get_or_insert_with(Scratch::new).multiply::<V>(plan, grains, arrays, share)
+    let (size, panel) = (size_of::<V::Float>(), V::ACROSS * V::LANES);
+    let is_dense = grains.map(|grain| grain == Grain::Along(plan.columns.size()));
+    // Steps that lie far apart in the left factor fall into few sets of the caches.
+    let is_spread =
+        plan.depth.last().is_some_and(|axis| axis.strides[LHS].unsigned_abs() >= 4096 / size);
+    let deepest = if is_spread { DEPTH / 4 } else { DEPTH };
+    let is_held = !is_dense[1] && share.depth.len() > deepest;
+    let [tallest, widest] = match is_held {
+        true => [HELD, (STAGE / size).min(COLUMNS)],
+        false if share.depth.len() * size <= REREAD / ROWS => [ROWS, COLUMNS],
+        false => [(REREAD / size / deepest.min(share.depth.len()) / FEW * FEW).min(ROWS), COLUMNS],
+    };
+    // Overlapping rows are cut at the same places in each of their groups, so that they add up in one order.
+    let group = plan.rows_apart.filter(|_| !plan.is_apart).unwrap_or(usize::MAX);
+    let groups = if group < tallest { tallest / group * group } else { group };
+
+    Scratch::with(|scratch| {
+        for rows in blocks(&share.rows, groups, group) {
+            for rows in blocks(&rows, tallest, FEW) {
+                for columns in blocks(&share.columns, widest, panel) {
+                    for at in plan.outer.passes(share.outer.clone()) {
+                        for depth in blocks(&share.depth, deepest, 16) {
+                            let block = Block {
+                                plan,
+                                grains,
+                                is_dense,
+                                arrays: arrays.moved(at),
+                                rows: &rows,
+                                columns: &columns,
+                                is_first: depth.start == share.depth.start,
+                                is_last: depth.end == share.depth.end,
+                                depth: &depth,
+                            };
+                            // SAFETY: the caller's promise, and no block is larger than the scratch memory.
+                            unsafe { block.multiply::<V>(scratch) };
+                        }
+                    }
+                }
+            }
         }
     });
 }
 
-impl Scratch {
-    unsafe fn multiply<V: Vector>(
-        &mut self,
-        plan: &Plan,
-        [rhs_grain, sum_grain]: [Grain; 2],
-        arrays: Arrays<V::Float>,
-        share: &Share,
-    ) {
-        for table in [
-            &mut self.lhs_rows.passes,
-            &mut self.sum_rows.passes,
-            &mut self.rhs_columns.passes,
-            &mut self.sum_columns.passes,
-            &mut self.lhs_depth.passes,
-            &mut self.rhs_depth.passes,
-        ] {
-            *table = 0..0;
+/// Runs a share of a plan that copies, on the conditions of [`multiply`].
+pub(super) unsafe fn copy<V: Vector>(
+    plan: &Plan,
+    pitch: usize,
+    grain: Grain,
+    arrays: Arrays<V::Float>,
+    share: &Share,
+) {
+    // SAFETY: the caller's promise.
+    Scratch::with(|scratch| unsafe {
+        for rows in blocks(&share.rows, ROWS, 16) {
+            for columns in blocks(&share.columns, COLUMNS, 16) {
+                for [_, from, array] in
+                    plan.outer.passes(share.outer.clone()).map(|at| arrays.at(at))
+                {
+                    let pairing = Pairing {
+                        array,
+                        lines: scratch.sum_rows.of::<V>(&plan.rows, SUM, &rows),
+                        columns: scratch.sum_columns.of::<V>(&plan.columns, SUM, &columns),
+                        corner: [rows.start, columns.start],
+                        grain,
+                        buffer: from.add(rows.start * pitch + columns.start),
+                        pitch,
+                    };
+                    pairing.unpack::<V>(arrays.adds);
+                }
+            }
         }
-        let (size, panel) = (size_of::<V::Float>(), V::ACROSS * V::LANES);
-        let whole = Grain::Along(plan.columns.size());
-        let widest = panel.min(plan.columns.size().next_multiple_of(V::LANES));
-        // The stage holds one band of a panel, or all of a block while the depth takes turns.
-        let is_staged = sum_grain != whole;
-        let is_held = is_staged && share.depth.len() > DEPTH;
-        let [most_rows, most_columns] = if is_held {
-            [6 * BAND, (STAGE / size / (6 * BAND) / panel * panel).min(COLUMNS)]
-        } else {
-            [ROWS, COLUMNS]
-        };
-        let (packed, stage) =
-            (self.packed.as_mut_ptr().cast(), self.stage.as_mut_ptr().cast::<V::Float>());
-        if is_staged {
-            let rows = if is_held { most_rows } else { BAND };
-            (0..rows).for_each(|row| self.stage_rows.offsets[row] = (row * widest) as isize);
-        }
+    });
+}
 
-        // SAFETY: the tables hold offsets of the plan, and no block is larger than its buffer.
+struct Block<'a, T> {
+    plan: &'a Plan,
+    /// Those of the right factor and of the sum.
+    grains: [Grain; 2],
+    /// Whether all columns are neighbours, in the right factor and in the sum.
+    is_dense: [bool; 2],
+    arrays: Arrays<T>,
+    rows: &'a Range<usize>,
+    columns: &'a Range<usize>,
+    depth: &'a Range<usize>,
+    /// Whether the depth starts here, and whether it ends here.
+    is_first: bool,
+    is_last: bool,
+}
+
+impl<T: crate::Element> Block<'_, T> {
+    #[inline(always)]
+    unsafe fn multiply<V: Vector<Float = T>>(&self, scratch: &mut Scratch) {
+        let Self { plan, rows, columns, depth, .. } = *self;
+        let ([lhs, rhs, sum], packed) =
+            (self.arrays.starts, scratch.packed.as_mut_ptr().cast::<T>());
+        // SAFETY: the caller's promise; the tables hold offsets of the plan.
         unsafe {
-            for rows in blocks(&share.rows, most_rows, BAND) {
-                let lhs_rows = self.lhs_rows.of::<V>(&plan.rows, LHS, &rows);
-                let sum_rows = self.sum_rows.of::<V>(&plan.rows, SUM, &rows);
-                for columns in blocks(&share.columns, most_columns, panel) {
-                    for at in plan.outer.passes(share.outer.clone()) {
-                        let [lhs, rhs, sum] = arrays.at(at);
-                        for depth in blocks(&share.depth, DEPTH, 16) {
-                            let lhs_depth = self.lhs_depth.of::<V>(&plan.depth, LHS, &depth);
-                            let is_first = depth.start == share.depth.start;
-                            for start in (0..columns.len()).step_by(panel) {
-                                let (column, width) =
-                                    (columns.start + start, panel.min(columns.len() - start));
-                                let pitch = width.next_multiple_of(V::LANES);
-                                let (rhs, rhs_stride) = match plan.rhs_stride {
-                                    Some(stride)
-                                        if rhs_grain == whole
-                                            && width == pitch
-                                            && (rows.len() <= FEW
-                                                || stride.unsigned_abs() <= pitch) =>
-                                    {
-                                        (
-                                            rhs.offset(
-                                                depth.start as isize * stride + column as isize,
-                                            ),
-                                            stride,
-                                        )
-                                    }
-                                    _ => {
-                                        Pairing {
-                                            array: rhs,
-                                            lines: self.rhs_depth.of::<V>(&plan.depth, RHS, &depth),
-                                            columns: &self.rhs_columns.of::<V>(
-                                                &plan.columns,
-                                                RHS,
-                                                &columns,
-                                            )[start..start + width],
-                                            corner: [depth.start, column],
-                                            grain: rhs_grain,
-                                            buffer: packed,
-                                            pitch,
-                                        }
-                                        .copy::<V, PACK>();
-                                        (packed, pitch as isize)
-                                    }
-                                };
-                                let mut panel = Panel {
-                                    lhs,
-                                    lhs_rows,
-                                    lhs_depth,
-                                    rhs,
-                                    rhs_stride,
-                                    sum,
-                                    sum_rows,
-                                    width,
-                                    adds: arrays.adds || !is_first,
-                                };
-                                if !is_staged {
-                                    panel.sum = sum.add(column);
-                                    panel.multiply::<V>();
-                                    continue;
-                                }
-                                for band in blocks(&(0..rows.len()), BAND, BAND) {
-                                    let buffer = if is_held {
-                                        stage.add(start * rows.len() + band.start * widest)
-                                    } else {
-                                        stage
-                                    };
-                                    Panel {
-                                        lhs_rows: &lhs_rows[band.clone()],
-                                        sum: buffer,
-                                        sum_rows: &self.stage_rows.offsets,
-                                        width: pitch,
-                                        adds: !is_first,
-                                        ..panel
-                                    }
-                                    .multiply::<V>();
-                                    if depth.end == share.depth.end {
-                                        let out = Pairing {
-                                            array: sum,
-                                            corner: [rows.start + band.start, column],
-                                            lines: &sum_rows[band],
-                                            columns: &self.sum_columns.of::<V>(
-                                                &plan.columns,
-                                                SUM,
-                                                &columns,
-                                            )[start..start + width],
-                                            grain: sum_grain,
-                                            buffer,
-                                            pitch: widest,
-                                        };
-                                        if arrays.adds {
-                                            out.copy::<V, ADD>()
-                                        } else {
-                                            out.copy::<V, WRITE>()
-                                        }
-                                    }
-                                }
-                            }
-                        }
+            let lhs_rows = scratch.lhs_rows.of::<V>(&plan.rows, LHS, rows);
+            let sum_rows = scratch.sum_rows.of::<V>(&plan.rows, SUM, rows);
+            let lhs_depth = scratch.lhs_depth.of::<V>(&plan.depth, LHS, depth);
+            for start in (0..columns.len()).step_by(V::ACROSS * V::LANES) {
+                let own = start..columns.len().min(start + V::ACROSS * V::LANES);
+                let (column, pitch) = (columns.start + start, own.len().next_multiple_of(V::LANES));
+                let mut panel = Panel {
+                    lhs,
+                    lhs_rows,
+                    lhs_depth,
+                    rhs: packed,
+                    rhs_stride: pitch as isize,
+                    sum: sum.wrapping_add(column),
+                    sum_rows,
+                    width: own.len(),
+                    adds: self.arrays.adds || !self.is_first,
+                };
+                let mut copy = None;
+                if let Some(stride) =
+                    plan.rhs_stride.filter(|_| self.is_dense[0] && own.len() == pitch)
+                {
+                    panel.rhs = rhs.offset(depth.start as isize * stride + column as isize);
+                    panel.rhs_stride = stride;
+                    copy = (rows.len() > FEW && stride.unsigned_abs() > pitch).then_some(packed);
+                } else {
+                    let pairing = Pairing {
+                        array: rhs,
+                        lines: scratch.rhs_depth.of::<V>(&plan.depth, RHS, depth),
+                        columns: &scratch.rhs_columns.of::<V>(&plan.columns, RHS, columns)
+                            [own.clone()],
+                        corner: [depth.start, column],
+                        grain: self.grains[0],
+                        buffer: packed,
+                        pitch,
+                    };
+                    pairing.copy::<V, PACK>();
+                }
+                if self.is_dense[1] {
+                    panel.multiply::<V>(copy);
+                    continue;
+                }
+
+                for (row, offset) in scratch.stage_rows.iter_mut().enumerate() {
+                    *offset = (row * pitch) as isize;
+                }
+                (panel.sum_rows, panel.width, panel.adds) =
+                    (&scratch.stage_rows, pitch, !self.is_first);
+                panel.sum = scratch.stage.as_mut_ptr().cast();
+                for band in blocks(&(0..rows.len()), BAND, BAND) {
+                    if !(self.is_first && self.is_last) {
+                        panel.sum = scratch
+                            .stage
+                            .as_mut_ptr()
+                            .cast::<T>()
+                            .add(start * rows.len() + band.start * pitch);
+                    }
+                    panel.lhs_rows = &lhs_rows[band.clone()];
+                    panel.multiply::<V>(copy.take());
+                    if self.is_last {
+                        let pairing = Pairing {
+                            array: sum,
+                            corner: [rows.start + band.start, column],
+                            lines: &sum_rows[band],
+                            columns: &scratch.sum_columns.of::<V>(&plan.columns, SUM, columns)
+                                [own.clone()],
+                            grain: self.grains[1],
+                            buffer: panel.sum,
+                            pitch,
+                        };
+                        pairing.unpack::<V>(self.arrays.adds);
                     }
                 }
             }

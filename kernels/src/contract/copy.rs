@@ -1,6 +1,6 @@
 //! Copies between a panel of an array, with any offsets, and a buffer in which its lines are dense.
 
-use super::nest::Nest;
+use super::nest::{Nest, SUM};
 use crate::Element;
 use crate::vector::{MAX_LANES, Mask, Vector, first};
 
@@ -27,9 +27,14 @@ impl Grain {
                 best = (grain, cycles);
             }
         };
+        // A masked store that straddles two cache lines is slow.
+        let piece = if array == SUM { 7.0 } else { 3.0 };
         match columns.innermost(array) {
-            (run, 1) => offer(Self::Along(run), height * width * pieces(run) * 1.4),
-            (run, 2) => offer(Self::Alternate(run), height * width * pieces(run) * 4.0),
+            (run, 1) if run == columns.size() => {
+                offer(Self::Along(run), height * width * pieces(run))
+            }
+            (run, 1) => offer(Self::Along(run), height * width * pieces(run) * piece),
+            (run, 2) => offer(Self::Alternate(run), height * width * pieces(run) * 2.0 * piece),
             _ => {}
         }
         if let (run, 1) = lines.innermost(array) {
@@ -42,8 +47,8 @@ impl Grain {
 
 /// What a copy does: it fills the buffer, or it writes or adds the buffer to the array.
 pub(super) const PACK: u8 = 0;
-pub(super) const WRITE: u8 = 1;
-pub(super) const ADD: u8 = 2;
+const WRITE: u8 = 1;
+const ADD: u8 = 2;
 
 /// Pairs `array[lines[i] + columns[j]]` with `buffer[i · pitch + j]`.
 pub(super) struct Pairing<'a, T> {
@@ -53,7 +58,7 @@ pub(super) struct Pairing<'a, T> {
     /// The numbers of the first line and column in the whole matrix, where the grain's runs start.
     pub corner: [usize; 2],
     pub grain: Grain,
-    /// Its lines hold whole vectors.
+    /// To be filled, its lines must hold whole vectors.
     pub buffer: *mut T,
     pub pitch: usize,
 }
@@ -76,6 +81,11 @@ fn pieces(
 }
 
 impl<T: Element> Pairing<'_, T> {
+    /// Adds the buffer to the array, or writes it there, on the conditions of [`copy`](Self::copy).
+    pub unsafe fn unpack<V: Vector<Float = T>>(&self, adds: bool) {
+        // SAFETY: the caller's promise.
+        unsafe { if adds { self.copy::<V, ADD>() } else { self.copy::<V, WRITE>() } }
+    }
     /// # Safety
     ///
     /// The processor must have `V`, each position must be valid, and the grain must be the array's.
@@ -140,31 +150,50 @@ impl<T: Element> Pairing<'_, T> {
     }
 
     #[inline(always)]
-    #[allow(clippy::needless_range_loop, reason = "the indices are those of registers")]
     unsafe fn across<V: Vector<Float = T>, const WAY: u8>(&self, run: usize) {
-        let pieces = pieces(self.lines.len(), V::LANES, run, self.corner[0]);
-        for (group, columns) in self.columns.chunks(V::LANES).enumerate() {
-            for (line, length) in pieces.clone() {
-                // SAFETY: the caller's promise; the mask keeps to the piece.
-                unsafe {
-                    let start = self.array.offset(*self.lines.get_unchecked(line));
-                    let buffer = self.buffer.add(line * self.pitch + group * V::LANES);
-                    let (lanes, mut square) = (first(length), [V::zero(); MAX_LANES]);
-                    for at in 0..V::LANES {
-                        if WAY == PACK && at < columns.len() {
-                            square[at] = V::load_some(start.offset(columns[at]), lanes);
-                        } else if WAY != PACK && at < length {
-                            square[at] = V::load(buffer.add(at * self.pitch));
-                        }
-                    }
-                    V::transpose(&mut square);
-                    for at in 0..V::LANES {
-                        if WAY == PACK && at < length {
-                            square[at].store(buffer.add(at * self.pitch));
-                        } else if WAY != PACK && at < columns.len() {
-                            square[at].put_some(start.offset(columns[at]), lanes, WAY == ADD);
-                        }
-                    }
+        for (line, length) in pieces(self.lines.len(), V::LANES, run, self.corner[0]) {
+            // SAFETY: the caller's promise.
+            unsafe {
+                let start = self.array.offset(*self.lines.get_unchecked(line));
+                let (mut columns, mut buffer) = (self.columns, self.buffer.add(line * self.pitch));
+                while length == V::LANES && columns.len() >= V::LANES {
+                    self.square::<V, WAY>(start, V::LANES, &columns[..V::LANES], buffer);
+                    (columns, buffer) = (&columns[V::LANES..], buffer.add(V::LANES));
+                }
+                for columns in columns.chunks(V::LANES) {
+                    self.square::<V, WAY>(start, length, columns, buffer);
+                    buffer = buffer.add(V::LANES);
+                }
+            }
+        }
+    }
+
+    /// Transposes up to a vector's worth of columns, each with `length` neighbours from `start` on.
+    #[inline(always)]
+    #[allow(clippy::needless_range_loop, reason = "the indices are those of registers")]
+    unsafe fn square<V: Vector<Float = T>, const WAY: u8>(
+        &self,
+        start: *mut T,
+        length: usize,
+        columns: &[isize],
+        buffer: *mut T,
+    ) {
+        // SAFETY: the caller's promise; the masks keep to the length and the columns.
+        unsafe {
+            let (lanes, mut square) = (first(length), [V::zero(); MAX_LANES]);
+            for at in 0..V::LANES {
+                if WAY == PACK && at < columns.len() {
+                    square[at] = V::load_some(start.offset(columns[at]), lanes);
+                } else if WAY != PACK && at < length {
+                    square[at] = V::load_some(buffer.add(at * self.pitch), first(columns.len()));
+                }
+            }
+            V::transpose(&mut square);
+            for at in 0..V::LANES {
+                if WAY == PACK && at < length {
+                    square[at].store(buffer.add(at * self.pitch));
+                } else if WAY != PACK && at < columns.len() {
+                    square[at].put_some(start.offset(columns[at]), lanes, WAY == ADD);
                 }
             }
         }

@@ -5,18 +5,21 @@ mod copy;
 mod elements;
 mod nest;
 mod plan;
+mod route;
 mod share;
 mod spread;
+mod table;
 mod tile;
 
 pub use nest::Axis;
 pub(crate) use nest::MAX_AXES;
 pub use spread::spread;
 
-use crate::Element;
 use crate::vector::Vector;
+use crate::{Element, parallel};
 use nest::{LHS, Nest, Positions, RHS, SUM};
-use plan::{Method, Plan, Plans};
+use plan::{Method, Plan};
+use route::{Detour, Routes};
 use std::cell::Cell;
 use std::thread::LocalKey;
 
@@ -84,81 +87,115 @@ impl<'a, T: Element> Job<'a, T> {
     ///
     /// The processor must have `V`.
     pub(crate) unsafe fn run<V: Vector<Float = T>>(&self) {
-        thread_local!(static PLANS: Cell<Plans> = Cell::default());
+        thread_local!(static ROUTES: Cell<Routes> = Cell::default());
         assert!(self.axes.len() <= MAX_AXES, "a contraction has at most {MAX_AXES} axes");
         if self.axes.iter().any(|axis| axis.extent == 0) {
             return self.clear();
         }
         // SAFETY: the caller's promise.
-        with_kept(&PLANS, |plans| unsafe { self.run_with::<V>(plans) });
+        with_kept(&ROUTES, |routes| unsafe { self.run_with::<V>(routes) });
     }
 
-    unsafe fn run_with<V: Vector<Float = T>>(&self, plans: &mut Plans) {
-        thread_local!(static PARTS: Cell<Vec<f64>> = const { Cell::new(Vec::new()) });
-        let entry = plans.get(self.axes, V::LANES);
+    unsafe fn run_with<V: Vector<Float = T>>(&self, routes: &mut Routes) {
+        thread_local!(static TEMPORARY: Cell<Vec<Line>> = const { Cell::new(Vec::new()) });
+        let route = routes.get(self.axes, V::LANES);
         let fits = |array: usize| {
-            let [low, high] = entry.reach[array].map(|it| self.start[array].saturating_add(it));
-            self.start[array] >= 0
-                && low >= 0
-                && high.cast_unsigned() < self.lengths[array].min(isize::MAX as usize)
+            let [low, high] = route.reach[array].map(|it| self.start[array].saturating_add(it));
+            low >= 0 && high.cast_unsigned() < self.lengths[array]
         };
         assert!((0..3).all(fits), "a contraction reaches out of bounds");
-        let plan = &entry.plan;
 
-        // SAFETY: every position is in bounds, and a fresh sum is cleared before it is read. The parts are
-        // dense, and each is written whole.
+        // SAFETY: every position is in bounds. A detour's plan stays within its length.
         unsafe {
-            let arrays = Arrays { starts: self.arrays, adds: true }.moved(self.start);
-            if let Some(present) = self.present {
-                let nest: Nest = self.axes.iter().copied().collect();
-                if !elements::is_finite::<V>(&nest, RHS, arrays.starts[RHS]) {
-                    self.clear();
-                    let is_present =
-                        |at: &Positions| present[(self.start[LHS] + at[LHS]) as usize] != 0;
-                    return nest.passes(0..nest.size()).filter(is_present).for_each(|at| {
-                        let [lhs, rhs, sum] = arrays.at(at);
-                        *sum += *lhs * *rhs;
-                    });
-                }
+            if self.present.is_some_and(|present| self.leaves_out::<V>(present)) {
+                return;
             }
-            let written = plan
-                .outer
-                .size()
-                .saturating_mul(plan.rows.size())
-                .saturating_mul(plan.columns.size());
-            if plan.parts == 1 {
-                let replaces = self.is_fresh && plan.is_apart && written == self.lengths[SUM];
-                if !replaces {
-                    self.clear();
-                }
-                return multiply::<V>(plan, Arrays { adds: !replaces, ..arrays }, 0);
-            }
-            let (plan, total) = (*plan, entry.total);
-            with_kept(&PARTS, |parts| {
-                let (length, mut one) = (plan.parts * written, T::from(1));
-                parts.reserve(length);
-                let ([lhs, rhs, _], parts) = (arrays.starts, parts.as_mut_ptr().cast());
-                multiply::<V>(&plan, Arrays { starts: [lhs, rhs, parts], adds: false }, written);
-                let total = Job {
-                    axes: &total,
-                    arrays: [&raw mut one, parts, self.arrays[SUM]],
-                    lengths: [1, length, self.lengths[SUM]],
-                    start: [0, 0, self.start[SUM]],
-                    present: None,
-                    is_fresh: self.is_fresh,
+            let Some(Detour { length, onward }) = &route.detour else {
+                return self.follow::<V>(&route.plan);
+            };
+            with_kept(&TEMPORARY, |lines| {
+                lines.reserve(length.div_ceil(size_of::<Line>() / size_of::<T>()));
+                let mut through = |array: usize| {
+                    let mut job = Job { ..*self };
+                    (job.arrays[array], job.lengths[array], job.start[array]) =
+                        (lines.as_mut_ptr().cast(), *length, 0);
+                    job
                 };
-                total.run_with::<V>(plans);
+                Job { is_fresh: true, ..through(SUM) }.follow::<V>(&route.plan);
+                through(RHS).follow::<V>(onward);
             });
         }
     }
 
+    /// Runs a plan, of which each position must be valid.
+    unsafe fn follow<V: Vector<Float = T>>(&self, plan: &Plan) {
+        let written = || plan.outer.size() * plan.rows.size() * plan.columns.size();
+        let replaces =
+            self.is_fresh && plan.is_apart && plan.parts * written() == self.lengths[SUM];
+        if !replaces {
+            self.clear();
+        }
+        let mut arrays = Arrays { starts: self.arrays, adds: !replaces }.moved(self.start);
+        if plan.is_swapped {
+            arrays.starts.swap(LHS, RHS);
+        }
+        // SAFETY: the caller's promise, and no two shares write one element.
+        plan.share(V::ACROSS * V::LANES, &|share| unsafe {
+            let skipped = if share.part == 0 { 0 } else { share.part * written() };
+            let arrays = arrays.moved([0, 0, skipped as isize]);
+            match plan.method {
+                Method::Tiles { rhs, sum } => {
+                    blocks::multiply::<V>(plan, [rhs, sum], arrays, &share)
+                }
+                Method::Copy { pitch, sum } => blocks::copy::<V>(plan, pitch, sum, arrays, &share),
+                Method::Scalars | Method::Dots => {
+                    elements::multiply::<V>(plan, arrays, share.outer)
+                }
+            }
+        });
+    }
+
+    /// If the right factor is not finite, adds just the products that are present, and says so. Each
+    /// position must be valid.
+    #[inline(never)]
+    unsafe fn leaves_out<V: Vector<Float = T>>(&self, present: &[i8]) -> bool {
+        let nest: Nest = self.axes.iter().copied().collect();
+        let arrays = Arrays { starts: self.arrays, adds: true }.moved(self.start);
+        // SAFETY: the caller's promise, and a fresh sum is cleared before it is read.
+        unsafe {
+            if elements::is_finite::<V>(&nest, RHS, arrays.starts[RHS]) {
+                return false;
+            }
+            self.clear();
+            for at in nest.passes(0..nest.size()) {
+                if present[(self.start[LHS] + at[LHS]) as usize] != 0 {
+                    let [lhs, rhs, sum] = arrays.at(at);
+                    *sum += *lhs * *rhs;
+                }
+            }
+        }
+        true
+    }
+
+    /// Fills a fresh sum with zeros.
     fn clear(&self) {
+        /// The fewest bytes that are worth a thread.
+        const PIECE: usize = 1 << 17;
         if self.is_fresh {
-            // SAFETY: the sum is valid for its length, and a float of zero bits is 0.
-            unsafe { self.arrays[SUM].write_bytes(0, self.lengths[SUM]) }
+            let (arrays, length) = (Arrays { starts: self.arrays, adds: false }, self.lengths[SUM]);
+            let pieces = (length / (PIECE / size_of::<T>())).max(1);
+            parallel(pieces, &|at| {
+                let piece = share::piece(length, 16, pieces, at);
+                // SAFETY: the sum is valid for its length, the pieces are apart, and a float of zero bits is 0.
+                unsafe { arrays.at([0; 3])[SUM].add(piece.start).write_bytes(0, piece.len()) }
+            });
         }
     }
 }
+
+/// A cache line.
+#[repr(align(64))]
+struct Line(#[expect(dead_code, reason = "it holds floats")] [u8; 64]);
 
 /// Where the offsets of a plan count from, in each array.
 #[derive(Clone, Copy)]
@@ -181,25 +218,6 @@ impl<T: Copy> Arrays<T> {
     fn moved(&self, offsets: Positions) -> Self {
         Self { starts: self.at(offsets), ..*self }
     }
-}
-
-/// Runs a plan. The sums of the depth's parts lie `spacing` apart.
-///
-/// # Safety
-///
-/// The processor must have `V`, and each position of the plan must be valid.
-unsafe fn multiply<V: Vector>(plan: &Plan, mut arrays: Arrays<V::Float>, spacing: usize) {
-    if plan.is_swapped {
-        arrays.starts.swap(LHS, RHS);
-    }
-    // SAFETY: the caller's promise, and no two shares write one element.
-    plan.share(V::ACROSS * V::LANES, &|share| unsafe {
-        let arrays = arrays.moved([0, 0, (share.part * spacing) as isize]);
-        match plan.method {
-            Method::Tiles { rhs, sum } => blocks::multiply::<V>(plan, [rhs, sum], arrays, &share),
-            _ => elements::multiply::<V>(plan, arrays, share.outer),
-        }
-    });
 }
 
 /// Lends what a thread keeps between calls, or a new one if the thread is ending.

@@ -53,6 +53,10 @@ impl FromIterator<Axis> for Nest {
 }
 
 impl Nest {
+    pub fn of(axis: Axis) -> Self {
+        std::iter::once(axis).collect()
+    }
+
     /// Adds an innermost axis.
     pub fn push(&mut self, axis: Axis) {
         if axis.extent != 1 {
@@ -64,6 +68,11 @@ impl Nest {
     /// The number of passes.
     pub fn size(&self) -> usize {
         self.iter().fold(1, |size, axis| size.saturating_mul(axis.extent))
+    }
+
+    /// The same axes, from the innermost.
+    pub fn reversed(&self) -> Self {
+        self.iter().rev().copied().collect()
     }
 
     /// The same passes, in the order of one array's memory.

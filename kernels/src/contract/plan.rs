@@ -6,8 +6,9 @@
 //!
 //! A plan fixes the order of every sum. It depends on the axes and the vectors, but not on the threads.
 
+use super::blocks::ROWS;
 use super::copy::Grain;
-use super::nest::{Axis, LHS, MAX_AXES, Nest, RHS, SUM};
+use super::nest::{Axis, LHS, Nest, RHS, SUM};
 
 /// A job of fewer cycles than this gains nothing from a second thread.
 pub(super) const PARALLEL: f64 = 32768.0;
@@ -20,6 +21,9 @@ pub(super) enum Method {
     Dots,
     /// Tiles of a matrix product, with the grains of the right factor and of the sum.
     Tiles { rhs: Grain, sum: Grain },
+    /// No product: the right factor, whose columns are neighbours and whose rows lie `pitch` apart, is copied
+    /// to the sum, which has this grain.
+    Copy { pitch: usize, sum: Grain },
 }
 
 #[derive(Clone, Copy)]
@@ -35,85 +39,17 @@ pub(super) struct Plan {
     pub rhs_stride: Option<isize>,
     /// Whether no two of the outer passes write one element.
     pub is_outer_apart: bool,
+    /// A number of rows, such that no two of those groups write one element.
+    pub rows_apart: Option<usize>,
     /// Whether no element is written twice.
     pub is_apart: bool,
     /// Into how many parts the depth is cut, for threads that have too few rows and columns to share.
-    /// With several, the strides of the sum are those of a dense part.
     pub parts: usize,
     pub cycles: f64,
 }
 
-/// The plan for some axes, and what else follows from them alone.
-pub(super) struct Entry {
-    axes: [Axis; MAX_AXES],
-    count: usize,
-    lanes: usize,
-    /// The lowest and the highest offset in each array.
-    pub reach: [[isize; 2]; 3],
-    pub plan: Plan,
-    /// If the depth has parts: the axes that add them up, as the right factor of a 1.
-    pub total: Nest,
-}
-
-/// The latest plans of a thread. A program repeats its shapes, and planning takes longer than a small product.
-#[derive(Default)]
-pub(super) struct Plans {
-    hashes: Vec<usize>,
-    entries: Vec<Entry>,
-    oldest: usize,
-}
-
-impl Plans {
-    const ROOM: usize = 64;
-
-    /// The entry for axes of which none is empty, on vectors of `lanes`.
-    pub fn get(&mut self, axes: &[Axis], lanes: usize) -> &Entry {
-        let hash = axes.iter().fold(lanes, |hash, Axis { extent, strides: [lhs, rhs, sum] }| {
-            let strides = (lhs ^ rhs.rotate_left(11) ^ sum.rotate_left(22)).cast_unsigned();
-            (hash ^ strides).wrapping_mul(0x9e37_79b1).wrapping_add(*extent)
-        });
-        let is_it = |entry: &Entry| entry.lanes == lanes && entry.axes[..entry.count] == *axes;
-        let mut known = self.hashes.iter().zip(&self.entries);
-        let at = known.position(|(&other, entry)| other == hash && is_it(entry));
-        let at = at.unwrap_or_else(|| self.insert(hash, Entry::new(axes, lanes)));
-        &self.entries[at]
-    }
-
-    #[cold]
-    fn insert(&mut self, hash: usize, entry: Entry) -> usize {
-        let at = self.oldest;
-        self.oldest = (at + 1) % Self::ROOM;
-        if at < self.entries.len() {
-            (self.hashes[at], self.entries[at]) = (hash, entry);
-        } else {
-            self.hashes.reserve_exact(Self::ROOM - at);
-            self.entries.reserve_exact(Self::ROOM - at);
-            self.hashes.push(hash);
-            self.entries.push(entry);
-        }
-        at
-    }
-}
-
-impl Entry {
-    #[cold]
-    fn new(axes: &[Axis], lanes: usize) -> Self {
-        let nest: Nest = axes.iter().copied().collect();
-        let mut plan = Plan::best(&nest, lanes);
-        let total = plan.cut_depth(lanes);
-        Self {
-            axes: std::array::from_fn(|at| axes.get(at).copied().unwrap_or_default()),
-            count: axes.len(),
-            lanes,
-            reach: [LHS, RHS, SUM].map(|array| nest.reach(array)),
-            plan,
-            total,
-        }
-    }
-}
-
 impl Plan {
-    fn best(nest: &Nest, lanes: usize) -> Self {
+    pub fn best(nest: &Nest, lanes: usize) -> Self {
         let having = |keeps: fn([isize; 3]) -> bool| -> Nest {
             nest.iter().copied().filter(|axis| keeps(axis.strides)).collect()
         };
@@ -137,10 +73,7 @@ impl Plan {
                     _ => batch.push(axis),
                 }
             }
-            if !is_apart {
-                // Rows that follow each other should not add to the same memory.
-                rows = rows.iter().rev().copied().collect();
-            }
+
             let least_apart = written[..separating].last().map(|it| it.strides[SUM].unsigned_abs());
             let separates = |axis: &Axis| {
                 least_apart.is_some_and(|least| axis.strides[SUM].unsigned_abs() >= least)
@@ -157,8 +90,20 @@ impl Plan {
                         columns: columns[looped..].iter().copied().collect(),
                         depth,
                         rhs_stride: depth.stride(RHS),
+                        rows_apart: is_apart.then_some(2),
                         ..best
                     };
+                    if !is_apart && plan.columns.stride(SUM) != Some(1) {
+                        // Rows that are copied out together should not add to the same memory.
+                        plan.rows = rows.reversed();
+                    } else if !is_apart && rows.first().is_some_and(separates) {
+                        plan.rows_apart = Some(rows.size() / rows[0].extent);
+                        // A load waits long for a store that it overlaps in part.
+                        if rows[rows.len() - 1].strides[SUM] % lanes as isize != 0 {
+                            plan.rows =
+                                rows[..1].iter().chain(rows[1..].iter().rev()).copied().collect();
+                        }
+                    }
                     plan.tile(lanes);
                     if plan.cost() < best.cost() {
                         best = plan;
@@ -189,14 +134,28 @@ impl Plan {
             depth,
             rhs_stride: None,
             is_outer_apart: is_apart,
+            rows_apart: None,
             is_apart,
             parts: 1,
             cycles: each * outer.size() as f64,
         }
     }
 
+    /// The plan that copies matrices of the right factor, whose rows and columns are dense, to the sum.
+    pub fn copy(outer: Nest, rows: Nest, columns: Nest, lanes: usize) -> Self {
+        let (sum, cycles) = Grain::of(&rows, &columns, SUM, lanes);
+        let is_apart = outer.iter().all(|axis| axis.strides[SUM] != 0);
+        Self {
+            method: Method::Copy { pitch: columns.size(), sum },
+            rows,
+            columns,
+            cycles: cycles * outer.size() as f64,
+            ..Self::by_element(outer, &Nest::default(), is_apart, lanes)
+        }
+    }
+
     /// Makes this a plan of tiles, on its nests as they are.
-    fn tile(&mut self, lanes: usize) {
+    pub fn tile(&mut self, lanes: usize) {
         let (rhs, packing) = Grain::of(&self.depth, &self.columns, RHS, lanes);
         let (sum, unpacking) = Grain::of(&self.rows, &self.columns, SUM, lanes);
         let whole = Grain::Along(self.columns.size());
@@ -205,44 +164,17 @@ impl Plan {
         // Two multiplications start in each cycle, and take four.
         let step = (rows * vectors / 2.0).max(rows * 0.6).max(4.0 * (vectors / 4.0).ceil());
         let product = depth * step + rows * (vectors + 1.0) + 60.0 * (vectors / 4.0).ceil();
-        let copies = packing + if sum == whole { 0.0 } else { unpacking };
+        let copies = packing * self.rows.size().div_ceil(ROWS) as f64
+            + if sum == whole { 0.0 } else { unpacking };
         self.method = Method::Tiles { rhs, sum };
         self.cycles = 100.0 + self.outer.size() as f64 * (product + copies);
     }
 
     /// The cycles, and more for a large job that threads could not share.
-    fn cost(&self) -> f64 {
-        let is_shared = self.is_apart || self.is_outer_apart && !self.outer.is_empty();
+    pub fn cost(&self) -> f64 {
+        let is_shared = self.is_apart
+            || self.rows_apart.is_some()
+            || self.is_outer_apart && !self.outer.is_empty();
         self.cycles * if is_shared || self.cycles < PARALLEL { 1.0 } else { 1.5 }
-    }
-
-    /// Cuts a long depth into parts if the sum is small, and gives the axes that add up their sums.
-    fn cut_depth(&mut self, lanes: usize) -> Nest {
-        const MOST: usize = 16;
-        const SHORTEST: usize = 1024;
-        const LARGEST_SUM: usize = 1 << 15;
-        let size = self.rows.size().saturating_mul(self.columns.size());
-        let parts =
-            MOST.min(self.depth.size() / SHORTEST).min((2.0 * self.cycles / PARALLEL) as usize);
-        let is_small = size <= LARGEST_SUM && self.outer.is_empty();
-        if parts < 2 || !is_small || !matches!(self.method, Method::Tiles { .. }) {
-            return Nest::default();
-        }
-        self.parts = 1 << parts.ilog2();
-        let (mut total, mut dense) = (Nest::default(), 1);
-        for side in [&mut self.columns, &mut self.rows] {
-            let mut densely = |axis: &Axis| {
-                let ([lhs, rhs, sum], stride) = (axis.strides, dense);
-                dense *= axis.extent as isize;
-                total.push(Axis { strides: [0, stride, sum], ..*axis });
-                Axis { strides: [lhs, rhs, stride], ..*axis }
-            };
-            let backwards: Nest = side.iter().rev().map(&mut densely).collect();
-            *side = backwards.iter().rev().copied().collect();
-        }
-        total.push(Axis { extent: self.parts, strides: [0, dense, 0] });
-        self.is_apart = true;
-        self.tile(lanes);
-        total
     }
 }

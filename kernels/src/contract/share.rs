@@ -15,7 +15,7 @@ pub(super) struct Share {
 }
 
 /// One of `count` even pieces of `0..length`, cut at multiples of `unit`.
-fn piece(length: usize, unit: usize, count: usize, at: usize) -> Range<usize> {
+pub(super) fn piece(length: usize, unit: usize, count: usize, at: usize) -> Range<usize> {
     if count == 1 {
         return 0..length;
     }
@@ -32,7 +32,7 @@ impl Plan {
         let [outers, bands, strips] = self.cuts(panel);
         let share = |outer_at, band, strip, part| Share {
             outer: piece(outer, 1, outers, outer_at),
-            rows: piece(rows, 2, bands, band),
+            rows: piece(rows, self.rows_apart.unwrap_or(1), bands, band),
             columns: piece(columns, panel, strips, strip),
             depth: piece(self.depth.size(), 16, self.parts, part),
             part,
@@ -49,7 +49,7 @@ impl Plan {
 
     /// Into how many pieces the outer passes, the rows and the columns are cut.
     fn cuts(&self, panel: usize) -> [usize; 3] {
-        if self.cycles < PARALLEL || !self.is_outer_apart {
+        if self.cycles < PARALLEL || !self.is_outer_apart && self.rows_apart.is_none() {
             return [1; 3];
         }
         let threads = threads().min((2.0 * self.cycles / PARALLEL) as usize);
@@ -58,10 +58,10 @@ impl Plan {
         }
         // Several tasks to a thread even out their speeds, but each packs for itself.
         let each = ((self.cycles / threads as f64 / (8.0 * PARALLEL)) as usize).clamp(1, 8);
-        let outers = self.outer.size().min(8 * threads);
-        if !self.is_apart || outers >= 4 * threads {
+        let outers = if self.is_outer_apart { self.outer.size().min(8 * threads) } else { 1 };
+        let Some(group) = self.rows_apart.filter(|_| outers < 4 * threads) else {
             return [outers, 1, 1];
-        }
+        };
         let (rows, panels) = (self.rows.size(), self.columns.size().div_ceil(panel));
         let whole = outers * self.parts;
         let wanted = (threads * each).div_ceil(whole);
@@ -69,7 +69,9 @@ impl Plan {
             let rounds = (whole * bands * strips).div_ceil(threads);
             rounds * (rows.div_ceil(bands) + 16) * (8 * panels.div_ceil(strips) + 1)
         };
-        let cut = |strips: usize| [outers, wanted.div_ceil(strips).min(rows.div_ceil(8)), strips];
-        (1..=panels.min(wanted)).map(cut).min_by_key(time).unwrap_or([1; 3])
+        let most_bands = rows.div_ceil(group.max(8));
+        let most_strips = if self.is_apart { panels.min(wanted) } else { 1 };
+        let cut = |strips: usize| [outers, wanted.div_ceil(strips).min(most_bands), strips];
+        (1..=most_strips).map(cut).min_by_key(time).unwrap_or([1; 3])
     }
 }

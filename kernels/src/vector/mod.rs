@@ -43,6 +43,17 @@ pub(crate) trait Vector: Copy {
     /// Takes each lane from the lane `source` names, where those of `other` follow ours.
     unsafe fn pick(self, other: Self, source: impl Fn(usize) -> usize) -> Self;
 
+    /// Asks for the cache line at an address, which need not be valid.
+    #[inline(always)]
+    fn prefetch(_at: *const Self::Float) {
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: every such processor has SSE, and a prefetch never faults.
+        unsafe {
+            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+            _mm_prefetch::<_MM_HINT_T0>(_at.cast());
+        }
+    }
+
     #[inline(always)]
     unsafe fn zero() -> Self {
         // SAFETY: a float of zero bits is 0.
