@@ -1,7 +1,7 @@
 //! Reductions, and the layers that are made of them. The macros inline these methods, so their bodies
 //! are in `dxir-macros`, written once on a few primitives; `definition!` puts them here.
 
-use super::{Axes, Axis, Axis2, Axis3, Axis4, Axis5, Has, Tensor, Unnamed};
+use super::{Axes, Axis, Axis2, Axis3, Axis4, Has, Tensor, Unnamed};
 use crate::Float;
 use dxir_macros::definition;
 

@@ -157,3 +157,20 @@ fn a_tape_outgrows_its_first_room() {
         state
     });
 }
+
+#[test]
+fn short_strides_are_read_and_written_under_a_mask() {
+    check!(0..140, |x: &[f64]| {
+        let (count, mut sum) = (x.len() / 3, 0.0);
+        let mut y = vec![1.0; x.len()];
+        for i in 0..count {
+            if x[3 * i + 1] > -0.5 {
+                y[3 * (count - 1 - i)] = x[3 * i].exp() * x[2 * i];
+            }
+        }
+        for i in 0..x.len() / 4 {
+            sum += (y[4 * i] * x[4 * i + 3]).sin() + y[2 * i + 1];
+        }
+        sum
+    });
+}

@@ -284,15 +284,15 @@ const SHARED: &[(&str, &str)] = &[
     (
         "max_pool2d",
         "|x, size, stride| {
-            let windows = x.windows(Axis2, Unnamed, size, stride).windows(Axis3, Unnamed, size, stride);
-            windows.max_axis(Axis5).max_axis(Axis4)
+            let rows = x.windows(Axis2, Unnamed, size, stride).max_axis(Axis4);
+            rows.windows(Axis3, Unnamed, size, stride).max_axis(Axis4)
         }",
     ),
     (
         "mean_pool2d",
         "|x, size, stride| {
-            let windows = x.windows(Axis2, Unnamed, size, stride).windows(Axis3, Unnamed, size, stride);
-            windows.sum_axis(Axis5).sum_axis(Axis4) / T::of(size as f64 * size as f64)
+            let rows = x.windows(Axis2, Unnamed, size, stride).sum_axis(Axis4);
+            rows.windows(Axis3, Unnamed, size, stride).sum_axis(Axis4) / T::of(size as f64 * size as f64)
         }",
     ),
 ];

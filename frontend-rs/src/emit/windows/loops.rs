@@ -204,8 +204,10 @@ impl<'a> Emitter<'a> {
     ) -> Result<Window> {
         let mut kept = window.axes.clone();
         let axis = kept.remove(position);
-        let is_innermost =
-            kept.iter().all(|it| is_one(it.extent) || it.stride.len() > axis.stride.len());
+        // A short loop unrolls, and leaves the lanes to the next one out.
+        let is_short = axis.extent.as_int().is_some_and(|extent| extent < 8);
+        let is_innermost = is_short
+            || kept.iter().all(|it| is_one(it.extent) || it.stride.len() > axis.stride.len());
         if is_innermost {
             return self.generated(&kept, false, first.prim(), |emitter, outer| {
                 let state = emitter.temporary(Role::Mutable, Ty::Prim(first.prim()), first.into());

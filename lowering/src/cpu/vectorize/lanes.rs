@@ -19,7 +19,7 @@ pub(super) struct Lanes<'a> {
     pub varying: &'a Varying,
     /// The element of each window that is only read, and that window.
     pub inputs: Vec<(Value, Value)>,
-    has_fma: bool,
+    pub level: Level,
     pub width: usize,
     /// The pass in the first lane.
     pub start: Value,
@@ -40,7 +40,7 @@ impl<'a> Lanes<'a> {
             generic: generic.op,
             varying: &generic.varying,
             inputs: args.iter().copied().zip(generic.windows[..generic.inputs].to_vec()).collect(),
-            has_fma: level > Level::Baseline,
+            level,
             width,
             start,
             values: Mapping::default(),
@@ -181,7 +181,10 @@ impl<'a> Lanes<'a> {
 
     /// `sum ± term`, fused if that is a product.
     pub fn accumulate(&self, b: Builder, kind: Kind, sum: Value, term: Value) -> Value {
-        match term.def_of(Kind::MulF).filter(|_| self.has_fma && term.is_inside(self.generic)) {
+        match term
+            .def_of(Kind::MulF)
+            .filter(|_| self.level > Level::Baseline && term.is_inside(self.generic))
+        {
             Some(product) => {
                 let [x, y] = [0, 1].map(|at| self.vector(b, product.operand(at)));
                 b.apply(

@@ -5,9 +5,11 @@
 
 use super::lanes::{Lanes, Mask};
 use super::reductions;
+use super::strided::Strided;
 use crate::linalg::varying::is_short_stride;
 use dxir_dialects::analysis::{Varying, slice, stride, written};
 use dxir_dialects::{Builder, Kind, Mapping, Op, Scalar, Value};
+use dxir_runtime::Level;
 
 /// Whether `index` grows by one from each lane to the next.
 pub(super) fn is_consecutive(varying: &Varying, index: Value) -> bool {
@@ -58,9 +60,26 @@ impl Lanes<'_> {
             }
             Kind::Load => {
                 let (buffer, index) = (operands[0], operands[1]);
-                let is_whole = mask.is_none() && !self.varying.has(buffer);
-                let strided = is_whole.then(|| self.load_strided(b, buffer, index)).flatten();
-                return strided.or_else(|| Some(self.load(b, buffer, place(0), mask)));
+                let has_masks = mask.is_none() || self.level == Level::Avx512;
+                let strided = has_masks.then(|| self.strided(b, buffer, index)).flatten();
+                let vector = strided.map(|strided| strided.load(b, self.values.get(buffer), mask));
+                return vector.or_else(|| Some(self.load(b, buffer, place(0), mask)));
+            }
+            // Below AVX-512, a store under a mask is no quicker than one for each lane.
+            Kind::Store | Kind::AtomicRmw
+                if self.level == Level::Avx512
+                    && self.width > 1
+                    && !self.varying.has(operands[1])
+                    && short_stride(self.varying, operands[2])
+                        .is_some_and(|stride| stride != 1) =>
+            {
+                let strided = self.strided(b, operands[1], operands[2])?;
+                let memory = self.values.get(operands[1]);
+                let vector = match op.kind() {
+                    Kind::Store => self.vector(b, operands[0]),
+                    _ => self.accumulate(b, Kind::AddF, strided.load(b, memory, mask), operands[0]),
+                };
+                strided.store(b, vector, memory, mask);
             }
             Kind::Store => self.store(b, self.vector(b, operands[0]), operands[1], place(1), mask),
             Kind::AtomicRmw => self.add(b, operands[0], operands[1], place(1), mask),
@@ -178,28 +197,10 @@ impl Lanes<'_> {
         }
     }
 
-    /// Reads a shared buffer at a short stride, for all lanes. Only what lies between the first
-    /// lane's element and the last one's is touched.
-    fn load_strided(&self, b: Builder, buffer: Value, index: Value) -> Option<Value> {
-        let stride = short_stride(self.varying, index)?;
-        let (width, step) = (self.width, stride.unsigned_abs() as usize);
-        let (ty, last) = (buffer.ty().element().vector(width), (width - 1) * step);
-        let lowest =
-            b.sub(self.in_first_lane(b, index), b.index(if stride < 0 { last } else { 0 }));
-        let offset = |lane: usize| if stride < 0 { last - lane * step } else { lane * step };
-        let starts = (0..=last).step_by(width).map(|start| start.min(last + 1 - width));
-        Some(starts.fold(b.zero(ty), |done, start| {
-            let at = b.add(lowest, b.index(start));
-            let source = |lane| match offset(lane).checked_sub(start) {
-                Some(within) if within < width => width + within,
-                _ => lane,
-            };
-            b.shuffle(
-                done,
-                b.load_lanes(ty, self.values.get(buffer), at, None),
-                (0..width).map(source),
-            )
-        }))
+    /// The lanes' elements, if they are in a shared buffer at a short stride.
+    fn strided(&self, b: Builder, buffer: Value, index: Value) -> Option<Strided> {
+        let stride = short_stride(self.varying, index).filter(|_| !self.varying.has(buffer))?;
+        Some(Strided { first: self.in_first_lane(b, index), stride, width: self.width })
     }
 
     fn store(&self, b: Builder, vector: Value, buffer: Value, place: Place, mask: Mask) {

@@ -17,6 +17,7 @@ mod prefetch;
 mod reductions;
 mod rows;
 mod stencil;
+mod strided;
 
 use super::levels;
 use crate::elementary;
