@@ -9,13 +9,17 @@ use crate::pool::Buffer;
 use crate::program::Program;
 use crate::record::{Record, Step};
 use crate::watch::{Origin, Watch};
-use dxir_runtime::{Frame, gpu_abi::Service};
+use dxir_runtime::Frame;
+use dxir_runtime::gpu_abi::{Service, contract};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::ptr::with_exposed_provenance_mut;
 use std::sync::Arc;
 
-/// An upload of at most this many bytes is not sent again if it is the same as in the last call.
-const REMEMBERED: usize = 4096;
+/// The first uploads of a call that are short are not sent again if they are as in the last call.
+const REMEMBERED: usize = 256;
+const SHORT: usize = 4096;
+/// The most steps of a record. A long loop on the host then keeps the GPU busy, in bounded memory.
+const LONGEST: usize = 4096;
 
 /// A value that compiled code can name.
 pub enum Bound<'a> {
@@ -42,9 +46,7 @@ impl Bound<'_> {
 pub fn call(program: &Program, values: &mut [Bound], code: impl FnOnce(*mut Frame) -> u32) {
     let outcome = Call::begin(program, values).and_then(|mut call| {
         let serve = &mut |number, words: &mut [u64]| {
-            let service = Service::numbered(number).expect("compiled code asks for a service");
-            // It unwinds with no message, so that the panic is told at the caller's line.
-            call.serve(service, words).unwrap_or_else(|error| resume_unwind(Box::new(error)));
+            call.serve(Service::numbered(number).expect("compiled code asks for a service"), words);
         };
         match catch_unwind(AssertUnwindSafe(|| Frame::run_with(serve, code))) {
             Ok(Ok(())) => call.finish(),
@@ -68,8 +70,9 @@ struct Call<'a, 'b> {
     /// one would overtake the record. Those that are `released` can serve later steps.
     scratch: Vec<Buffer>,
     released: Vec<Buffer>,
-    /// How many uploads it has made.
-    uploads: usize,
+    /// How many uploads have been remembered, and the blocks of the record's other ones.
+    remembered: usize,
+    staged: Vec<Buffer>,
     /// The value and the position of each column that is being overwritten, and of each new one.
     updated: Vec<(usize, usize)>,
     outputs: Vec<(usize, usize, Column)>,
@@ -85,7 +88,7 @@ impl<'a, 'b> Call<'a, 'b> {
         origins
             .filter(|origin| !origin.is_under(&watch))
             .try_for_each(|origin| origin.check(&gpu))?;
-        let (scratch, released, updated, outputs) = Default::default();
+        let (scratch, released, staged, updated, outputs) = Default::default();
         Ok(Self {
             program,
             number,
@@ -94,14 +97,23 @@ impl<'a, 'b> Call<'a, 'b> {
             record: Record::default(),
             scratch,
             released,
-            uploads: 0,
+            remembered: 0,
+            staged,
             updated,
             outputs,
             gpu,
         })
     }
 
-    fn serve(&mut self, service: Service, words: &mut [u64]) -> Result {
+    /// An error unwinds with no message, so that the panic is told at the caller's line.
+    fn serve(&mut self, service: Service, words: &mut [u64]) {
+        self.try_serve(service, words).unwrap_or_else(|error| resume_unwind(Box::new(error)));
+    }
+
+    fn try_serve(&mut self, service: Service, words: &mut [u64]) -> Result {
+        if self.record.steps.len() >= LONGEST {
+            self.submit()?;
+        }
         match (service, &*words) {
             (Service::Input, &[value, column, place, size, ..]) => {
                 let answer = self.input(value as usize, column as usize, place == 0, size)?;
@@ -156,6 +168,9 @@ impl<'a, 'b> Call<'a, 'b> {
                 words[0] = product.is_some().into();
                 self.record.steps.extend(product.map(Step::Product));
             }
+            (Service::Contract, _) => {
+                contract(words, &mut |service, words| self.serve(service, words))
+            }
             _ => unreachable!("compiled code gives {service:?} its words"),
         }
         Ok(())
@@ -191,17 +206,17 @@ impl<'a, 'b> Call<'a, 'b> {
 
     /// The address of a block that has these bytes before the record runs, and that it does not write.
     fn send(&mut self, bytes: &[u8]) -> Result<u64> {
-        let at = self.uploads;
-        self.uploads += usize::from(bytes.len() <= REMEMBERED);
-        if let Some((_, buffer)) =
-            self.gpu.programs[self.number].sent.get(at).filter(|it| it.0 == bytes)
-        {
+        let (at, remembers) =
+            (self.remembered, self.remembered < REMEMBERED && bytes.len() <= SHORT);
+        self.remembered += usize::from(remembers);
+        let last = self.gpu.programs[self.number].sent.get(at);
+        if let Some((_, buffer)) = last.filter(|last| last.0 == bytes) {
             return Ok(buffer.address);
         }
         let buffer = self.gpu.upload(bytes)?;
         let (address, sent) = (buffer.address, &mut self.gpu.programs[self.number].sent);
         match sent.get_mut(at) {
-            _ if bytes.len() > REMEMBERED => self.scratch.push(buffer),
+            _ if !remembers => self.staged.push(buffer),
             Some(place) => *place = (bytes.into(), buffer),
             None => sent.push((bytes.into(), buffer)),
         }
@@ -223,7 +238,9 @@ impl<'a, 'b> Call<'a, 'b> {
         }
         let Gpu { stream, programs, cublas, .. } = &mut *self.gpu;
         let cublas = cublas.as_ref().and_then(Option::as_ref);
-        programs[self.number].graphs.run(std::mem::take(&mut self.record), stream, cublas)
+        programs[self.number].graphs.run(std::mem::take(&mut self.record), stream, cublas)?;
+        self.staged.clear();
+        Ok(())
     }
 
     fn finish(mut self) -> Result {

@@ -173,7 +173,7 @@ fn libraries() -> Box<dyn Iterator<Item = Library>> {
     // SAFETY: it is cuBLAS, or a library that the user vouches for.
     let open = |name: std::ffi::OsString| unsafe { Library::new(name) }.ok();
     match std::env::var_os("DXIR_CUBLAS") {
-        Some(name) if name == "0" => Box::new(std::iter::empty()),
+        _ if !crate::is_on("DXIR_CUBLAS") => Box::new(std::iter::empty()),
         Some(name) => Box::new(open(name).into_iter()),
         None => {
             #[cfg(unix)]

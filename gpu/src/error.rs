@@ -7,7 +7,7 @@ use cudarc::driver::{DriverError, sys::CUresult};
 #[non_exhaustive]
 pub enum Error {
     /// NVIDIA's driver is not installed.
-    #[error("no NVIDIA driver was found (libcuda.so.1); install one, or leave out `target = gpu`")]
+    #[error("no NVIDIA driver was found (libcuda.so.1 is not on the library path)")]
     NoDriver,
     /// The driver is older than CUDA 12.0.
     #[error(

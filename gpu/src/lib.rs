@@ -30,3 +30,8 @@ pub mod private {
     pub use crate::device::{Value, assemble, columns, columns_mut};
     pub use crate::program::Program;
 }
+
+/// Whether a variable of the environment is anything but 0.
+fn is_on(name: &str) -> bool {
+    std::env::var_os(name).is_none_or(|value| value != "0")
+}

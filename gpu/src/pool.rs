@@ -12,8 +12,7 @@ use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 static IDLE: Mutex<BTreeSet<(usize, u64)>> = Mutex::new(BTreeSet::new());
 
 /// Without reuse each array is an allocation of its exact size, which a sanitizer can check.
-static REUSES: LazyLock<bool> =
-    LazyLock::new(|| std::env::var_os("DXIR_GPU_REUSE").is_none_or(|value| value != "0"));
+static REUSES: LazyLock<bool> = LazyLock::new(|| crate::is_on("DXIR_GPU_REUSE"));
 
 fn idle() -> MutexGuard<'static, BTreeSet<(usize, u64)>> {
     IDLE.lock().unwrap_or_else(PoisonError::into_inner)
@@ -64,7 +63,7 @@ impl Gpu {
         }
         let kept: usize = blocks.iter().map(|block| block.0).sum();
         drop(blocks);
-        if kept > self.memory() / 4 {
+        if kept > if *REUSES { self.memory() / 4 } else { 0 } {
             self.free_idle()?;
         }
         match allocate(bytes) {

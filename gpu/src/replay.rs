@@ -16,9 +16,12 @@ use cudarc::driver::sys::{self, CUstreamCaptureMode, CUstreamCaptureStatus};
 use std::collections::VecDeque;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ptr::{null, null_mut};
+use std::sync::LazyLock;
 
 /// How many graphs a program keeps, and how many records it remembers.
 const KEPT: usize = 8;
+
+static CAPTURES: LazyLock<bool> = LazyLock::new(|| crate::is_on("DXIR_GPU_GRAPHS"));
 
 #[derive(Default)]
 pub(crate) struct Graphs {
@@ -64,7 +67,7 @@ impl Graphs {
             let prefers_new = has_come && self.graphs.len() < KEPT;
             match alike.filter(|_| !prefers_new).and_then(|at| self.graphs.remove(at)) {
                 Some(graph) => graph.update(record)?,
-                None if has_shape_come && record.steps.len() > 1 => {
+                None if has_shape_come && record.steps.len() > 1 && *CAPTURES => {
                     Graph::capture(record, stream, cublas)?
                 }
                 None => {

@@ -114,6 +114,23 @@ pub fn warm_steps() {
     assert_eq!(last.to_host(), Ok(45));
 }
 
+/// It is submitted in pieces, and the blocks that its uploads go through are reused.
+#[test]
+fn a_long_loop_on_the_host() {
+    let program = program(out_of_bounds);
+    let [mut sums, values, indices] = lists([&[0], &[0], &[0]]);
+    gather_then(&program, &mut sums, [&values, &indices], 0, |frame, sums| {
+        let ([indices, _], [value, _]) =
+            (ask(frame, Input, &[2, 1, 1, 8]), ask(frame, Allocate, &[8]));
+        for pass in 1..=5000u64 {
+            ask(frame, Upload, &[value, &raw const pass as u64, 8]);
+            ask(frame, Launch, &[0, 1, 32, sums, value, 1, indices, 1, pass]);
+        }
+        0
+    });
+    assert_eq!(sums.to_host(), Ok(vec![(1..=5000).map(|pass| pass * pass).sum()]));
+}
+
 #[test]
 fn a_failure_stops_what_follows_and_spoils_it() {
     let (first, second) = (program(out_of_bounds), program(|_| panic!("the second program")));
