@@ -109,12 +109,13 @@ impl Graph {
     /// Launches that are in the stream already are not affected.
     fn update(mut self, record: Record) -> Result<Self> {
         for (at, launch) in record.changes(&self.record) {
-            // SAFETY: the node is one of this kernel, in the graph that the executable was made from.
-            record
-                .describe(launch, |it| unsafe {
+            let status = record.describe(launch, |it| {
+                // SAFETY: the node is one of this kernel, in the source of the executable.
+                unsafe {
                     sys::cuGraphExecKernelNodeSetParams_v2(self.executable, self.nodes[at], it)
-                })
-                .to("change a graph")?;
+                }
+            });
+            status.to("change a graph")?;
         }
         self.record = record;
         Ok(self)
