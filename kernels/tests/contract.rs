@@ -14,9 +14,11 @@ fn extent(axes: &[Axis], array: usize) -> (usize, usize) {
     (start, 1 + moves.map(isize::unsigned_abs).sum::<usize>())
 }
 
+/// A left factor that is NaN is absent.
 fn by_definition(axes: &[Axis], at: [isize; 3], [lhs, rhs]: [&[f32]; 2], sum: &mut [f32]) {
     let Some((axis, rest)) = axes.split_first() else {
-        return sum[at[2] as usize] += lhs[at[0] as usize] * rhs[at[1] as usize];
+        let [lhs, rhs] = [lhs[at[0] as usize], rhs[at[1] as usize]];
+        return sum[at[2] as usize] += if lhs.is_nan() { 0.0 } else { lhs * rhs };
     };
     for step in 0..axis.extent as isize {
         by_definition(rest, [0, 1, 2].map(|it| at[it] + step * axis.strides[it]), [lhs, rhs], sum);
@@ -34,9 +36,13 @@ fn arrays(axes: &[Axis]) -> [Vec<f32>; 3] {
 /// The sum, through the public function, or through the entry of compiled code if it is fresh.
 fn run<T: Element + From<f32>>(axes: &[Axis], arrays: &[Vec<f32>; 3], is_fresh: bool) -> Vec<T> {
     let starts = [0, 1, 2].map(|array| extent(axes, array).0);
-    let mut arrays = arrays.each_ref().map(|it| it.iter().map(|&it| it.into()).collect::<Vec<T>>());
+    let present: Vec<_> = arrays[0].iter().map(|it| i8::from(!it.is_nan())).collect();
+    let present = present.contains(&0).then_some(&present[..]);
+    let value = |it: &f32| T::from(if it.is_nan() { 0.0 } else { *it });
+    let mut arrays = arrays.each_ref().map(|it| it.iter().map(value).collect::<Vec<_>>());
     if is_fresh {
-        let mut words = vec![8 * size_of::<T>(), 0, 1, 0];
+        let mut words =
+            vec![8 * size_of::<T>(), 0, 1, present.map_or(0, |it| it.as_ptr().expose_provenance())];
         for (array, start) in arrays.iter_mut().zip(starts) {
             words.extend([array.as_mut_ptr().expose_provenance(), array.len(), start]);
         }
@@ -48,7 +54,12 @@ fn run<T: Element + From<f32>>(axes: &[Axis], arrays: &[Vec<f32>; 3], is_fresh: 
         unsafe { serve(std::ptr::null_mut(), words.as_ptr(), words.len()) };
     } else {
         let [lhs, rhs, sum] = &mut arrays;
-        contract(axes, (lhs, starts[0]), (rhs, starts[1]), (sum, starts[2]));
+        let (lhs, rhs, sum) =
+            ((&lhs[..], starts[0]), (&rhs[..], starts[1]), (&mut sum[..], starts[2]));
+        match present {
+            Some(present) => contract_present(axes, lhs, rhs, sum, present),
+            None => contract(axes, lhs, rhs, sum),
+        }
     }
     std::mem::take(&mut arrays[2])
 }
@@ -71,6 +82,18 @@ fn check_on(axes: &[Axis], arrays: &[Vec<f32>; 3]) {
 
 fn check(axes: &[Axis]) {
     check_on(axes, &arrays(axes));
+}
+
+/// An infinity in either factor reaches its own sums and no others, and never through what is absent.
+fn check_infinities(axes: &[Axis], places: [usize; 2]) {
+    for (array, place) in places.into_iter().enumerate() {
+        let mut arrays = arrays(axes);
+        let at = place % arrays[array].len();
+        arrays[array][at] = f32::INFINITY;
+        check_on(axes, &arrays);
+        arrays[0].iter_mut().filter(|it| it.abs() < 2.0).for_each(|it| *it = f32::NAN);
+        check_on(axes, &arrays);
+    }
 }
 
 fn axis() -> impl Strategy<Value = Axis> {
@@ -199,13 +222,17 @@ proptest! {
     }
 
     #[test]
-    fn an_infinity_reaches_its_own_sums_and_no_others(axes in dense_axes(), at in any::<[usize; 2]>()) {
-        let mut arrays = arrays(&axes);
-        for (array, at) in arrays.iter_mut().zip(at) {
-            let at = at % array.len();
-            array[at] = f32::INFINITY;
-        }
-        check_on(&axes, &arrays);
+    fn an_infinity_in_a_convolution(shape in [1..3_usize, 1..9, 1..9, 1..6, 1..20, 1..4, 1..4], at: [usize; 2]) {
+        convolutions(shape).iter().for_each(|axes| check_infinities(axes, at));
+    }
+}
+
+proptest! {
+    #![proptest_config(config(300))]
+
+    #[test]
+    fn an_infinity_in_any_arrays(axes in prop_oneof![dense_axes(), prop::collection::vec(axis(), 0..5)], at: [usize; 2]) {
+        check_infinities(&axes, at);
     }
 }
 
@@ -222,22 +249,6 @@ fn the_bits_do_not_depend_on_the_threads() {
         let arrays = arrays(&axes).map(|array| array.iter().map(|it| it.exp() - 4.0).collect());
         let sums = pools.each_ref().map(|pool| pool.install(|| run::<f32>(&axes, &arrays, false)));
         assert!(sums.iter().all(|sum| *sum == sums[0]), "{axes:?}");
-    }
-}
-
-#[test]
-fn what_is_not_present_never_meets_an_infinity() {
-    for at in 0..90 {
-        let (mut rhs, mut lhs, mut present, mut sum) = ([1.0; 90], [2.0; 90], [1; 90], [0.0_f32]);
-        (rhs[at], lhs[at], present[at]) = (f32::INFINITY, 0.0, 0);
-        contract_present(
-            &[Axis::new(90, [1, 1, 0])],
-            (&lhs, 0),
-            (&rhs, 0),
-            (&mut sum, 0),
-            &present,
-        );
-        assert_eq!(sum, [178.0]);
     }
 }
 

@@ -1,7 +1,7 @@
 //! Loops that take one element of the sum at a time, for contractions that reuse too little for tiles.
 
 use super::Arrays;
-use super::nest::{LHS, Nest, RHS};
+use super::nest::{LHS, RHS};
 use super::plan::{Method, Plan};
 use crate::vector::{Vector, first};
 use std::ops::Range;
@@ -75,45 +75,5 @@ unsafe fn dot<V: Vector>(lhs: *const V::Float, rhs: *const V::Float, length: usi
             at += V::LANES;
         }
         sum.sum()
-    }
-}
-
-/// Whether an array is finite wherever a nest reads it.
-///
-/// # Safety
-///
-/// The processor must have `V`, and each of those positions must be valid.
-pub(super) unsafe fn is_finite<V: Vector>(
-    nest: &Nest,
-    array: usize,
-    start: *const V::Float,
-) -> bool {
-    let (own, zero) = (nest.within(array), V::Float::default());
-    // SAFETY: the caller's promise; the mask keeps to the run.
-    unsafe {
-        V::compiled(
-            #[inline(always)]
-            || {
-                // Only a finite number times 0 is 0.
-                let (mut sums, mut rest) = ([V::zero(); 4], zero);
-                for (at, run) in own.runs(0..own.size()) {
-                    let (start, stride, mut at) = (start.offset(at[array]), run.strides[array], 0);
-                    while stride == 1 && at + 4 * V::LANES <= run.extent {
-                        for sum in &mut sums {
-                            *sum = V::load(start.add(at)).mul_add(V::zero(), *sum);
-                            at += V::LANES;
-                        }
-                    }
-                    while stride == 1 && at < run.extent {
-                        let lanes = first(V::LANES.min(run.extent - at));
-                        sums[0] = V::load_some(start.add(at), lanes).mul_add(V::zero(), sums[0]);
-                        at += V::LANES;
-                    }
-                    (at..run.extent)
-                        .for_each(|at| rest += *start.offset(at as isize * stride) * zero);
-                }
-                sums[0].add(sums[1]).add(sums[2].add(sums[3])).sum() + rest == zero
-            },
-        )
     }
 }

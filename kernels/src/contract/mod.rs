@@ -1,5 +1,6 @@
 //! Contractions over any axes.
 
+mod absent;
 mod blocks;
 mod copy;
 mod elements;
@@ -17,9 +18,9 @@ pub use spread::spread;
 
 use crate::vector::Vector;
 use crate::{Element, parallel};
-use nest::{LHS, Nest, Positions, RHS, SUM};
+use nest::{LHS, Positions, RHS, SUM};
 use plan::{Method, Plan};
-use route::{Detour, Routes};
+use route::{Detour, Route, Routes};
 use std::cell::Cell;
 use std::thread::LocalKey;
 
@@ -92,24 +93,29 @@ impl<'a, T: Element> Job<'a, T> {
         if self.axes.iter().any(|axis| axis.extent == 0) {
             return self.clear();
         }
-        // SAFETY: the caller's promise.
-        with_kept(&ROUTES, |routes| unsafe { self.run_with::<V>(routes) });
+        with_kept(&ROUTES, |routes| {
+            let route = routes.get(self.axes, V::LANES);
+            let fits = |array: usize| {
+                let [low, high] = route.reach[array].map(|it| self.start[array].saturating_add(it));
+                low >= 0 && high.cast_unsigned() < self.lengths[array]
+            };
+            assert!((0..3).all(fits), "a contraction reaches out of bounds");
+            // SAFETY: the caller's promise, and every position is in bounds.
+            unsafe {
+                let plain = || self.take::<V>(route);
+                match self.present {
+                    Some(present) => self.run_present::<V>(present, &route.witnesses, &plain),
+                    None => plain(),
+                }
+            }
+        });
     }
 
-    unsafe fn run_with<V: Vector<Float = T>>(&self, routes: &mut Routes) {
+    /// Adds all the products. Each position must be valid.
+    unsafe fn take<V: Vector<Float = T>>(&self, route: &Route) {
         thread_local!(static TEMPORARY: Cell<Vec<Line>> = const { Cell::new(Vec::new()) });
-        let route = routes.get(self.axes, V::LANES);
-        let fits = |array: usize| {
-            let [low, high] = route.reach[array].map(|it| self.start[array].saturating_add(it));
-            low >= 0 && high.cast_unsigned() < self.lengths[array]
-        };
-        assert!((0..3).all(fits), "a contraction reaches out of bounds");
-
-        // SAFETY: every position is in bounds. A detour's plan stays within its length.
+        // SAFETY: the caller's promise. A detour's plans stay within its length, and the first fills it.
         unsafe {
-            if self.present.is_some_and(|present| self.leaves_out::<V>(present)) {
-                return;
-            }
             let Some(Detour { length, onward }) = &route.detour else {
                 return self.follow::<V>(&route.plan);
             };
@@ -153,28 +159,6 @@ impl<'a, T: Element> Job<'a, T> {
                 }
             }
         });
-    }
-
-    /// If the right factor is not finite, adds just the products that are present, and says so. Each
-    /// position must be valid.
-    #[inline(never)]
-    unsafe fn leaves_out<V: Vector<Float = T>>(&self, present: &[i8]) -> bool {
-        let nest: Nest = self.axes.iter().copied().collect();
-        let arrays = Arrays { starts: self.arrays, adds: true }.moved(self.start);
-        // SAFETY: the caller's promise, and a fresh sum is cleared before it is read.
-        unsafe {
-            if elements::is_finite::<V>(&nest, RHS, arrays.starts[RHS]) {
-                return false;
-            }
-            self.clear();
-            for at in nest.passes(0..nest.size()) {
-                if present[(self.start[LHS] + at[LHS]) as usize] != 0 {
-                    let [lhs, rhs, sum] = arrays.at(at);
-                    *sum += *lhs * *rhs;
-                }
-            }
-        }
-        true
     }
 
     /// Fills a fresh sum with zeros.

@@ -1,6 +1,7 @@
 //! All that follows from the axes of a contraction alone: its plan, and whether that goes through a temporary
 //! sum. A thread keeps its latest routes, as finding one takes longer than a small product.
 
+use super::absent::Witnesses;
 use super::nest::{Axis, LHS, MAX_AXES, Nest, RHS, SUM};
 use super::plan::{Method, PARALLEL, Plan};
 
@@ -12,6 +13,7 @@ pub(super) struct Route {
     pub reach: [[isize; 2]; 3],
     pub plan: Plan,
     pub detour: Option<Detour>,
+    pub witnesses: Witnesses,
 }
 
 /// A temporary array, which the plan has in the place of the sum.
@@ -76,6 +78,7 @@ impl Route {
             reach,
             plan: detour.as_ref().map_or(direct, |it| it.0),
             detour: detour.map(|it| it.1),
+            witnesses: Witnesses::of(&nest, lanes),
         }
     }
 }
