@@ -95,3 +95,37 @@ fn a_trait_cannot_hide_a_method() {
         "{found:?}"
     );
 }
+
+#[test]
+fn the_names_of_the_training_kit_cannot_be_hidden() {
+    let own = "\nmod own { pub fn zip_floats<Z, F: FnMut(Z)>(_: Z, _: F) {} pub trait Floats<T> {} impl<T, M> Floats<T> for M {} } use own::*;";
+    for (program, message) in [
+        (
+            "pub fn f() { let _ = grad!(|x: f64| { let mut y = x; zip_floats((&mut y,), |(y,)| *y = x * x); y }); }",
+            "mismatched types",
+        ),
+        (
+            "#[dxir::differentiable] pub fn f(y: &mut f64) { zip_floats((y,), |(y,)| *y = 0.0) }",
+            "mismatched types",
+        ),
+        (
+            "#[dxir::differentiable] pub fn f<T: dxir::Float, M: Floats<T>>(_: &M, x: T) -> T { x } pub fn g() { let _ = grad!(|x: f64| f(&x, x)); }",
+            "cannot differentiate `f`, which has a bound other than",
+        ),
+    ] {
+        let found = errors(&format!("{own}\n{program}"));
+        assert!(
+            matches!(&found[..], [(3, text), ..] if text.starts_with(message)),
+            "{program}: {found:?}"
+        );
+    }
+}
+
+#[test]
+fn the_floats_of_a_zip_have_one_type() {
+    let found = errors("\npub fn f(pair: &mut (X, f64)) { dxir::zip_floats((pair,), |_| {}) }");
+    assert!(
+        matches!(&found[..], [(2, text)] if text.contains("is not known to hold only floats")),
+        "{found:?}"
+    );
+}

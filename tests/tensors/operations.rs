@@ -26,9 +26,13 @@ fn arithmetic_broadcasts_by_name() {
         |x: &Cube| {
             let flipped = x.sum_axis(Row).transpose((Column, Batch));
             let mut y = 2.0 - x * &flipped;
-            y /= x.map(f64::exp) + 1.0;
+            y /= x.map(|x| x.exp()) + 1.0;
             let mask = Tensor::from_fn((Row,), [x.len_of(Row)], |[j]| j % 2 == 0);
-            (y, x.select(&mask, -&flipped), x.zip_map(&flipped, f64::atan2).select(&mask, 0.5))
+            (
+                y,
+                x.select(&mask, -&flipped),
+                x.zip_map(&flipped, |y, x| y.atan2(x)).select(&mask, 0.5),
+            )
         },
         |x| {
             let total = |i, k| sum(x.shape()[1], |j| x[[i, j, k]]);
@@ -193,8 +197,12 @@ fn convolution_and_pooling() {
         sample(Default::default(), [3, 2, 3, 2], 5.0);
     check!(
         [[2, 2, 5, 7], [1, 2, 1, 1], [0, 2, 3, 3], [1, 2, 0, 4]],
-        |x: &Tensor<f64, (Batch, Channel, Row, Column)>| {
-            ((x * x).conv2d(&(&kernel * x.sum()), 2, 1), x.max_pool2d(2, 2), x.mean_pool2d(3, 1))
+        |x: &Tensor<f64, (Batch, Channel, Row, Column)>, float| {
+            (
+                (x * x).conv2d(&(kernel.map(float) * x.sum()), 2, 1),
+                x.max_pool2d(2, 2),
+                x.mean_pool2d(3, 1),
+            )
         },
         |x| {
             let ([b, _, r, c], total) = (x.shape(), x.to_vec().iter().sum::<f64>());

@@ -66,13 +66,19 @@ fn message(call: impl FnOnce()) -> String {
 fn every_float_is_visited_once_and_shapes_must_agree() {
     let compiled = compile!(|a: &mut Whole, b: &Whole, c: &mut Whole| mix(a, b, c));
     for run in [&compiled as &dyn Fn(&mut Whole, &Whole, &mut Whole), &mix] {
-        let [mut a, b, mut c] = [1.0, 2.0, 3.0].map(whole);
-        let [old_a, old_b, old_c] = [&a, &b, &c].map(Flat::to_flat);
-        run(&mut a, &b, &mut c);
-        let places = 0..old_a.len();
-        assert_eq!(a.to_flat(), Vec::from_iter(places.clone().map(|at| old_c[at] - old_b[at])));
-        assert_eq!(c.to_flat(), Vec::from_iter(places.map(|at| old_a[at] + at as f64)));
-        assert_eq!(scrambled(&a, 0.0), whole(0.0));
+        // Parts of several sizes, of one size, and none.
+        for kept in [[0, 1, 2].as_slice(), &[2, 2], &[]] {
+            let [mut a, b, mut c] = [1.0, 2.0, 3.0].map(whole).map(|it| Whole {
+                parts: kept.iter().map(|&at| it.parts[at].clone()).collect(),
+                ..it
+            });
+            let [old_a, old_b, old_c] = [&a, &b, &c].map(Flat::to_flat);
+            run(&mut a, &b, &mut c);
+            let places = 0..old_a.len();
+            assert_eq!(a.to_flat(), Vec::from_iter(places.clone().map(|at| old_c[at] - old_b[at])));
+            assert_eq!(c.to_flat(), Vec::from_iter(places.map(|at| old_a[at] + at as f64)));
+            assert_eq!(scrambled(&a, 0.0), scrambled(&b, 0.0));
+        }
 
         let changes: [(fn(&mut Whole), _); 6] = [
             (|it| it.tensor = sample((Input, Hidden), [7, 3], 0.0), "tensor"),
@@ -95,6 +101,36 @@ fn every_float_is_visited_once_and_shapes_must_agree() {
             }
         }
     }
+}
+
+#[differentiable]
+fn clip<T: Float, M: Floats<T>>(slopes: &mut M, limit: T) {
+    let mut squares = T::of(0.0);
+    zip_floats((&*slopes,), |(slope,)| squares += *slope * *slope);
+    let scale = (limit / squares.sqrt()).min(T::of(1.0));
+    zip_floats((slopes,), |(slope,)| *slope = *slope * scale);
+}
+
+#[test]
+fn slices_locals_and_captures() {
+    let mut slopes = [1.0_f32, 6.0, 8.0];
+    compile!(|slopes: &mut [f32]| {
+        let (head, tail) = slopes.split_at_mut(2);
+        zip_floats((&mut head[1..], &*tail), |(a, b)| *a -= b);
+    })(&mut slopes);
+    assert_eq!(slopes, [1.0, -2.0, 8.0]);
+
+    let mut pair = [6.0_f32, 8.0];
+    compile!(|pair: &mut [f32; 2]| clip(pair, 5.0))(&mut pair);
+    assert_eq!(pair, [3.0, 4.0]);
+
+    let weights = (2.0, [3.0, 4.0]);
+    let slope = grad!(|x: f64| {
+        let mut local = (x, [x * x, 1.0]);
+        zip_floats((&mut local, &weights), |(own, weight)| *own *= weight);
+        local.0 + local.1[0] + local.1[1]
+    });
+    assert_eq!(slope(5.0), 32.0);
 }
 
 #[test]
