@@ -52,10 +52,13 @@ def transform(net: Weights, sequences: Array) -> Array:
     x = sequences.reshape(-1, width)
     normal = norm("first_norm", x)
     queries, keys, values = (
-        dense(net, f"attention.{name}", normal).reshape(items, length, 4, -1)
+        dense(net, f"attention.{name}", normal).reshape(items, length, 4, -1).swapaxes(1, 2)
         for name in ["query", "key", "value"]
     )
-    mixed = jax.nn.dot_product_attention(queries, keys, values, is_causal=True)
+    # On the CPU, this is faster than `jax.nn.dot_product_attention`.
+    scores = (queries * queries.shape[-1] ** -0.5) @ keys.swapaxes(2, 3)
+    weights = jax.nn.softmax(jnp.where(jnp.tri(length, dtype=bool), scores, -jnp.inf))
+    mixed = (weights @ values).swapaxes(1, 2)
     x += dense(net, "attention.output", mixed.reshape(x.shape))
     x += dense(net, "down", jax.nn.relu(dense(net, "up", norm("second_norm", x))))
     return x.reshape(sequences.shape)

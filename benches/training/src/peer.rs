@@ -42,6 +42,9 @@ impl Peer {
                 python
             }
         };
+        // Otherwise glibc gives each freed tensor back to the system, which slows a step up to fourfold.
+        command.env("MALLOC_MMAP_THRESHOLD_", (32 << 20).to_string());
+        command.env("MALLOC_TRIM_THRESHOLD_", (1 << 30).to_string());
         command.arg(case).arg(folder).stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut child = command.spawn().map_err(|error| format!("cannot start {name}: {error}"))?;
         let replies = BufReader::new(child.stdout.take().expect("it is piped"));
