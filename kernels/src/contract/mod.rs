@@ -4,6 +4,7 @@ mod absent;
 mod blocks;
 mod copy;
 mod elements;
+mod library;
 mod nest;
 mod plan;
 mod route;
@@ -154,6 +155,7 @@ impl<'a, T: Element> Job<'a, T> {
                     blocks::multiply::<V>(plan, [rhs, sum], arrays, &share)
                 }
                 Method::Copy { pitch, sum } => blocks::copy::<V>(plan, pitch, sum, arrays, &share),
+                Method::Library => library::multiply(plan, arrays, &share),
                 Method::Scalars | Method::Dots => {
                     elements::multiply::<V>(plan, arrays, share.outer)
                 }

@@ -21,6 +21,8 @@ pub(super) enum Method {
     Dots,
     /// Tiles of a matrix product, with the grains of the right factor and of the sum.
     Tiles { rhs: Grain, sum: Grain },
+    /// The product of `faer`, on one axis of each kind.
+    Library,
     /// No product: the right factor, whose columns are neighbours and whose rows lie `pitch` apart, is copied
     /// to the sum, which has this grain.
     Copy { pitch: usize, sum: Grain },

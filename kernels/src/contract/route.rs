@@ -2,6 +2,7 @@
 //! sum. A thread keeps its latest routes, as finding one takes longer than a small product.
 
 use super::absent::Witnesses;
+use super::library;
 use super::nest::{Axis, LHS, MAX_AXES, Nest, RHS, SUM};
 use super::plan::{Method, PARALLEL, Plan};
 
@@ -69,8 +70,10 @@ impl Route {
         let reach = [LHS, RHS, SUM].map(|array| nest.reach(array));
         let is_sane = |offset: &isize| offset.unsigned_abs() < isize::MAX as usize / 4;
         assert!(reach.as_flattened().iter().all(is_sane), "a contraction reaches out of bounds");
-        let direct = Plan::best(&nest, lanes);
-        let detour = in_parts(&direct, lanes).or_else(|| interleaved(&nest, &direct, lanes));
+        let library = cfg!(unoptimized).then(|| library::plan(&nest)).flatten();
+        let direct = library.unwrap_or_else(|| Plan::best(&nest, lanes));
+        let detour = || in_parts(&direct, lanes).or_else(|| interleaved(&nest, &direct, lanes));
+        let detour = library.is_none().then(detour).flatten();
         Self {
             axes: std::array::from_fn(|at| axes.get(at).copied().unwrap_or_default()),
             count: axes.len(),
