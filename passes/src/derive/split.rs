@@ -3,14 +3,14 @@
 //! Values at the top level of the function are simply there. The body of a loop or a branch is
 //! *replayed* before it is transposed. What a replay cannot compute is saved, one scalar at a time:
 //! carried scalars, and elements read from an array that has been overwritten since. So a sum saves
-//! nothing, and an array is saved whole only for a kernel that reads it, or if a pass reads it
+//! nothing, and an array is saved whole only for a kernel that reads or makes it, or if a pass reads it
 //! [over and over](is_reread).
 //!
 //! An inner loop that can itself be replayed fills its tapes during that replay. A nest then holds
 //! the tapes of one pass at each level, not of all passes.
 
 use dxir_dialects::analysis::slice;
-use dxir_dialects::{Block, Kind, Loop, Op, Value};
+use dxir_dialects::{Block, Contraction, Kind, Loop, Op, Value};
 use std::collections::{HashMap, HashSet};
 
 pub(super) struct Plan {
@@ -102,6 +102,8 @@ impl Plan {
             None => array.block() == self.root || is_only_read() && is_reread(array),
             _ if array.is_fresh() => true,
             Some(_) if array.block() == self.root => is_only_read(),
+            // To save a new product costs less than it did to make, and leaves its readers free of tapes.
+            Some(op) if is_new_product(op) && is_only_read() => true,
             Some(op) => self.is_replayable(op) && (array.block() == block || is_only_read()),
         }
     }
@@ -164,6 +166,10 @@ fn is_reread(array: Value) -> bool {
     let mut reads =
         array.uses().into_iter().map(|at| at.op).filter(|op| op.kind() == Kind::Extract);
     reads.any(|read| depth(read) > 1 && is_factor(read) && !gathers(read))
+}
+
+fn is_new_product(op: Op) -> bool {
+    op.kind() == Kind::Contract && op.operand(Contraction::SUM).is_fresh()
 }
 
 fn touches_tangents(op: Op) -> bool {
