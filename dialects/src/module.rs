@@ -89,15 +89,15 @@ impl Module {
         text
     }
 
-    /// Translates a module in the `llvm` dialect, and gives the `LLVMModuleRef`, which the caller
-    /// then owns.
+    /// Translates `op`, which is this module or one inside it, from the `llvm` dialect. Gives the
+    /// `LLVMModuleRef`, which the caller then owns.
     ///
     /// # Safety
     ///
     /// `llvm_context` must be a live `LLVMContextRef`.
-    pub unsafe fn translate(&self, llvm_context: *mut c_void) -> Result<*mut c_void> {
+    pub unsafe fn translate(&self, op: Op, llvm_context: *mut c_void) -> Result<*mut c_void> {
         utility::register_all_llvm_translations(&self.context);
-        let module = ffi!(mlirTranslateModuleToLLVMIR(self.op.0, llvm_context.cast()));
+        let module = ffi!(mlirTranslateModuleToLLVMIR(op.0, llvm_context.cast()));
         if module.is_null() { Err(self.first_error()) } else { Ok(module.cast()) }
     }
 }

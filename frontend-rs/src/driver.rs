@@ -1,6 +1,6 @@
 //! Runs the compiler on one call site.
 
-use crate::expand::{Check, Code, Derived, Passing, Product};
+use crate::expand::{Check, Code, Derived, Kernels, Passing, Product};
 use crate::infer::Types;
 use crate::interface::{Home, Interface, Root};
 use crate::layout::{self, Step};
@@ -8,7 +8,7 @@ use crate::model::{Function, Ty};
 use crate::refusal::{Reason, Result};
 use crate::request::Request;
 use crate::{dump::Dump, emit};
-use dxir_dialects::{Error, Module, Position};
+use dxir_dialects::{Error, Func, Module, Position};
 use dxir_lowering::{native, rust};
 use proc_macro2::Span;
 
@@ -23,6 +23,9 @@ pub fn derive(
         dxir_passes::register();
         dxir_lowering::register();
     });
+    if request.is_on_gpu() {
+        interface.check_for_gpu(function)?;
+    }
     let module = Module::new();
     let emit::Emitted { func, spans, warnings } =
         emit::module(&module, request, function, types, interface)?;
@@ -57,7 +60,50 @@ pub fn derive(
     if is_debugging {
         module.run(dxir_passes::CHECK_FINITE).map_err(failed)?;
     }
-    module.run(dxir_passes::CHECKPOINT).map_err(failed)?;
+    let (passing, native, kernels) = if request.is_on_gpu() {
+        if let Some((op, what)) = native::unsupported_on_gpu(module.op()) {
+            let instead = "compute it outside the closure, or leave out `target = gpu`";
+            return Err(Reason::NotOnGpu(what, instead).at(span_at(op.loc().position())));
+        }
+        let passing = crate::columns::bind(func, interface);
+        dump.write("gpu.mlir", || Ok(module.text_with_locations()))?;
+        let (native, native::Kernels { ptx, names, may_fail }) =
+            native::compile_for_gpu(&module).map_err(failed)?;
+        dump.write("ptx", || Ok(ptx.clone()))?;
+        (passing, native, Some(Kernels { ptx, names, may_fail }))
+    } else {
+        module.run(dxir_passes::CHECKPOINT).map_err(failed)?;
+        let passing = describe_for_cpu(&module, func, interface)?;
+        (passing, native::compile(&module).map_err(failed)?, None)
+    };
+    let native::Native { assembly, symbol, sites, needs_frame, needs_kernels, needs_threads } =
+        native;
+    let check = |site: native::Site| Check {
+        message: site.message,
+        details: site.details,
+        span: span_at(site.position),
+        is_late: site.is_late,
+    };
+    let (checks, callbacks) = (sites.into_iter().map(check).collect(), types.callbacks.clone());
+    let code = Code {
+        assembly,
+        symbol,
+        needs_frame,
+        needs_kernels,
+        needs_threads,
+        checks,
+        callbacks,
+        kernels,
+    };
+    Ok(Derived { product: Product::Code(code), passing, warnings })
+}
+
+/// Tells the lowering for the CPU how results get out and which level is wanted.
+fn describe_for_cpu(
+    module: &Module,
+    func: Func,
+    interface: &mut Interface,
+) -> Result<Vec<Passing>> {
     let passing = crate::passing::choose(func, interface);
     let homes = interface.results().into_iter().map(|(_, home)| home);
     let asked = homes.zip(0..).filter(|(home, _)| matches!(home, Home::Vec | Home::Staging));
@@ -69,19 +115,7 @@ pub fn derive(
         let level = level.ok_or_else(|| Reason::BuildCpu(name).at(Span::call_site()))?;
         func.0.set_attr(native::ONLY_LEVEL, module.builder().string_attr(level.name()));
     }
-
-    let native::Native { assembly, symbol, sites, needs_frame, needs_kernels, needs_threads } =
-        native::compile(&module).map_err(failed)?;
-    let check = |site: native::Site| Check {
-        message: site.message,
-        details: site.details,
-        span: span_at(site.position),
-        is_late: site.is_late,
-    };
-    let (checks, callbacks) = (sites.into_iter().map(check).collect(), types.callbacks.clone());
-    let code =
-        Code { assembly, symbol, needs_frame, needs_kernels, needs_threads, checks, callbacks };
-    Ok(Derived { product: Product::Code(code), passing, warnings })
+    Ok(passing)
 }
 
 /// The readable derivative takes and gives the slots of each value.

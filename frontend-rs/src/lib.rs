@@ -9,8 +9,11 @@
 )]
 
 mod claims;
+#[cfg(feature = "compiler")]
+mod columns;
 mod consts;
 mod depth;
+mod device;
 #[cfg(feature = "compiler")]
 mod driver;
 #[cfg(feature = "compiler")]

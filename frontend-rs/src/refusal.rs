@@ -34,8 +34,8 @@ pub enum Reason {
     Untyped,
     #[error(
         "unsupported option `{0}`\n\
-         help: every macro takes `coarsen = false`, a derivative `wrt = [a, b]`, and `jacobian!` \
-         `mode = forward` or `mode = reverse`, each once"
+         help: every macro takes `coarsen = false` and `target = gpu`, a derivative `wrt = [a, b]`, \
+         and `jacobian!` `mode = forward` or `mode = reverse`, each once"
     )]
     Option(String),
     #[error(
@@ -48,6 +48,13 @@ pub enum Reason {
          help: use `value_and_grad!` here"
     )]
     NestedBuffers,
+    #[error(
+        "a macro inside a closure runs wherever that closure does\n\
+         help: give `target = gpu` to the outermost macro"
+    )]
+    NestedTarget,
+    #[error("{0} cannot run on the GPU\nhelp: {1}")]
+    NotOnGpu(&'static str, &'static str),
     #[error(
         "`{0}!` would repeat this call of plain Rust, which must run once\n\
          help: make the call outside the closure, and capture its result"

@@ -33,6 +33,9 @@ pub fn derive(request: &Request, function: &Function, types: &Types) -> Result<V
         }
         even => even?,
     };
+    if request.is_on_gpu() {
+        return Ok(vec![if even.may_give_up() { version(Layout::Ragged, false)? } else { even }]);
+    }
     let (widths, may_give_up) = (even.widths(), even.may_give_up());
     if widths.is_empty() && !may_give_up {
         return Ok(vec![even]);

@@ -2,6 +2,7 @@
 
 mod cpu;
 mod elementary;
+mod gpu;
 mod linalg;
 pub mod native;
 mod rounding;
@@ -19,5 +20,7 @@ pub fn register() {
         linalg::PASSES.iter().for_each(dxir_dialects::Pass::register);
         cpu::PASSES.iter().for_each(dxir_dialects::Pass::register);
         cpu::PIPELINE.register();
+        gpu::PASSES.iter().for_each(dxir_dialects::Pass::register);
+        gpu::PIPELINES.iter().for_each(dxir_dialects::Pipeline::register);
     });
 }

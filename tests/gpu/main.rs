@@ -1,5 +1,6 @@
 //! `target = gpu`, against the mock driver, or with `DXIR_TEST_CARD=1` on a card.
 
+mod compiled;
 mod launcher;
 mod machines;
 mod values;

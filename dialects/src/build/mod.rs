@@ -6,6 +6,7 @@ mod attrs;
 mod buffers;
 mod clone;
 mod control;
+mod gpu;
 mod linear;
 mod structured;
 mod vectors;

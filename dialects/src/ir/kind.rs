@@ -104,6 +104,13 @@ kinds! {
     LlvmExtract = "llvm.extractvalue", LlvmInsert = "llvm.insertvalue", LlvmZero = "llvm.mlir.zero",
     LlvmExpect = "llvm.intr.expect", LlvmToInt = "llvm.ptrtoint", LlvmToPointer = "llvm.inttoptr",
     UnrealizedCast = "builtin.unrealized_conversion_cast",
+
+    Launch = "gpu.launch", LaunchEnd = "gpu.terminator", GpuModule = "gpu.module",
+    GpuFunc = "gpu.func", GpuReturn = "gpu.return", Barrier = "gpu.barrier",
+    ThreadId = "gpu.thread_id", BlockId = "gpu.block_id", GridDim = "gpu.grid_dim",
+    WarpShuffle = "nvvm.shfl.sync", WarpBarrier = "nvvm.bar.warp.sync", Exit = "nvvm.exit",
+    Global = "memref.global",
+    LlvmAtomic = "llvm.atomicrmw", LlvmCompareSwap = "llvm.cmpxchg",
 }
 
 impl Kind {

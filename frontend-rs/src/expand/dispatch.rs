@@ -38,7 +38,7 @@ pub fn uneven() -> TokenStream {
     ours!(::core::unreachable!())
 }
 
-fn native(site: Site, code: &Code, arguments: &[Argument]) -> TokenStream {
+pub fn native(site: Site, code: &Code, arguments: &[Argument]) -> TokenStream {
     let module = site.module();
     let (Code { assembly, symbol, .. }, types) =
         (code, arguments.iter().map(|argument| &argument.ty));
@@ -79,14 +79,7 @@ fn call(
     if !code.needs_frame {
         return ours! { let frame = ::core::ptr::null_mut(); #call; };
     }
-    let panics =
-        code.checks.iter().zip(0u32..).map(|(Check { message, details, span, .. }, at)| {
-            let details = ours!(&failure.details[..#details]);
-            // With the user's own span, the panic has the user's line.
-            let panic = quote_spanned!(*span=> ::dxir::__private::fail(#message, #details));
-            let action = give_up.filter(|_| message == UNEVEN).unwrap_or(&panic);
-            ours!(#at => #action,)
-        });
+    let panics = panics(code, give_up);
     let mut run = ours!(::dxir::__private::Frame::run(|frame| #call));
     if !code.callbacks.is_empty() {
         let dispatcher = callbacks::dispatcher(site, &code.callbacks);
@@ -101,7 +94,20 @@ fn call(
     if let ::core::result::Result::Err(failure) = #run {
     #spoil
     #spoil_inputs
-                match failure.site { #(#panics)* _ => ::core::unreachable!() }
+                #panics
             }
         }
+}
+
+/// What follows a `failure`: the panic of its check, or `give_up` if the rows were uneven.
+pub fn panics(code: &Code, give_up: Option<&TokenStream>) -> TokenStream {
+    let panics =
+        code.checks.iter().zip(0u32..).map(|(Check { message, details, span, .. }, at)| {
+            let details = ours!(&failure.details[..#details]);
+            // With the user's own span, the panic has the user's line.
+            let panic = quote_spanned!(*span=> ::dxir::__private::fail(#message, #details));
+            let action = give_up.filter(|_| message == UNEVEN).unwrap_or(&panic);
+            ours!(#at => #action,)
+        });
+    ours!(match failure.site { #(#panics)* _ => ::core::unreachable!() })
 }

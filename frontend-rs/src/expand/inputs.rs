@@ -19,6 +19,8 @@ pub enum Passing {
     Unread,
     /// As a slice that the code overwrites with its new value.
     InPlace,
+    /// Not at all, since it is a part of a value on the GPU, which the code asks the runtime for.
+    Device,
 }
 
 /// The statements that define `input0` and the rest, and the arguments that pass them. They run
@@ -34,8 +36,9 @@ pub fn bind(
         .map(Root::Param)
         .chain((0..function.captures.len()).map(Root::Capture));
     let mut by_root: IndexMap<_, Vec<_>> = roots.map(|root| (root, Vec::new())).collect();
-    let (written, read): (Vec<_>, Vec<_>) =
-        (0..inputs.len()).partition(|&at| passing[at] == Passing::InPlace);
+    let (written, read): (Vec<_>, Vec<_>) = (0..inputs.len())
+        .filter(|&at| passing[at] != Passing::Device)
+        .partition(|&at| passing[at] == Passing::InPlace);
     read.into_iter().for_each(|at| by_root[&inputs[at].root].push(at));
     // These come first, and as pointers, since the rest of their parameters stays borrowed.
     let written = written.into_iter().map(|at| {
@@ -84,6 +87,7 @@ pub fn bind(
         inputs
             .iter()
             .enumerate()
+            .filter(|&(at, _)| passing[at] != Passing::Device)
             .flat_map(|(at, input)| arguments(at, input, passing[at]))
             .collect(),
     )

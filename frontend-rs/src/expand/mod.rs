@@ -18,6 +18,7 @@
 mod assumptions;
 mod callbacks;
 mod dispatch;
+mod gpu;
 mod inputs;
 mod outputs;
 mod stub;
@@ -69,6 +70,14 @@ pub struct Code {
     pub needs_threads: bool,
     pub checks: Vec<Check>,
     pub callbacks: Vec<Callback>,
+    /// With `target = gpu`, what the code launches.
+    pub kernels: Option<Kernels>,
+}
+
+pub struct Kernels {
+    pub ptx: String,
+    pub names: Vec<String>,
+    pub may_fail: bool,
 }
 
 /// Something that the code tests, and that panics if it fails.
@@ -120,6 +129,10 @@ pub fn derivative(
         let ((bind, _), text) =
             (inputs::bind(site, function, &derived.passing, &uneven()), source(versions));
         ours! { let _ = |#params| { #checked #bind }; #text }
+    } else if let Product::Code(code @ Code { kernels: Some(kernels), .. }) = &derived.product {
+        let (native, body) = gpu::body(site, function, code, kernels, &derived.passing);
+        let (capture, params) = (&request.closure.capture, gpu::parameters(site));
+        ours! { #native #capture |#params| { #checked #body } }
     } else {
         let (natives, body) = dispatch(&request.library, function, versions);
         let capture = &request.closure.capture;

@@ -19,6 +19,7 @@ pub fn refused(request: &Request, refusal: &Refusal) -> TokenStream {
     let identities = identities(&request.chain, request.wants_source);
     let is_lenient = std::env::var_os("DXIR_STRICT").is_some_and(|strict| strict == "0");
     let report = match refusal.reason {
+        _ if request.is_on_gpu() => None,
         Reason::Call(_) | Reason::Slopeless(_) | Reason::Dump { .. } => None,
         _ if is_lenient => Some(warning(&message, refusal.span)),
         // Mostly rustc has a type error of its own to give here, and then it does not evaluate this.

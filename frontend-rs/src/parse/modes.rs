@@ -15,6 +15,9 @@ impl Parser<'_> {
             return Err(Reason::NestedBuffers.at(span));
         }
         let (modes, function) = peel(kind, Some(&syntax.path), syntax.tokens.clone())?;
+        if modes.iter().any(|mode| mode.is_on_gpu) {
+            return Err(Reason::NestedTarget.at(span));
+        }
         refuse::attributes(|search| search.visit_expr(&function))?;
         let (params, types) = self.parameters_of(bare(&function))?;
         if params.iter().any(Param::is_output) {

@@ -47,6 +47,11 @@ impl Request {
         Ok(Self { chain, wants_source, closure, types, tokens, library })
     }
 
+    /// Whether it is compiled for the GPU. The readable derivative is the same for every target.
+    pub fn is_on_gpu(&self) -> bool {
+        self.chain.is_on_gpu() && !self.wants_source
+    }
+
     /// The outermost macro.
     pub fn kind(&self) -> Macro {
         self.chain.outermost().kind

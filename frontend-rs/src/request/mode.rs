@@ -80,6 +80,8 @@ pub struct Mode {
     pub direction: Option<Direction>,
     /// False after `coarsen = false`, which holds for the whole call site.
     pub coarsens: bool,
+    /// True after `target = gpu`, which also does.
+    pub is_on_gpu: bool,
     /// The parameters of the function that it is given.
     pub params: Vec<Param>,
     /// The differentiated ones, in the order of their gradients.
@@ -95,8 +97,17 @@ impl Mode {
         options: &[(Ident, Expr)],
     ) -> Result<Self> {
         let (params, wrt) = (Vec::new(), Vec::new());
-        let mut mode =
-            Self { kind, path, span, direction: None, coarsens: true, params, wrt, listed: None };
+        let mut mode = Self {
+            kind,
+            path,
+            span,
+            direction: None,
+            coarsens: true,
+            is_on_gpu: false,
+            params,
+            wrt,
+            listed: None,
+        };
         for (position, (name, value)) in options.iter().enumerate() {
             let is_new = options[..position].iter().all(|(earlier, _)| earlier != name);
             let says = |word| matches!(bare(value), Expr::Path(path) if path.path.is_ident(word));
@@ -109,6 +120,9 @@ impl Mode {
                 }
                 ("mode", _) if is_new && kind == Macro::Jacobian && says("reverse") => {
                     mode.direction = Some(Direction::Reverse);
+                }
+                ("target", _) if is_new && (says("gpu") || says("cpu")) => {
+                    mode.is_on_gpu = says("gpu")
                 }
                 ("coarsen", Expr::Lit(syn::ExprLit { lit: syn::Lit::Bool(wanted), .. }))
                     if is_new =>
@@ -216,6 +230,10 @@ impl Chain {
     /// The order of the derivative that they take.
     pub fn order(&self) -> usize {
         self.modes.iter().map(|mode| mode.kind.order()).sum()
+    }
+
+    pub fn is_on_gpu(&self) -> bool {
+        self.modes.iter().any(|mode| mode.is_on_gpu)
     }
 
     pub fn outermost(&self) -> &Mode {

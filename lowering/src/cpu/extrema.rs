@@ -16,7 +16,7 @@ pub(super) fn fence(module: Op) -> Result {
         {
             let b = Builder::before(op);
             let extremum = b.apply(op.kind(), &op.operands());
-            op.replace_with(&[intrinsic(b, "llvm.arithmetic.fence", extremum, extremum.ty())]);
+            op.replace_with(&[intrinsic(b, "llvm.arithmetic.fence", &[extremum], extremum.ty())]);
         }
     }
     Ok(())

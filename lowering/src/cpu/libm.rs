@@ -47,17 +47,17 @@ pub(super) fn call(module: Op) -> Result {
     Ok(())
 }
 
-fn saturate(b: Builder, op: Op) -> Value {
+pub(crate) fn saturate(b: Builder, op: Op) -> Value {
     let ty = op.value().ty();
     let scalar = ty.element().scalar().expect("a verified integer");
     let name = op.sign().pick("llvm.fptosi.sat", "llvm.fptoui.sat");
-    b.cast(intrinsic(b, name, op.operand(0), ty.with_element(sized(scalar))), op.sign(), scalar)
+    b.cast(intrinsic(b, name, &op.operands(), ty.with_element(sized(scalar))), op.sign(), scalar)
 }
 
-pub(super) fn intrinsic(b: Builder, name: &str, operand: Value, result: Type) -> Value {
-    b.op(Kind::LlvmIntrinsic, &[operand])
+pub(crate) fn intrinsic(b: Builder, name: &str, operands: &[Value], result: Type) -> Value {
+    b.op(Kind::LlvmIntrinsic, operands)
         .attr("intrin", b.string_attr(name))
         .attr("op_bundle_sizes", b.i32s_attr(&[]))
-        .segments(&[1, 0])
+        .segments(&[operands.len(), 0])
         .value(result)
 }

@@ -1,6 +1,7 @@
 //! Decides where each buffer lives: on the stack, or in scratch memory.
 
 use super::abi::size_of;
+use crate::gpu::is_on_device;
 use dxir_dialects::{Block, Builder, Func, IntCmp, Kind, Loop, Op, Result, Runner, Use};
 use indexmap::IndexSet;
 
@@ -35,7 +36,9 @@ fn place_tables(func: Func) {
     for free in func.0.find(Kind::Dealloc) {
         let (table, ty) = (free.operand(0), free.operand(0).ty());
         let is_small = ty.length().is_some_and(|length| length <= MAX_STACK_BUFFER / 8);
-        let is_local = |alloc: &Op| alloc.block() == free.block() && alloc.block() != func.block();
+        let is_local = |alloc: &Op| {
+            alloc.block() == free.block() && alloc.block() != func.block() && !is_on_device(*alloc)
+        };
         if let Some(alloc) = table.def_of(Kind::Alloc).filter(is_local).filter(|_| is_small) {
             free.erase();
             let entry = Builder::at_start(func.block(), alloc.loc());
@@ -47,7 +50,12 @@ fn place_tables(func: Func) {
 /// One allocation serves all passes, for a buffer of fixed size that no pass hands to the next.
 fn place_fixed(func: Func) {
     let mut stack = 0;
-    for alloc in func.0.find(Kind::Alloc).into_iter().filter(|&alloc| !outlives_a_pass(alloc)) {
+    for alloc in func
+        .0
+        .find(Kind::Alloc)
+        .into_iter()
+        .filter(|&alloc| !is_on_device(alloc) && !outlives_a_pass(alloc))
+    {
         let ty = alloc.value().ty();
         let Some(bytes) = ty.length().map(|length| length.saturating_mul(size_of(ty.element())))
         else {
@@ -85,7 +93,7 @@ fn outlives_a_pass(alloc: Op) -> bool {
 }
 
 /// Turns a `dxir.while` into an `scf.while` that carries its counter first.
-fn spell_out(old: Loop) {
+pub(crate) fn spell_out(old: Loop) {
     let (b, body) = (Builder::before(old.0), old.block());
     let inits = [vec![b.index(0)], old.inits()].concat();
     let test = b.detached();

@@ -27,7 +27,7 @@ pub static PASSES: [Pass; 3] = [
     },
 ];
 
-fn place(module: Op) -> Result {
+pub(crate) fn place(module: Op) -> Result {
     bufferize::bufferize(module)?;
     Func::all(module).into_iter().for_each(memory::plan);
     Ok(())

@@ -69,7 +69,7 @@ pub(crate) fn free_accesses(looped: Loop) -> Option<Accesses> {
 }
 
 /// The accesses as additions, if they are all `a[i] = a[i] + x`. Each is given by its store.
-fn additions(all: &[Access]) -> Option<Vec<Access>> {
+pub(crate) fn additions(all: &[Access]) -> Option<Vec<Access>> {
     let as_addition = |pair: &[Access]| {
         let &[load, store] = pair else { return None };
         let sum = store.op.operand(0).def_of(Kind::AddF).filter(|_| store.mode == Mode::Write)?;

@@ -1,13 +1,13 @@
 //! LLVM's optimiser and code generator.
 
-use dxir_dialects::{Module, Result};
+use dxir_dialects::{Error, Module, Op, Result};
 use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::basic_block::BasicBlock;
 use inkwell::builder::BuilderError;
 use inkwell::module::Linkage;
 use inkwell::passes::PassBuilderOptions;
 use inkwell::targets::{
-    CodeModel, FileType, InitializationConfig, RelocMode, Target, TargetTriple,
+    CodeModel, FileType, InitializationConfig, RelocMode, Target, TargetMachine, TargetTriple,
 };
 use inkwell::values::{BasicValue, InstructionOpcode};
 use inkwell::{AtomicOrdering, GlobalVisibility, OptimizationLevel, context::Context};
@@ -22,29 +22,65 @@ pub(super) struct Object {
     pub needs_frame: bool,
 }
 
+/// A module of LLVM, and the machine that it is for.
+pub(super) struct Unit<'a> {
+    pub module: inkwell::module::Module<'a>,
+    machine: TargetMachine,
+    source: Op,
+}
+
+fn failed(source: Op, problem: impl std::fmt::Display) -> Error {
+    source.error(format!("LLVM failed: {problem}"))
+}
+
+impl<'a> Unit<'a> {
+    /// Translates `source`, a module in `owner`, for a triple, a processor and its features.
+    pub fn new(
+        owner: &Module,
+        source: Op,
+        context: &'a Context,
+        [triple, processor, features]: [&str; 3],
+    ) -> Result<Self> {
+        // SAFETY: the context is live, and the translated module is in it and has no other owner.
+        let module = unsafe {
+            inkwell::module::Module::new(owner.translate(source, context.raw().cast())?.cast())
+        };
+        let triple = TargetTriple::create(triple);
+        let machine = (Target::from_triple(&triple).map_err(|error| failed(source, error))?)
+            .create_target_machine(
+                &triple,
+                processor,
+                features,
+                OptimizationLevel::Default,
+                RelocMode::PIC,
+                CodeModel::Small,
+            )
+            .ok_or_else(|| failed(source, format!("no back end for {processor}")))?;
+        module.set_triple(&triple);
+        module.set_data_layout(&machine.get_target_data().get_data_layout());
+        Ok(Self { module, machine, source })
+    }
+
+    pub fn optimise(&self) -> Result {
+        (self.module.run_passes("default<O2>", &self.machine, PassBuilderOptions::create()))
+            .map_err(|error| failed(self.source, error))
+    }
+
+    pub fn assembly(&self) -> Result<String> {
+        let text = self.machine.write_to_memory_buffer(&self.module, FileType::Assembly);
+        let text = text.map_err(|error| failed(self.source, error))?;
+        Ok(String::from_utf8_lossy(text.as_slice()).trim_end_matches('\0').to_owned())
+    }
+}
+
 /// Compiles a module in the `llvm` dialect, of which only [`ENTRY`] stays visible.
 pub(super) fn compile(source: &Module) -> Result<Object> {
-    let failed =
-        |problem: &dyn std::fmt::Display| source.op().error(format!("LLVM failed: {problem}"));
-    let context = Context::create();
-    // SAFETY: the context is live, and the translated module is in it and has no other owner.
-    let module =
-        unsafe { inkwell::module::Module::new(source.translate(context.raw().cast())?.cast()) };
-
+    let (context, failed) =
+        (Context::create(), |problem: &dyn std::fmt::Display| failed(source.op(), problem));
     Target::initialize_x86(&InitializationConfig::default());
-    let triple = TargetTriple::create("x86_64-unknown-linux-gnu");
-    let machine = (Target::from_triple(&triple).map_err(|error| failed(&error))?)
-        .create_target_machine(
-            &triple,
-            "x86-64",
-            "",
-            OptimizationLevel::Default,
-            RelocMode::PIC,
-            CodeModel::Small,
-        )
-        .ok_or_else(|| failed(&"no x86-64 back end"))?;
-    module.set_triple(&triple);
-    module.set_data_layout(&machine.get_target_data().get_data_layout());
+    let unit =
+        Unit::new(source, source.op(), &context, ["x86_64-unknown-linux-gnu", "x86-64", ""])?;
+    let module = &unit.module;
 
     let entry = module.get_function(ENTRY).ok_or_else(|| failed(&"the function is missing"))?;
     // Running out of scratch memory panics, and a panic unwinds through this code.
@@ -70,20 +106,14 @@ pub(super) fn compile(source: &Module) -> Result<Object> {
     // attribute. Array code is in other functions than the entry.
     let scalar_only = Attribute::get_named_enum_kind_id("noimplicitfloat");
     entry.add_attribute(AttributeLoc::Function, context.create_enum_attribute(scalar_only, 0));
-    module
-        .run_passes("default<O2>", &machine, PassBuilderOptions::create())
-        .map_err(|error| failed(&error))?;
+    unit.optimise()?;
     entry.remove_enum_attribute(AttributeLoc::Function, scalar_only);
     for block in module.get_functions().flat_map(|function| function.get_basic_blocks()) {
         fence_stores(&context, block).map_err(|error| failed(&error))?;
     }
 
     let needs_frame = entry.get_first_param().is_some_and(|frame| frame.get_first_use().is_some());
-    let text = machine
-        .write_to_memory_buffer(&module, FileType::Assembly)
-        .map_err(|error| failed(&error))?;
-    let assembly = String::from_utf8_lossy(text.as_slice()).trim_end_matches('\0').to_owned();
-    Ok(Object { assembly, needs_frame })
+    Ok(Object { assembly: unit.assembly()?, needs_frame })
 }
 
 /// Divides a long block by fences, which take no instruction. Instruction selection works out which

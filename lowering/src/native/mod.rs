@@ -1,16 +1,21 @@
 //! Native code for the user's binary.
 
 mod codegen;
+mod ptx;
 
 pub use crate::cpu::ONLY_LEVEL;
+pub use crate::gpu::{Column, describe, unsupported as unsupported_on_gpu};
 pub use crate::linalg::{IN_PLACE, UNSIZED};
 pub use dxir_runtime::Level;
+pub use ptx::{Kernels, compile_for_gpu};
 
 use crate::cpu;
 use crate::linalg::overwrite;
 use dxir_dialects::{Attr, Builder, Func, Kind, Module, Op, Position, Result, Scalar};
 use indexmap::IndexSet;
 use xxhash_rust::xxh3::xxh3_128;
+
+const BUILT_FOR: &str = "this code was built with DXIR_BUILD_CPU";
 
 /// A compiled function, as assembly for `global_asm!(.., options(att_syntax, raw))`.
 ///
@@ -57,25 +62,34 @@ pub struct Site {
 
 /// Lowers a module with one public function and no derivative requests, and compiles it.
 pub fn compile(module: &Module) -> Result<Native> {
+    let entry = entry(module)?;
+    overwrite::reuse_arguments(entry);
+    let mut sites = number_checks(module.op(), &overwrite::late_ops(entry));
+    let needs_kernels = module.op().walk().iter().any(|op| op.kind().is_kernel());
+    if let Some(level) = cpu::only_level(entry) {
+        let b = module.builder();
+        entry.0.set_attr(cpu::SITE, b.int_attr(b.ty(Scalar::I32), sites.len() as i64));
+        let message =
+            format!("{BUILT_FOR}={}, which the processor or DXIR_CPU rules out", level.name());
+        sites.push(Site { message, details: 0, position: None, is_late: false });
+    }
+    module.run(cpu::PIPELINE.name)?;
+    finish(module, sites, needs_kernels)
+}
+
+/// The public function, under the name that LLVM's output is to have.
+fn entry(module: &Module) -> Result<Func> {
     let entry = Func::all(module.op()).into_iter().find(|func| func.is_public());
     let entry = entry.ok_or_else(|| module.op().error("the module has no public function"))?;
     // The user's name might be that of a function of the C library.
     entry.0.set_attr("sym_name", module.builder().string_attr(codegen::ENTRY));
-    overwrite::reuse_arguments(entry);
-    let mut sites = number_checks(module.op(), &overwrite::late_ops(entry));
-    let (has_checks, needs_kernels) =
-        (!sites.is_empty(), module.op().walk().iter().any(|op| op.kind().is_kernel()));
-    if let Some(level) = cpu::only_level(entry) {
-        let b = module.builder();
-        entry.0.set_attr(cpu::SITE, b.int_attr(b.ty(Scalar::I32), sites.len() as i64));
-        let message = format!(
-            "this code was built with DXIR_BUILD_CPU={}, which the processor or DXIR_CPU rules out",
-            level.name()
-        );
-        sites.push(Site { message, details: 0, position: None, is_late: false });
-    }
-    module.run(cpu::PIPELINE.name)?;
+    Ok(entry)
+}
 
+/// Compiles a module that is in the `llvm` dialect.
+fn finish(module: &Module, sites: Vec<Site>, needs_kernels: bool) -> Result<Native> {
+    // The check of the CPU's level is no reason for a frame, since only array code holds it.
+    let has_checks = sites.iter().any(|site| !site.message.starts_with(BUILT_FOR));
     let needs_threads = module.op().attr(cpu::TASKS).is_some();
     let object = codegen::compile(module)?;
     let symbol = format!("dxir_{:032x}", xxh3_128(object.assembly.as_bytes()));

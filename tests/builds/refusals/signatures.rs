@@ -12,7 +12,7 @@ fn main() {
     grad!(square);
     grad!(|x| x * x);
     grad!(|x: f64| x, wrt [x]);
-    grad!(|x: f64| x, target = gpu);
+    grad!(|x: f64| x, target = tpu);
     grad!(|x: f64| x, wrt = [y]);
     grad!(|x: f64| x, wrt = [x, x]);
     grad!(|x: f64, n: i32| x.powi(n), wrt = [n]);

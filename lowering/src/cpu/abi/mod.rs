@@ -3,7 +3,7 @@
 
 mod frame;
 mod kernels;
-mod pointers;
+pub(crate) mod pointers;
 mod tapes;
 mod tasks;
 

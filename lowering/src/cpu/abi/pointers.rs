@@ -2,45 +2,45 @@
 
 use dxir_dialects::{Builder, Func, Kind, Scalar, Sign, Type, Value};
 
-pub(super) fn pointer_type(b: Builder) -> Type {
+pub(crate) fn pointer_type(b: Builder) -> Type {
     b.parse_type("!llvm.ptr")
 }
 
 /// The bytes that a scalar or a vector takes in memory.
-pub(in crate::cpu) fn size_of(ty: Type) -> usize {
+pub(crate) fn size_of(ty: Type) -> usize {
     (ty.element().scalar().map_or(64, Scalar::bits) as usize * ty.length().unwrap_or(1)).div_ceil(8)
 }
 
 /// An `index` as the `i64` that the `llvm` dialect takes.
-pub(super) fn word(b: Builder, index: Value) -> Value {
+pub(crate) fn word(b: Builder, index: Value) -> Value {
     b.cast(index, Sign::Unsigned, Scalar::I64)
 }
 
 /// The address of the element of type `element` at `index` from `start`.
-pub(super) fn element_at(b: Builder, element: Type, start: Value, index: Value) -> Value {
+pub(crate) fn element_at(b: Builder, element: Type, start: Value, index: Value) -> Value {
     b.op(Kind::LlvmGep, &[start, word(b, index)])
         .attr("rawConstantIndices", b.i32s_attr(&[i32::MIN]))
         .attr("elem_type", b.type_attr(element))
         .value(start.ty())
 }
 
-pub(super) fn load(b: Builder, ty: Type, address: Value) -> Value {
+pub(crate) fn load(b: Builder, ty: Type, address: Value) -> Value {
     b.op(Kind::LlvmLoad, &[address]).value(ty)
 }
 
-pub(super) fn store(b: Builder, value: Value, address: Value) {
+pub(crate) fn store(b: Builder, value: Value, address: Value) {
     b.op(Kind::LlvmStore, &[value, address]).build(&[]);
 }
 
 /// Room on the stack for `count` values of type `element`.
-pub(super) fn stack(b: Builder, element: Type, count: usize) -> Value {
+pub(crate) fn stack(b: Builder, element: Type, count: usize) -> Value {
     b.op(Kind::LlvmAlloca, &[word(b, b.index(count))])
         .attr("elem_type", b.type_attr(element))
         .value(pointer_type(b))
 }
 
 /// A field of a struct.
-pub(super) fn field(b: Builder, ty: Type, of: Value, position: i64) -> Value {
+pub(crate) fn field(b: Builder, ty: Type, of: Value, position: i64) -> Value {
     b.op(Kind::LlvmExtract, &[of]).attr("position", b.i64s_attr(&[position])).value(ty)
 }
 
@@ -53,7 +53,7 @@ fn descriptor_type(b: Builder, buffer: Type) -> Type {
 }
 
 /// The memref of type `ty` at `start`. `length` is for a type that lacks it.
-pub(super) fn buffer(b: Builder, ty: Type, start: Value, length: Option<Value>) -> Value {
+pub(crate) fn buffer(b: Builder, ty: Type, start: Value, length: Option<Value>) -> Value {
     let mut fields: Vec<(&[i64], _)> = vec![(&[0], start), (&[1], start)];
     if let Some(length) = length.or(ty.length().map(|length| b.index(length))) {
         fields.extend([(&[3, 0][..], word(b, length)), (&[4, 0], word(b, b.index(1)))]);
@@ -68,12 +68,12 @@ pub(super) fn buffer(b: Builder, ty: Type, start: Value, length: Option<Value>) 
 }
 
 /// The address that a memref was allocated at.
-pub(super) fn start_of(b: Builder, buffer: Value) -> Value {
+pub(crate) fn start_of(b: Builder, buffer: Value) -> Value {
     field(b, pointer_type(b), descriptor(b, buffer), 0)
 }
 
 /// The address of a memref's first element.
-pub(super) fn data_of(b: Builder, buffer: Value) -> Value {
+pub(crate) fn data_of(b: Builder, buffer: Value) -> Value {
     field(b, pointer_type(b), descriptor(b, buffer), 1)
 }
 
@@ -86,7 +86,7 @@ fn bits_of(float: Scalar) -> Scalar {
 }
 
 /// The bits of a scalar or a pointer, as an `i64`.
-pub(super) fn to_word(b: Builder, value: Value) -> Value {
+pub(crate) fn to_word(b: Builder, value: Value) -> Value {
     match value.ty().scalar() {
         Some(float) if float.is_float() => word(b, b.convert(Kind::Bitcast, value, bits_of(float))),
         Some(_) => word(b, value),
@@ -95,7 +95,7 @@ pub(super) fn to_word(b: Builder, value: Value) -> Value {
 }
 
 /// Undoes [`to_word`].
-pub(super) fn from_word(b: Builder, bits: Value, ty: Type) -> Value {
+pub(crate) fn from_word(b: Builder, bits: Value, ty: Type) -> Value {
     match ty.scalar() {
         Some(float) if float.is_float() => {
             b.convert(Kind::Bitcast, b.cast(bits, Sign::Unsigned, bits_of(float)), float)
@@ -106,7 +106,7 @@ pub(super) fn from_word(b: Builder, bits: Value, ty: Type) -> Value {
 }
 
 /// Stores words on the stack of `func`, and gives their address.
-pub(super) fn on_stack(b: Builder, func: Func, words: &[Value]) -> Value {
+pub(crate) fn on_stack(b: Builder, func: Func, words: &[Value]) -> Value {
     let ty = b.ty(Scalar::I64);
     let start = stack(Builder::at_start(func.block(), b.loc()), ty, words.len());
     for (at, &value) in words.iter().enumerate() {

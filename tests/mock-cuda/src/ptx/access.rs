@@ -50,7 +50,10 @@ impl<'a> Memories<'a> {
 
     pub fn begin_block(&mut self) {
         let own = &mut self.variables[self.kernel.params.len()..];
-        own.iter_mut().for_each(|(memory, _)| memory.defined.fill(0));
+        for (memory, _) in own {
+            memory.defined.fill(0);
+            memory.history = crate::race::History::new(memory.bytes.len());
+        }
         (self.clock.block, self.clock.has_acquired) = (self.clock.tick(), false);
     }
 

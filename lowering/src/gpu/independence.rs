@@ -1,0 +1,236 @@
+//! Whether the passes of a loop on buffers may run side by side, and what that takes.
+
+use super::aliases::{Aliases, uncast};
+use super::grid::is_below;
+use super::memory::tapes;
+use crate::linalg::sharing::additions;
+use dxir_dialects::analysis::{Access, Mode, are_independent, reduction};
+use dxir_dialects::{Arithmetic, Builder, IntCmp, Kind, Loop, Op, Sign, Value};
+use indexmap::IndexMap;
+
+/// The attribute of an access that was built so that its order with others does not matter.
+pub(super) const UNORDERED: &str = "dxir.unordered";
+
+/// The accesses in `scope` to each buffer from outside it.
+pub(super) fn accesses(scope: Op) -> IndexMap<Value, Vec<Access>> {
+    let mut buffers = IndexMap::<_, Vec<_>>::new();
+    for op in scope.walk().into_iter().filter(|op| op.attr(UNORDERED).is_none()) {
+        let (at, mode) = match op.kind() {
+            Kind::Load => (0, Mode::Read),
+            Kind::Store => (1, Mode::Write),
+            _ => continue,
+        };
+        let (buffer, index) = (uncast(op.operand(at)), op.operand(at + 1));
+        if !buffer.is_inside(scope) {
+            buffers.entry(buffer).or_default().push(Access { op, index, mode });
+        }
+    }
+    buffers
+}
+
+pub(super) fn is_written(accesses: &[Access]) -> bool {
+    accesses.iter().any(|access| access.mode != Mode::Read)
+}
+
+/// The loops from `root` in to `op`, if each has a count that is known outside `root`.
+pub(super) fn box_around(op: Op, root: Op) -> Option<Vec<Loop>> {
+    let around = op.ancestors().take_while(|&op| op != root).chain([root]);
+    let mut loops: Vec<_> = around.filter_map(Loop::of).collect();
+    loops.reverse();
+    loops.iter().all(|it| !it.may_stop() && !it.count().is_inside(root)).then_some(loops)
+}
+
+/// Whether `op` runs in every pass of every loop from `root` in.
+pub(super) fn is_unconditional(op: Op, root: Op) -> bool {
+    op == root || op.parent().is_some_and(|it| it.kind() == Kind::For && is_unconditional(it, root))
+}
+
+/// An index as `offset + Σ stride·counter`, over some loops. `None` is a 0 that is known as such.
+pub(super) struct Affine<T> {
+    pub offset: Option<T>,
+    pub strides: Vec<Option<T>>,
+}
+
+impl<T: Copy> Affine<T> {
+    /// `index`, which is in `loops`. `leaf` and `build` make the coefficients, given the values from
+    /// outside the first of those and the ops that combine them.
+    fn with(
+        index: Value,
+        loops: &[Loop],
+        leaf: &dyn Fn(Result<Value, usize>) -> T,
+        build: &dyn Fn(Kind, &[T]) -> T,
+        budget: &mut u32,
+    ) -> Option<Self> {
+        let mut strides = vec![None; loops.len()];
+        if !index.is_inside(loops[0].0) {
+            return Some(Self { offset: Some(leaf(Ok(index))), strides });
+        }
+        if let Some(at) = loops.iter().position(|it| it.counter() == index) {
+            strides[at] = Some(leaf(Err(1)));
+            return Some(Self { offset: None, strides });
+        }
+        *budget = budget.checked_sub(1)?;
+        let (op, or_zero) = (index.def()?, |it: Option<T>| it.unwrap_or_else(|| leaf(Err(0))));
+        let is_fixed = |at: usize| !op.operand(at).is_inside(loops[0].0);
+        // The operand that is a factor or a condition, and those that are combined term by term.
+        let (fixed, sides) = match op.kind() {
+            Kind::AddI | Kind::SubI => (None, vec![0, 1]),
+            Kind::MulI => (0..2).find(|&at| is_fixed(at)).map(|at| (Some(at), vec![1 - at]))?,
+            Kind::Select if is_fixed(0) => (Some(0), vec![1, 2]),
+            _ => return None,
+        };
+        let sides =
+            sides.into_iter().map(|at| Self::with(op.operand(at), loops, leaf, build, budget));
+        let sides: Vec<_> = sides.collect::<Option<_>>()?;
+        let combine = |term: &dyn Fn(&Self) -> Option<T>| {
+            let terms: Vec<_> = sides.iter().map(term).collect();
+            match terms[..] {
+                [None] | [None, None] => return None,
+                [only, None] | [None, only] if op.kind() == Kind::AddI => return only,
+                _ => {}
+            }
+            let fixed = fixed.map(|at| leaf(Ok(op.operand(at))));
+            Some(build(
+                op.kind(),
+                &Vec::from_iter(fixed.into_iter().chain(terms.into_iter().map(or_zero))),
+            ))
+        };
+        let strides = (0..loops.len()).map(|at| combine(&|it| it.strides[at])).collect();
+        Some(Self { offset: combine(&|it| it.offset), strides })
+    }
+}
+
+/// An index is a short expression. The budget keeps a long one from costing much.
+const MAX_OPS: u32 = 96;
+
+impl Affine<()> {
+    /// Only which coefficients there are.
+    pub fn shape(index: Value, loops: &[Loop]) -> Option<Self> {
+        Self::with(index, loops, &|_| (), &|_, _| (), &mut { MAX_OPS })
+    }
+}
+
+impl Affine<Value> {
+    /// The coefficients, computed at `b`.
+    pub fn build(b: Builder, index: Value, loops: &[Loop]) -> Option<Self> {
+        let build = |kind, it: &[Value]| match kind {
+            Kind::Select => b.select(it[0], it[1], it[2]),
+            _ => b.apply(kind, it),
+        };
+        let leaf = |it: Result<Value, usize>| it.unwrap_or_else(|number| b.index(number));
+        Self::with(index, loops, &leaf, &build, &mut { MAX_OPS })
+    }
+}
+
+/// An index of which only the host can tell whether each pass of some loops has its own.
+pub(super) struct Test {
+    index: Value,
+    loops: Vec<Loop>,
+    /// The first of them that it is about.
+    first: usize,
+}
+
+impl Test {
+    fn of(all: &[Access], looped: Loop, root: Loop) -> Option<Self> {
+        let Access { op, index, .. } = all[0];
+        let loops =
+            box_around(index.def().filter(|_| index.is_inside(looped.0)).unwrap_or(op), root.0)?;
+        let first = loops.iter().position(|&it| it == looped)?;
+        let moves = Affine::shape(index, &loops)?.strides[first].is_some();
+        (moves && all.iter().all(|access| access.index == index)).then_some(Self {
+            index,
+            loops,
+            first,
+        })
+    }
+
+    /// Whether each stride is longer than all that the shorter ones reach together.
+    pub fn build(&self, b: Builder) -> Value {
+        let strides =
+            Affine::build(b, self.index, &self.loops).expect("its shape is known").strides;
+        let (zero, one, mut holds) = (b.index(0), b.index(1), b.bool(true));
+        let axis = |(stride, looped): (Option<Value>, &Loop)| {
+            let size = b.apply(Kind::MaxSi, &[stride?, b.sub(zero, stride?)]);
+            let last = b.sub(b.apply(Kind::MaxUi, &[looped.count(), one]), one);
+            let reach = b.mul(size, last);
+            let is_exact = b.fits(Arithmetic::Mul, Sign::Unsigned, size, last);
+            holds = b.and(holds, b.and(is_exact, is_below(b, reach, b.index(1 << 56))));
+            Some([size, last, reach])
+        };
+        let axes: Vec<_> =
+            strides.into_iter().zip(&self.loops).skip(self.first).filter_map(axis).collect();
+        for (at, &[size, last, _]) in axes.iter().enumerate() {
+            let others = axes.iter().enumerate().filter(|it| it.0 != at);
+            let below = others.fold(zero, |sum, (_, &[other, _, reach])| {
+                b.add(sum, b.select(b.cmpi(IntCmp::Ule, other, size), reach, zero))
+            });
+            holds = b.and(holds, b.or(b.cmpi(IntCmp::Eq, last, zero), is_below(b, below, size)));
+        }
+        holds
+    }
+}
+
+/// What it takes to run the passes of a loop side by side.
+#[derive(Default)]
+pub(super) struct Terms {
+    /// The op that reduces each carried value.
+    pub reductions: Vec<Kind>,
+    /// The buffers that passes only add to, though they may meet there. Those additions must wait.
+    pub deferred: Vec<Value>,
+    pub tests: Vec<Test>,
+}
+
+impl Terms {
+    /// Those of `looped`, which is `root` or inside it, unless its passes must keep their order.
+    pub fn of(looped: Loop, root: Loop, aliases: &Aliases) -> Option<Self> {
+        let is_local = |op: Op| !matches!(op.kind(), Kind::ContractInto | Kind::Output);
+        if looped.may_stop()
+            || !looped.0.walk().into_iter().all(is_local)
+            || !tapes::are_regular(looped.0)
+        {
+            return None;
+        }
+        let reduced =
+            |(at, arg): (usize, Value)| arg.ty().scalar().and_then(|_| reduction(arg, at));
+        let reductions =
+            looped.args().into_iter().enumerate().map(reduced).collect::<Option<_>>()?;
+        let mut terms = Self { reductions, ..Self::default() };
+        if looped.0.attr(Loop::BATCH).is_some() {
+            return Some(terms);
+        }
+
+        // A buffer that is chosen inside may be one from outside, whose accesses are then not all seen.
+        let (buffers, written) = (accesses(looped.0), super::aliases::written(looped.0));
+        let inner = looped.0.walk().into_iter().flat_map(Op::operands);
+        let chosen: Vec<_> = inner
+            .filter(|it| it.ty().is_buffer())
+            .map(uncast)
+            .filter(|it| it.is_inside(looped.0))
+            .collect();
+        let is_stored = |&chosen: &Value| {
+            chosen
+                .uses()
+                .iter()
+                .any(|at| !matches!(at.op.kind(), Kind::Load | Kind::MemDim | Kind::Yield))
+        };
+        for &outer in &written {
+            let is_stored_to = buffers.get(&outer).is_some_and(|all| is_written(all));
+            let meets =
+                |it: &Value| aliases.may_alias(outer, *it) && (is_stored_to || is_stored(it));
+            let is_other = |it: &Value| *it != outer && aliases.may_alias(outer, *it);
+            if chosen.iter().any(meets) || is_stored_to && buffers.keys().any(is_other) {
+                return None;
+            }
+        }
+        for (&buffer, all) in buffers.iter().filter(|it| !are_independent(it.1, looped)) {
+            let can_wait =
+                |it: Vec<Access>| it.iter().all(|it| box_around(it.op, root.0).is_some());
+            if additions(all).is_some_and(can_wait) {
+                terms.deferred.push(buffer);
+            } else {
+                terms.tests.push(Test::of(all, looped, root)?);
+            }
+        }
+        Some(terms)
+    }
+}

@@ -1,0 +1,59 @@
+//! Checks that fail, on the host and in kernels.
+
+use super::{Fetch, indices, noise, up};
+use crate::panic_of;
+use dxir::{grad, vmap};
+
+#[test]
+fn an_index_out_of_bounds_touches_nothing() {
+    dxir_mock_cuda::install();
+    let f =
+        grad!(|x: &[f32], at: &[usize]| at.iter().map(|&i| x[i] * x[i]).sum::<f32>(), target = gpu);
+    let (x, mut at) = (up(&noise::<f32>(9, 0)), indices(700, 9));
+    at[613] = 1 << 40;
+    let message = panic_of(|| f(&x, &up(&at)).floats());
+    assert_eq!(message, "index out of bounds: the len is 9 but the index is 1099511627776");
+    assert_eq!(f(&up(&[3.0][..]), &up(&[0, 0][..])).floats(), [12.0]);
+}
+
+#[test]
+fn one_lane_that_fails_stops_its_row() {
+    dxir_mock_cuda::install();
+    let f = dxir::compile!(
+        |x: &[f64], at: &[usize], width: usize| {
+            let mut y = vec![0.0; at.len()];
+            for i in 0..at.len() / width {
+                let sum: f64 = (0..width).map(|j| x[at[i * width + j]]).sum();
+                for j in 0..width {
+                    y[i * width + j] = x[at[i * width + width - 1 - j]] / sum;
+                }
+            }
+            y
+        },
+        target = gpu
+    );
+    let mut at = indices(60, 2);
+    at[33] = 5000;
+    let message = panic_of(|| f(&up(&[1.0, 2.0][..]), &up(&at), 20).floats());
+    assert_eq!(message, "index out of bounds: the len is 2 but the index is 5000");
+}
+
+#[test]
+fn sizes_are_checked_before_any_launch() {
+    dxir_mock_cuda::install();
+    let f = vmap!(|a: f32, b: f32| a * b, target = gpu);
+    let message = panic_of(|| f(&up(&[1.0; 3][..]), &up(&[1.0; 2][..])));
+    assert_eq!(message, "the batch of `a` has 3 items, but `b` has 2");
+}
+
+#[test]
+fn a_tape_that_outgrows_its_room_is_a_panic() {
+    dxir_mock_cuda::install();
+    let f = vmap!(
+        grad!(|x: f32, count: usize| (0..count).fold(x, |y, _| y * y)),
+        coarsen = false,
+        target = gpu
+    );
+    let message = panic_of(|| f(&up(&[1.0][..]), &up(&[20_000][..])).floats());
+    assert!(message.starts_with("a loop on the GPU needs more memory than the"), "{message}");
+}
