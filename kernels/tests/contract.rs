@@ -173,7 +173,9 @@ fn large() -> impl Iterator<Item = Vec<Axis>> {
         [23, 16, 9, 14, 14, 3, 1],
         [3, 8, 5, 47, 50, 2, 1],
     ];
-    shapes.into_iter().flat_map(products).chain(images.into_iter().flat_map(convolutions))
+    let columns = vec![Axis::new(9001, [1; 3]), Axis::new(70, [9001, 9001, 0])];
+    let products = shapes.into_iter().flat_map(products);
+    products.chain(images.into_iter().flat_map(convolutions)).chain([columns])
 }
 
 fn config(cases: u32) -> Config {

@@ -156,6 +156,7 @@ impl<'a, T: Element> Job<'a, T> {
                 }
                 Method::Copy { pitch, sum } => blocks::copy::<V>(plan, pitch, sum, arrays, &share),
                 Method::Library => library::multiply(plan, arrays, &share),
+                Method::Lanes => elements::in_lanes::<V>(plan, arrays, share.outer),
                 Method::Scalars | Method::Dots => {
                     elements::multiply::<V>(plan, arrays, share.outer)
                 }

@@ -19,6 +19,8 @@ pub(super) enum Method {
     Scalars,
     /// Each element of the sum alone, with vectors along the depth.
     Dots,
+    /// Vectors along an axis on which all three arrays have neighbours.
+    Lanes,
     /// Tiles of a matrix product, with the grains of the right factor and of the sum.
     Tiles { rhs: Grain, sum: Grain },
     /// The product of `faer`, on one axis of each kind.
@@ -121,6 +123,10 @@ impl Plan {
         let depth = depth.sorted(RHS).merged(&[LHS, RHS]);
         let steps = depth.size() as f64;
         let (method, each) = match depth.last() {
+            _ if outer.last().is_some_and(|axis| axis.strides == [1; 3] && axis.extent > 2) => {
+                let run = outer[outer.len() - 1].extent;
+                (Method::Lanes, (6.0 + 2.0 * steps) * run.div_ceil(lanes) as f64 / run as f64)
+            }
             Some(&Axis { extent, strides: [1, 1, _] }) if extent > 2 => (
                 Method::Dots,
                 10.0 + steps / extent as f64 * (extent.div_ceil(lanes) as f64 * 1.5 + 4.0),

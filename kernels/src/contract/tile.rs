@@ -116,25 +116,26 @@ impl<T: Copy> Panel<'_, T> {
                 lhs[i] = self.lhs.offset(*self.lhs_rows.get_unchecked(row + i));
             }
             let (mut sums, mut rhs) = ([[V::zero(); ACROSS]; DOWN], self.rhs);
+            // Wrapping offsets and `read` have no checks, even with debug assertions.
             macro_rules! step {
                 ($sums:ident, $offset:expr) => {{
                     let (offset, mut across) = ($offset, [V::zero(); ACROSS]);
                     for j in 0..ACROSS {
-                        across[j] = V::load(rhs.add(j * V::LANES));
+                        across[j] = V::load(rhs.wrapping_add(j * V::LANES));
                         if COPIES {
                             V::prefetch(
                                 rhs.wrapping_offset(self.rhs_stride.wrapping_mul(AHEAD))
                                     .wrapping_add((j + 1) * V::LANES - 1),
                             );
                             across[j].store(copy);
-                            copy = copy.add(V::LANES);
+                            copy = copy.wrapping_add(V::LANES);
                         }
                     }
                     if COPIES {
                         V::prefetch(rhs.wrapping_offset(self.rhs_stride.wrapping_mul(AHEAD)));
                     }
                     for i in 0..DOWN {
-                        let factor = V::splat(*lhs[i].offset(offset));
+                        let factor = V::splat(lhs[i].wrapping_offset(offset).read());
                         for j in 0..ACROSS {
                             $sums[i][j] = factor.mul_add(across[j], $sums[i][j]);
                         }

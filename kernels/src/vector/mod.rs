@@ -19,6 +19,10 @@ pub(crate) fn first(count: usize) -> Mask {
     ((1_u64 << count) - 1) as Mask
 }
 
+/// A value at any address. Unlike `read_unaligned`, reading one costs nothing more with debug assertions.
+#[repr(C, packed)]
+struct Unaligned<V>(V);
+
 /// A register of floats.
 ///
 /// # Safety
@@ -63,13 +67,13 @@ pub(crate) trait Vector: Copy {
     #[inline(always)]
     unsafe fn load(from: *const Self::Float) -> Self {
         // SAFETY: the caller's promise.
-        unsafe { from.cast::<Self>().read_unaligned() }
+        unsafe { from.cast::<Unaligned<Self>>().read().0 }
     }
 
     #[inline(always)]
     unsafe fn store(self, to: *mut Self::Float) {
         // SAFETY: the caller's promise.
-        unsafe { to.cast::<Self>().write_unaligned(self) }
+        unsafe { to.cast::<Unaligned<Self>>().write(Unaligned(self)) }
     }
 
     /// Stores some lanes, or adds them to what is there.
