@@ -103,6 +103,11 @@ static PASSES: &[Pass] = &[
         run: |module| each_function(module, loops::peel),
     },
     Pass {
+        name: "dxir-collapse",
+        summary: "Make one loop of two whose rows follow each other in every array",
+        run: |module| each_function(module, loops::collapse),
+    },
+    Pass {
         name: "dxir-unswitch",
         summary: "Give a loop over arrays that may be broadcast a version for when none is",
         run: |module| each_function(module, loops::unswitch),
@@ -148,7 +153,8 @@ const PIPELINES: [Pipeline; 2] = [
     Pipeline {
         name: CHECKPOINT,
         summary: "Bound the memory of derived loops, and block them",
-        passes: "dxir-checkpoint,dxir-share,dxir-peel,dxir-unswitch,dxir-version-narrow,dxir-jam",
+        passes: "dxir-checkpoint,dxir-share,dxir-peel,dxir-collapse,dxir-unswitch,\
+             dxir-version-narrow,dxir-jam",
     },
 ];
 

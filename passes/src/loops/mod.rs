@@ -1,5 +1,6 @@
 //! Transforms of loops that keep their meaning.
 
+mod collapse;
 mod fuse;
 mod hoist;
 mod jam;
@@ -10,6 +11,7 @@ mod share;
 mod sweeps;
 mod unswitch;
 
+pub(crate) use collapse::collapse;
 pub(crate) use fuse::fuse;
 pub(crate) use hoist::{hoist, hoist_invariants};
 pub(crate) use jam::jam;
