@@ -15,21 +15,24 @@
 //!     output: Dense<f32, Hidden, Class>,
 //! }
 //!
-//! let x = Tensor::from_vec((Batch, Input), [4, 2], vec![0.0, 0.0, 0.0, 1.0, 1.0, 0.0, 1.0, 1.0]);
-//! let labels = Tensor::from_vec((Batch,), [4], vec![0_usize, 1, 1, 0]);
-//! let step = compile!(|model: &mut Model, adam: &mut Adam<Model>| {
+//! let step = compile!(|model: &mut Model,
+//!                      adam: &mut Adam<Model>,
+//!                      x: &Tensor<f32, (Batch, Input)>,
+//!                      labels: &Tensor<usize, (Batch,)>| {
 //!     let (loss, slopes) = value_and_grad!(|model: &Model| {
-//!         let hidden = model.hidden.forward(&x).map(f32::tanh);
-//!         model.output.forward(&hidden).cross_entropy(Class, &labels).mean()
+//!         let hidden = model.hidden.forward(x).map(f32::tanh);
+//!         model.output.forward(&hidden).cross_entropy(Class, labels).mean()
 //!     })(model);
 //!     adam.step(model, &slopes);
 //!     loss
 //! });
 //!
+//! let x = Tensor::from_vec((Batch, Input), [4, 2], vec![0.0, 0.0, 0.0, 1.0, 1.0, 0.0, 1.0, 1.0]);
+//! let labels = Tensor::from_vec((Batch,), [4], vec![0_usize, 1, 1, 0]);
 //! let random = &mut Random::new(1);
 //! let mut model = Model { hidden: Dense::new(2, 8, random), output: Dense::new(8, 2, random) };
 //! let mut adam = Adam::new(&model, 0.05);
-//! let losses: Vec<f32> = (0..200).map(|_| step(&mut model, &mut adam)).collect();
+//! let losses: Vec<f32> = (0..200).map(|_| step(&mut model, &mut adam, &x, &labels)).collect();
 //! assert!(losses[199] < 0.01);
 //! ```
 

@@ -129,3 +129,13 @@ fn the_floats_of_a_zip_have_one_type() {
         "{found:?}"
     );
 }
+
+#[test]
+fn a_capture_that_a_layer_takes_is_asked_for_its_type() {
+    let program = "\npub fn f(all: &[X]) { let input = &all[0];
+        let _ = grad!(|layer: &dxir::nn::Dense<f32, SeqLen, Hidden>| layer.forward(input).sum()); }";
+    assert_eq!(
+        errors(program),
+        [(3, "cannot tell the type of the captured `input` from its use".into())]
+    );
+}

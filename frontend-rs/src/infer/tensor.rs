@@ -4,7 +4,7 @@ use super::Inference;
 use super::methods::Callee;
 use super::table::{Node, Var};
 use crate::model::tensor::{self, Body, Op};
-use crate::model::{AdtId, BinOp, Class, Expr, ExprKind, Length, Prim, Ty, nd};
+use crate::model::{AdtId, BinOp, CaptureId, Class, Expr, ExprKind, Length, Prim, Ty, nd};
 use crate::refusal::{Reason, Refusal, Result, unsupported};
 use proc_macro2::Span;
 
@@ -44,21 +44,28 @@ impl Inference<'_> {
             (ty, _) if *self.table.node(ty) != Node::Open(Class::ANY) => {
                 self.mismatch("a tensor", ty, expr.span)
             }
-            (_, &ExprKind::Capture(id)) => {
-                let capture = self.parser.captured(id);
-                let text = capture.text.clone();
-                let annotation = format!("let {}: &T = &{text};", capture.name());
-                Reason::UnsettledCapture { text, annotation }.at(capture.span)
-            }
+            (_, &ExprKind::Capture(id)) => self.untyped_capture(id),
             _ => Reason::Unsettled.at(expr.span),
         }
+    }
+
+    fn untyped_capture(&self, id: CaptureId) -> Refusal {
+        let capture = self.parser.captured(id);
+        let text = capture.text.clone();
+        let annotation = format!("let {}: &T = &{text};", capture.name());
+        Reason::UnsettledCapture { text, annotation }.at(capture.span)
     }
 
     fn tensor(&mut self, expr: &Expr) -> Result<Parts> {
         let ty = self.guess_tensor(expr)?;
         let parts = self.is_tensor(ty).then(|| self.table.node(ty).parts());
         let parts = parts.ok_or_else(|| self.no_tensor(expr))?;
-        Ok(Parts { element: parts[0], axes: self.axes(parts[1], expr.span)? })
+        // A function that is generic over axes, such as a layer's, does not tell those of a capture.
+        let blamed = |refusal| {
+            let capture = self.captures.iter().position(|uses| self.table.is_same(uses.ty, ty));
+            capture.map_or(refusal, |id| self.untyped_capture(id))
+        };
+        Ok(Parts { element: parts[0], axes: self.axes(parts[1], expr.span).map_err(blamed)? })
     }
 
     /// The axes in a tuple.
