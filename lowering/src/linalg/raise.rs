@@ -21,8 +21,8 @@ use std::collections::HashSet;
 const MIN_PASSES: usize = 8;
 
 pub(super) fn raise_loops(func: Func) {
-    // A batch goes across lanes if something in an item must run in order. Else its items have
-    // loops of their own to vectorise, or none at all.
+    // A batch goes across lanes if something in an item must run in order, or if its work is outside
+    // a few brief loops. Else its items have loops of their own to vectorise.
     let is_sequential = |inner: Loop| !is_short(inner) && survey(inner).is_none();
     let mut raised = Vec::new();
     for batch in Loop::innermost_first(func.0)
@@ -30,13 +30,25 @@ pub(super) fn raise_loops(func: Func) {
         .rev()
         .filter(|looped| looped.0.attr(Loop::BATCH).is_some())
     {
+        let mut inner = Loop::innermost_first(batch.0);
+        inner.pop();
+        let has_order = inner.iter().copied().any(is_sequential);
+        let is_brief = |it: &Loop| it.most_passes().is_some_and(|count| count <= 4 * MIN_PASSES);
+        let is_costly = (batch.0.walk().into_iter().filter(|op| op.is_elementary()))
+            .any(|op| inner.iter().all(|it| !it.0.contains(op)));
         if !batch.0.ancestors().any(|op| op.kind() == Kind::Generic)
-            && Loop::innermost_first(batch.0)
-                .into_iter()
-                .any(|inner| inner != batch && is_sequential(inner))
+            && (has_order || is_costly && inner.iter().all(is_brief))
         {
-            raised.extend(survey(batch).and_then(|accesses| raise(batch, &accesses)));
+            let accesses = survey(batch).filter(|accesses| has_order || pays(batch, accesses));
+            raised.extend(accesses.and_then(|accesses| raise(batch, &accesses)));
         }
+    }
+    for outer in
+        Loop::innermost_first(func.0).into_iter().filter(|it| it.0.attr(Loop::ACROSS).is_some())
+    {
+        let generic = survey(outer).and_then(|accesses| raise(outer, &accesses));
+        generic.inspect(|op| op.set_attr(Loop::ACROSS, Builder::before(*op).unit_attr()));
+        raised.extend(generic);
     }
     for looped in Loop::innermost_first(func.0) {
         if !looped.0.ancestors().any(|op| raised.contains(&op)) {
