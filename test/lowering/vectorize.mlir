@@ -128,7 +128,7 @@ func.func @scalar_code_has_one_version(%x: f64, %n: index) -> f64 {
   return %y : f64
 }
 
-// CHECK-LABEL: @no_array.avx512(
+// CHECK-LABEL: @no_array.baseline(
 // CHECK: arith.divf {{.*}} : vector<
 func.func @no_array(%x: f64, %n: index) -> f64 {
   %c0 = arith.constant 0 : index

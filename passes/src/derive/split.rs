@@ -154,8 +154,11 @@ impl Plan {
         };
         let is_costly = match op.kind() {
             Kind::For => {
-                let is_factor =
-                    |it: &Value| it.ty().scalar().is_some() && it.uses().iter().any(meets_state);
+                let is_factor = |it: &Value| {
+                    it.ty().scalar().is_some()
+                        && !self.stateful.contains(it)
+                        && it.uses().iter().any(meets_state)
+                };
                 !has_tapes && !wanted.is_empty() && wanted.iter().all(is_factor)
             }
             _ => op.is_elementary() && self.stateful.contains(&op.value()),
@@ -199,7 +202,7 @@ fn is_new_product(op: Op) -> bool {
 /// the pass does, and keeps tapes out of its loops.
 fn is_swept(array: Value) -> bool {
     let sweeps = |looped: Loop| {
-        let reads = |at: &Use| at.op.kind() == Kind::Extract && at.op.block() == looped.block();
+        let reads = |at: &Use| at.op.kind() == Kind::Extract && looped.0.contains(at.op);
         array.has_length(looped.count()) && array.uses().iter().any(reads)
     };
     array.ty().length().is_none()
