@@ -45,7 +45,7 @@ impl Heap {
     }
 
     /// The allocation that holds `size` bytes at `address`, and where they are in it.
-    #[inline]
+    #[inline(always)]
     pub fn find(&mut self, address: u64, size: usize) -> Result<(&mut Memory, Range<usize>)> {
         let (number, start) = ((address / SPACING) as usize, (address % SPACING) as usize);
         let illegal =

@@ -30,7 +30,7 @@ impl Clock {
         self.now
     }
 
-    #[inline]
+    #[inline(always)]
     fn precedes(&self, stamp: Stamp, thread: u64) -> bool {
         let (time, other) = (stamp >> THREAD_BITS, stamp % (1 << THREAD_BITS));
         if time < self.block {
@@ -59,7 +59,7 @@ impl History {
         Self { size, words: Vec::new(), bytes: Vec::new() }
     }
 
-    #[inline]
+    #[inline(always)]
     fn places(&mut self, start: usize, size: usize) -> &mut [[Stamp; 2]] {
         let (places, shift) = if size < 4 { (&mut self.bytes, 0) } else { (&mut self.words, 2) };
         if places.is_empty() {
@@ -69,7 +69,7 @@ impl History {
     }
 
     /// Notes a read, and names the race if it is in one.
-    #[inline]
+    #[inline(always)]
     pub fn read(
         &mut self,
         start: usize,
@@ -100,7 +100,7 @@ impl History {
     }
 
     /// Notes a write, likewise. Threads may write one value to a place, where `is_same` says so.
-    #[inline]
+    #[inline(always)]
     pub fn write(
         &mut self,
         start: usize,

@@ -254,7 +254,7 @@ impl<'a> Decoder<'a> {
             Operand::Name(label) => scope.labels.get(label).copied(),
             _ => None,
         };
-        while opcode.has("uni cta aligned") {}
+        opcode.one_of("uni cta");
         let op = match (opcode.name, operands) {
             ("bra", [target]) => {
                 Op::Branch { index: ZERO, targets: vec![label(&self.scope, target)?] }
@@ -273,7 +273,9 @@ impl<'a> Decoder<'a> {
                 inputs: [ZERO; 3],
                 kind: collective::Kind::Barrier,
             },
-            ("bar" | "barrier", [Operand::Number(0)]) if opcode.has("sync") => Op::Barrier,
+            ("bar" | "barrier", [Operand::Number(0)]) if opcode.has("sync") => {
+                Op::Barrier { is_aligned: opcode.has("aligned") || opcode.name == "bar" }
+            }
             ("fence" | "membar", []) => {
                 opcode.one_of("sc acq_rel acquire release");
                 opcode.one_of("gl gpu sys")?;
@@ -321,6 +323,16 @@ impl<'a> Decoder<'a> {
             self.push(Op::Fence);
         }
         let op = match (opcode.name, operands) {
+            // A short kernel spends much of its time on these, so they skip the checks.
+            ("ld", [result @ Operand::Name(_), _]) if self.whole_param(&place).is_some() => {
+                let inputs = [self.fixed(self.whole_param(&place)?), ZERO, ZERO, ZERO];
+                Op::Map {
+                    output: self.output(result)?,
+                    inputs,
+                    map: each(|a, _, _, _| a),
+                    defined: Defined::All,
+                }
+            }
             ("ld" | "ldu", [results, _]) => {
                 let outputs =
                     items(results).iter().map(|it| self.output(it)).collect::<Option<_>>()?;
@@ -357,6 +369,15 @@ impl<'a> Decoder<'a> {
         };
         self.push(op);
         Some(())
+    }
+
+    /// The kernel's parameter of one word, if that is what a place is.
+    fn whole_param(&self, place: &Place) -> Option<Initial> {
+        let Initial::Constant(address) = self.kernel.registers[place.base] else { return None };
+        let &(offset, size) =
+            self.kernel.params.get(((address / VARIABLE_SPACING) as usize).checked_sub(1)?)?;
+        ((place.space, place.offset, place.width, size) == (Space::Param, 0, 8, 8))
+            .then_some(Initial::Param(offset))
     }
 
     fn compute(&mut self, opcode: &mut Opcode, operands: &[Operand<'a>]) -> Option<()> {

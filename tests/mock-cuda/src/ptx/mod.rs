@@ -81,6 +81,8 @@ enum Initial {
     Block(usize),
     Blocks(usize),
     Lane,
+    /// The word at this offset of the launch's parameters.
+    Param(usize),
 }
 
 struct Variable {
@@ -131,7 +133,10 @@ enum Op {
         index: Register,
         targets: Vec<usize>,
     },
-    Barrier,
+    /// No thread of the block may miss one that is aligned. Another waits only for those that are left.
+    Barrier {
+        is_aligned: bool,
+    },
     Fence,
     Trap,
     Exit,

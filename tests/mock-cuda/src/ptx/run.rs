@@ -56,7 +56,13 @@ pub fn run(kernel: &Kernel, launch: &Launch, heap: &mut Heap, clock: &mut Clock)
                 barriers.push(barrier.map_err(|fault| locate(fault, warp))?);
             }
             let Some(first) = barriers.iter().position(Option::is_some) else { break };
-            // A barrier does not wait for threads that have exited.
+            let is_aligned = barriers[first]
+                .is_some_and(|at| matches!(kernel.code[at].op, Op::Barrier { is_aligned: true }));
+            if is_aligned && warps.iter().any(|warp| warp.alive != warp.all) {
+                let fault = Code::LaunchFailed
+                    .because("a divergent barrier: it is aligned, and threads have exited");
+                return Err(locate(fault, &warps[first]));
+            }
             if barriers.iter().any(|barrier| barrier.is_some() && *barrier != barriers[first]) {
                 let fault =
                     Code::LaunchFailed.because("a divergent barrier: warps wait at different ones");
@@ -104,6 +110,9 @@ impl Warp {
             }
             Initial::Threads(axis) => [launch.block[axis].into(); 32],
             Initial::Blocks(axis) => [launch.grid[axis].into(); 32],
+            Initial::Param(at) => {
+                [u64::from_le_bytes(std::array::from_fn(|byte| launch.params[at + byte])); 32]
+            }
             Initial::Lane => std::array::from_fn(|lane| lane as u64),
         };
         Self {
@@ -169,7 +178,7 @@ impl Warp {
         let arrived = take(&mut self.waiting, at);
         (self.at, self.lane) = (at, arrived.trailing_zeros() as usize);
         require!(
-            matches!(kernel.code[at].op, Op::Barrier),
+            matches!(kernel.code[at].op, Op::Barrier { .. }),
             LaunchFailed,
             "a divergent shuffle: its members do not all reach it"
         );
@@ -329,7 +338,7 @@ impl Warp {
                 }
                 return Ok(0);
             }
-            Op::Barrier => {
+            Op::Barrier { .. } => {
                 self.waiting.push((self.at, active));
                 return Ok(0);
             }

@@ -62,6 +62,7 @@ fn faults() {
         ("setp.eq.b32 %p, %r1, 0; @%p exit;", "uninitialised value"),
         (&format!("st.shared.b32 [%s], %t; {neighbour}"), "a read races"),
         (&format!("{neighbour} st.shared.b32 [%s], %t;"), "races with another thread's read"),
+        ("setp.ge.u32 %p, %t, 32; @%p exit; bar.sync 0;", "divergent barrier"),
         ("st.global.b32 [%all], %t;", "races with another thread's write"),
         ("st.global.b32 [%g], 1; ld.global.nc.b32 %r0, [%g];", "non-coherent"),
         ("st.shared.b32 [%s], %t; bar.warp.sync -1; ld.shared.b32 %r0, [tile];", "races"),
@@ -109,9 +110,11 @@ fn threads_work_together() {
         shfl.sync.bfly.b32 %r0, %r1, 31, 31, -1;",
         |t| (t ^ 31) / 2 * 2 + 2,
     );
+    // Each block has its own shared memory.
+    assert!(words(2, "st.shared.b32 [%s], %t;").is_ok());
     assert_eq!(words(3, "red.global.add.u32 [%all], %t;").unwrap()[0], 3 * 63 * 32);
     assert_eq!(
-        words(1, "setp.ge.u32 %p, %t, 9; @%p exit; bar.sync 0; st.b32 [%all], 7;").unwrap()[0],
+        words(1, "setp.ge.u32 %p, %t, 9; @%p exit; barrier.sync 0; st.b32 [%all], 7;").unwrap()[0],
         7
     );
 }
