@@ -1,9 +1,13 @@
 //! Trains a 784-256-128-10 network on Fashion-MNIST, or on any images in its format.
 
+#[path = "../support/both.rs"]
+mod both;
 mod curve;
 mod idx;
 mod model;
 
+use both::for_both;
+use dxir::gpu::{self, Device};
 use dxir::nn::{Adam, Random};
 use dxir::{Tensor, checkpoint, compile, value_and_grad};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -19,6 +23,7 @@ usage: ./dev run fashion_mnist [options]
   --data DIR    a folder with train-images-idx3-ubyte, train-labels-idx1-ubyte and the two t10k
                 files, each perhaps with .gz (by default, that of Debian's dataset-fashion-mnist)
   --epochs N    how often to go through the training images (5)
+  --gpu         train on the GPU
   --out DIR     where the checkpoint and the loss curve go (target/fashion_mnist)
   --resume      go on from the checkpoint there";
 
@@ -29,6 +34,7 @@ const RATE: f64 = 2e-3;
 struct Options {
     data: PathBuf,
     epochs: usize,
+    gpu: bool,
     out: PathBuf,
     resume: bool,
 }
@@ -36,7 +42,7 @@ struct Options {
 impl Options {
     fn parse(mut arguments: impl Iterator<Item = String>) -> Result<Self> {
         let (data, out) = (idx::default_folder(), "target/fashion_mnist".into());
-        let mut options = Self { data, epochs: 5, out, resume: false };
+        let mut options = Self { data, epochs: 5, gpu: false, out, resume: false };
         while let Some(name) = arguments.next() {
             let mut value = || arguments.next().ok_or(format!("{name} needs a value"));
             match name.as_str() {
@@ -45,6 +51,7 @@ impl Options {
                     options.epochs =
                         value()?.parse::<u16>().map_err(|_| "--epochs needs a count")?.into()
                 }
+                "--gpu" => options.gpu = true,
                 "--out" => options.out = value()?.into(),
                 "--resume" => options.resume = true,
                 _ => return Err(format!("there is no option {name}\n{HELP}").into()),
@@ -65,6 +72,9 @@ fn main() -> ExitCode {
 }
 
 fn run(options: &Options) -> Result {
+    if options.gpu {
+        println!("Running on the {}.", gpu::info()?.name);
+    }
     let (train, test) = (idx::read(&options.data, "train")?, idx::read(&options.data, "t10k")?);
     if train.size != test.size {
         return Err(format!(
@@ -85,44 +95,64 @@ fn run(options: &Options) -> Result {
         checkpoint::load(&saved, &mut network, &mut adam)?;
     }
 
-    // Choosing the images, the loss, its gradient and the update are one function.
-    let step = compile!(|network: &mut Network,
-                         adam: &mut Adam<Network>,
-                         data: &Data,
-                         chosen: &Chosen| {
-        let (loss, slopes) =
-            value_and_grad!(|network: &Network| loss(network, data, chosen))(network);
-        adam.step(network, &slopes);
-        loss
-    });
+    // Choosing the images, the loss, its gradient and the update are one function. It keeps the losses
+    // of an epoch, so that no step has to wait for a GPU.
+    let (count, epochs) = (train.labels.len(), options.epochs as f64);
+    let (on_cpu, on_gpu) =
+        for_both!(compile!(|network: &mut Network,
+                            adam: &mut Adam<Network>,
+                            losses: &mut [f32],
+                            data: &Data,
+                            chosen: &Chosen| {
+            let (loss, slopes) =
+                value_and_grad!(|network: &Network| loss(network, data, chosen))(network);
+            losses[adam.steps as usize % losses.len()] = loss;
+            adam.rate = RATE * (1.0 - adam.steps as f64 / losses.len() as f64 / epochs);
+            adam.step(network, &slopes);
+        }));
+    let resident = options.gpu.then(|| Device::new(&train)).transpose()?;
 
-    let count = train.labels.len();
-    let (per_epoch, mut losses) = (count.div_ceil(BATCH), Vec::new());
+    let (per_epoch, mut history) = (count.div_ceil(BATCH), Vec::new());
     for epoch in adam.steps as usize / per_epoch..options.epochs {
         let mut order = Vec::from_iter(0..count);
         Random::new(1 + epoch as u64).shuffle(&mut order);
+        let batches = Vec::from_iter(order.chunks(BATCH).map(batch));
         let style = ProgressStyle::with_template("epoch {prefix} {wide_bar} {pos}/{len}")?;
         let bar = ProgressBar::new(per_epoch as u64)
             .with_style(style)
             .with_prefix(format!("{}", epoch + 1));
-        let (start, mut sum) = (Instant::now(), 0.0);
-        for numbers in bar.wrap_iter(order.chunks(BATCH)) {
-            let progress = adam.steps as f64 / per_epoch as f64;
-            adam.rate = RATE * (1.0 - progress / options.epochs as f64);
-            let loss = step(&mut network, &mut adam, &train, &batch(numbers));
-            losses.push((progress as f32, loss));
-            sum += loss;
+        let mut losses = vec![0.0; per_epoch];
+        let time;
+        if let Some(data) = &resident {
+            let mut state = (Device::new(&network)?, Device::new(&adam)?, Device::new(&losses)?);
+            let mut chosen = Device::new(&batches[0])?;
+            let start = Instant::now();
+            for numbers in bar.wrap_iter(batches.iter()) {
+                chosen.set(numbers)?;
+                on_gpu(&mut state.0, &mut state.1, &mut state.2, data, &chosen);
+            }
+            (losses, time) = (state.2.to_host()?, start.elapsed());
+            (network, adam) = (state.0.to_host()?, state.1.to_host()?);
+        } else {
+            let start = Instant::now();
+            for chosen in bar.wrap_iter(batches.iter()) {
+                on_cpu(&mut network, &mut adam, &mut losses, &train, chosen);
+            }
+            time = start.elapsed();
         }
         bar.finish_and_clear();
-        let (mean, seconds) = (sum / per_epoch as f32, start.elapsed().as_secs_f64());
-        println!("epoch {}: loss {mean:.4}, in {seconds:.2} s", epoch + 1);
+        let mean = losses.iter().sum::<f32>() / per_epoch as f32;
+        println!("epoch {}: loss {mean:.4}, in {:.1} ms", epoch + 1, 1e3 * time.as_secs_f64());
+        history.extend(
+            (0..per_epoch).map(|at| epoch as f32 + at as f32 / per_epoch as f32).zip(losses),
+        );
         checkpoint::save(&saved, &network, &adam)?;
     }
 
     let accuracy = accuracy(&network, &test);
     println!("test accuracy {:.2}%", 100.0 * accuracy);
-    if losses.len() > 1 {
-        curve::draw(&drawn, &losses).map_err(|error| format!("{}: {error}", drawn.display()))?;
+    if history.len() > 1 {
+        curve::draw(&drawn, &history).map_err(|error| format!("{}: {error}", drawn.display()))?;
         println!("wrote {} and {}", saved.display(), drawn.display());
     }
     assert!(accuracy >= 0.87 || env::args().len() > 1, "the default run must reach 87%");
