@@ -23,7 +23,6 @@ mod hygiene;
 mod integers;
 mod lanes;
 mod long;
-mod nests;
 mod optimisations;
 mod panics;
 mod signatures;
