@@ -75,7 +75,7 @@ fn with_an_array() {
     close(slope(2.0), -100.0 * (1.0 - 2.0 / n as f64).powi(n as i32 - 1), 1e-9);
 }
 
-/// An array that grows is saved a few times, not once for each 8 MB of tape. With y = k·√(i + 1)
+/// An array that grows is saved a few times, not once for each megabyte of tape. With y = k·√(i + 1)
 /// in pass i, the sum of squares is k²·n(n + 1)/2.
 fn growing() {
     let n: usize = 4_000_000;

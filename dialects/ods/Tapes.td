@@ -14,9 +14,9 @@ class Dxir_Holds<string value>
 def Dxir_TapeOp : Dxir_Op<"tape"> {
   let summary = "a new, empty tape";
   let description = [{
-    A tape is used only by `dxir.push` and `dxir.pop`, and what is pushed is popped. Where one loop
-    holds all the pushes and a later loop of its block all the pops, each pass of the second pops
-    what one pass of the first pushed.
+    A tape is used only by `dxir.push`, `dxir.pop` and `dxir.height`, and what is pushed is popped.
+    Where one loop holds all the pushes and a later loop of its block all the pops, each pass of the
+    second pops what one pass of the first pushed.
   }];
   let results = (outs Res<Dxir_Tape, "", [MemAlloc]>:$result);
   let assemblyFormat = "attr-dict `:` qualified(type($result))";
@@ -34,5 +34,12 @@ def Dxir_PopOp : Dxir_Op<"pop", [Dxir_Holds<"result">]> {
   let description = [{ Popping an empty tape is undefined. }];
   let arguments = (ins Arg<Dxir_Tape, "", [MemRead, MemWrite]>:$tape);
   let results = (outs AnyType:$result);
+  let assemblyFormat = "$tape attr-dict `:` qualified(type($tape))";
+}
+
+def Dxir_HeightOp : Dxir_Op<"height"> {
+  let summary = "how many values a tape holds";
+  let arguments = (ins Arg<Dxir_Tape, "", [MemRead]>:$tape);
+  let results = (outs Index:$result);
   let assemblyFormat = "$tape attr-dict `:` qualified(type($tape))";
 }

@@ -96,7 +96,7 @@ fn routine(op: Op) -> Result<(), String> {
 fn tape(op: Op) -> Result<(), String> {
     let mut users = op.value().uses().into_iter().map(|at| at.op.kind());
     require(
-        users.all(|kind| matches!(kind, Kind::Push | Kind::Pop)),
+        users.all(|kind| matches!(kind, Kind::Push | Kind::Pop | Kind::Height)),
         "may only be pushed to and popped from",
     )
 }

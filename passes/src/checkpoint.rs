@@ -14,9 +14,13 @@
 
 use crate::simplify::simplify;
 use dxir_dialects::{Builder, Func, IntCmp, Kind, Loop, Mapping, Op, Result, Scalar, Value};
+use std::collections::HashSet;
 
-/// The bytes that one chunk may save.
-const BUDGET: usize = 8 << 20;
+/// The bytes that one chunk may always save, which a core's own caches can hold.
+const BUDGET: usize = 1 << 20;
+
+/// A chunk's tapes may also be this many times the size of the arrays that the loop only reads.
+const INPUT_RATIO: usize = 4;
 
 /// A chunk's tapes may always be this many times the size of its state, or saving the state would
 /// not pay.
@@ -40,20 +44,25 @@ pub(crate) fn checkpoint(func: Func) -> Result {
     if cut.is_empty() { Ok(()) } else { simplify(func) }
 }
 
-/// The pushes in a loop onto tapes from outside it.
+/// The tapes that no other loop uses, as those of a recursion. They are part of its state.
+fn stacks(looped: Loop) -> Vec<Value> {
+    let is_own = |tape: &Value| tape.uses().iter().all(|at| looped.0.contains(at.op));
+    looped.0.inputs().into_iter().filter(|it| it.ty().taped().is_some() && is_own(it)).collect()
+}
+
+/// The pushes in a loop onto tapes from outside it, but for those that it pops too.
 fn pushes(looped: Loop) -> Vec<Op> {
-    looped
-        .0
-        .find(Kind::Push)
-        .into_iter()
-        .filter(|push| !push.operand(1).is_inside(looped.0))
-        .collect()
+    let popped: HashSet<_> = looped.0.find(Kind::Pop).iter().map(|pop| pop.operand(0)).collect();
+    let is_kept = |tape: Value| !tape.is_inside(looped.0) && !popped.contains(&tape);
+    looped.0.find(Kind::Push).into_iter().filter(|push| is_kept(push.operand(1))).collect()
 }
 
 /// `forward` and its return sweep, if it can run again and only that loop pops what it pushes.
 fn sweeps(forward: Loop) -> Option<(Loop, Loop)> {
-    let tapes: Vec<_> =
-        forward.0.inputs().into_iter().filter(|input| input.ty().taped().is_some()).collect();
+    let (mut tapes, stacks) = (forward.0.inputs(), stacks(forward));
+    tapes.retain(|input| input.ty().taped().is_some() && !stacks.contains(input));
+    // A stack that is made elsewhere may hold something before the loop, or after it.
+    stacks.iter().all(|stack| stack.block() == forward.0.block()).then_some(())?;
     let pop = tapes.first()?.uses().into_iter().find(|at| at.op.kind() == Kind::Pop)?.op;
     let back = pop
         .ancestors()
@@ -88,7 +97,13 @@ fn may_be_long(forward: Loop) -> bool {
 
 /// The passes in the chunk that starts at pass `first`, from `state`. An inner loop whose count is
 /// not known ahead is taken to run once.
-fn chunk_length(b: Builder, forward: Loop, first: Value, state: &[Value]) -> Value {
+fn chunk_length(
+    b: Builder,
+    forward: Loop,
+    first: Value,
+    state: &[Value],
+    stacks: &[Value],
+) -> Value {
     let at_least = |value: Value, least: usize| b.apply(Kind::MaxUi, &[value, b.index(least)]);
     let per_push = |push: Op| {
         let known = inner_counts(push, forward)
@@ -97,11 +112,22 @@ fn chunk_length(b: Builder, forward: Loop, first: Value, state: &[Value]) -> Val
     };
     let per_pass =
         pushes(forward).into_iter().map(per_push).fold(b.index(0), |sum, bytes| b.add(sum, bytes));
-    let arrays = state.iter().copied().filter(|part| part.ty().is_tensor());
-    let state = arrays.fold(b.index(0), |sum, array| {
-        b.add(sum, b.mul(b.length(array), b.index(STATE_RATIO * size_of(array))))
+    let bytes = |parts: &[Value], ratio: usize| {
+        let size = |&part: &Value| match part.ty().taped() {
+            Some(_) => Some(b.mul(b.height(part), b.index(ratio * 8))),
+            None => {
+                part.ty().is_tensor().then(|| b.mul(b.length(part), b.index(ratio * size_of(part))))
+            }
+        };
+        parts.iter().filter_map(size).fold(b.index(0), |sum, size| b.add(sum, size))
+    };
+    let mut inputs = forward.0.inputs();
+    inputs.retain(|&it| {
+        it.ty().is_tensor() && it.uses().iter().all(|at| at.op.only_reads(at.operand))
     });
-    let most = at_least(b.div(at_least(state, BUDGET), at_least(per_pass, 1)), 1);
+    let allowed = [bytes(&[state, stacks].concat(), STATE_RATIO), bytes(&inputs, INPUT_RATIO)];
+    let allowed = at_least(b.apply(Kind::MaxUi, &allowed), BUDGET);
+    let most = at_least(b.div(allowed, at_least(per_pass, 1)), 1);
     b.apply(Kind::MinUi, &[most, b.sub(forward.count(), first)])
 }
 
@@ -122,13 +148,49 @@ fn passes(
     if may_stop { b.while_(count, inits, block) } else { b.counted(count, inits, block) }
 }
 
+/// Pops `count` values, and pushes each onto all of `targets`.
+fn pour(b: Builder, count: Value, source: Value, targets: &[Value]) {
+    b.repeat(count, &[], |b, _, _| {
+        let value = b.pop(source);
+        targets.iter().for_each(|&target| b.push(value, target));
+        Vec::new()
+    });
+}
+
+/// What a stack held at the start of each chunk.
+struct StackCopies {
+    stack: Value,
+    values: Value,
+    heights: Value,
+}
+
+impl StackCopies {
+    fn new(b: Builder, stack: Value) -> Self {
+        let [values, heights] = b.tapes_for(stack.ty().taped().expect("a tape"));
+        Self { stack, values, heights }
+    }
+
+    fn save(&self, b: Builder) {
+        let (height, aside) = (b.height(self.stack), b.op(Kind::Tape, &[]).value(self.stack.ty()));
+        pour(b, height, self.stack, &[self.values, aside]);
+        pour(b, height, aside, &[self.stack]);
+        b.push(height, self.heights);
+    }
+
+    fn restore(&self, b: Builder) {
+        pour(b, b.pop(self.heights), self.values, &[self.stack]);
+    }
+}
+
 fn cut_into_chunks(forward: Loop, back: Loop) {
     let (b, may_stop) = (Builder::before(forward.0), forward.may_stop());
     let states: Vec<_> = forward.inits().iter().map(|init| b.tapes_for(init.ty())).collect();
     let firsts = b.tape(b.ty(Scalar::Index));
+    let stacks = stacks(forward);
+    let copies: Vec<_> = stacks.iter().map(|&stack| StackCopies::new(b, stack)).collect();
     // Gives the chunk's loop, and whether another follows, its first pass, and its state.
     let chunk = |b: Builder, first: Value, state: &[Value]| {
-        let length = chunk_length(b, forward, first, state);
+        let length = chunk_length(b, forward, first, state, &stacks);
         let looped = passes(b, forward, [first, length], state, may_stop);
         let (next, state) = (b.add(first, length), looped.0.results());
         let has_more = b.cmpi(IntCmp::Ult, next, forward.count());
@@ -143,6 +205,7 @@ fn cut_into_chunks(forward: Loop, back: Loop) {
     let (first, state) = (args[1], &args[2..args.len() - 1]);
     body.push(first, firsts);
     state.iter().zip(&states).for_each(|(&value, &tapes)| body.save(value, tapes));
+    copies.iter().for_each(|copies| copies.save(body));
     let (untaped, mut next) = chunk(body, first, state);
     pushes(untaped).into_iter().for_each(Op::erase);
     next.push(body.add(body.block().arg(0), body.index(1)));
@@ -157,7 +220,9 @@ fn cut_into_chunks(forward: Loop, back: Loop) {
             let first = b.pop(firsts);
             let restore = |(init, &tapes): (&Value, _)| b.restore(init.ty(), tapes);
             let state: Vec<_> = forward.inits().iter().zip(&states).map(restore).collect();
+            copies.iter().for_each(|copies| copies.restore(b));
             passes(b, forward, [first, b.sub(end, first)], &state, false);
+            stacks.iter().for_each(|&stack| pour(b, b.height(stack), stack, &[]));
             vec![first]
         };
         let is_later = b.cmpi(IntCmp::Ne, done, later_chunks);

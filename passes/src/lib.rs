@@ -9,6 +9,7 @@ mod inline;
 mod loops;
 mod recursion;
 mod simplify;
+mod unmask;
 
 pub use coarsen::describe_loops;
 
@@ -93,6 +94,21 @@ static PASSES: &[Pass] = &[
         run: |module| each_function(module, loops::share),
     },
     Pass {
+        name: "dxir-unmask",
+        summary: "Run a derivative without the masks of its arrays, and again if that gives a NaN",
+        run: |module| each_function(module, unmask::unmask),
+    },
+    Pass {
+        name: "dxir-spool",
+        summary: "Have an inner loop write arrays in place of tapes, and save those whole",
+        run: |module| each_function(module, loops::spool),
+    },
+    Pass {
+        name: "dxir-version-across",
+        summary: "Give a deep nest a version whose lanes go across its outer loop",
+        run: |module| each_function(module, loops::version_across),
+    },
+    Pass {
         name: "dxir-checkpoint",
         summary: "Bound the tapes of long loops, by running their passes again from saved states",
         run: |module| each_function(module, checkpoint::checkpoint),
@@ -153,8 +169,8 @@ const PIPELINES: [Pipeline; 2] = [
     Pipeline {
         name: CHECKPOINT,
         summary: "Bound the memory of derived loops, and block them",
-        passes: "dxir-checkpoint,dxir-share,dxir-peel,dxir-collapse,dxir-unswitch,\
-             dxir-version-narrow,dxir-jam",
+        passes: "dxir-unmask,dxir-spool,dxir-checkpoint,dxir-share,dxir-peel,dxir-collapse,\
+             dxir-unswitch,dxir-version-across,dxir-version-narrow,dxir-jam",
     },
 ];
 

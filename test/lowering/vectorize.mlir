@@ -121,7 +121,22 @@ func.func @scalar_code_has_one_version(%x: f64, %n: index) -> f64 {
   %c1 = arith.constant 1 : index
   %zero = arith.constant 0.0 : f64
   %y = scf.for unsigned %k = %c0 to %n step %c1 iter_args(%s = %zero) -> f64 {
-    %v = math.sin %x : f64
+    %v = math.sin %s : f64
+    %next = arith.addf %x, %v : f64
+    scf.yield %next : f64
+  }
+  return %y : f64
+}
+
+// CHECK-LABEL: @no_array.baseline(
+// CHECK: arith.divf {{.*}} : vector<
+func.func @no_array(%x: f64, %n: index) -> f64 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %y = scf.for unsigned %k = %c0 to %n step %c1 iter_args(%s = %x) -> f64 {
+    %whole = arith.index_castui %k : index to i64
+    %t = arith.uitofp %whole : i64 to f64
+    %v = arith.divf %x, %t : f64
     %next = arith.addf %s, %v : f64
     scf.yield %next : f64
   }

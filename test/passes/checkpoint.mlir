@@ -14,7 +14,7 @@ func.func private @f(%x: f64, %n: index) -> f64 {
 }
 
 // CHECK-LABEL: @long
-// CHECK: arith.minui %arg1, %c1048576
+// CHECK: arith.minui %arg1, %c131072
 // CHECK: dxir.while
 // CHECK: math.cos
 // CHECK: dxir.while

@@ -22,11 +22,11 @@ func.func private @once(%x: f64) -> f64 {
 
 // -----
 
-// The array is passed on as it is, so only the factor and the state to return to are saved.
+// The array is passed on as it is, and there is one place to return to, so only the factor is saved.
 // CHECK-LABEL: @product
 // CHECK-NOT: call
 // CHECK: dxir.while
-// CHECK-COUNT-2: dxir.push
+// CHECK: dxir.push
 // CHECK-NOT: {{call |dxir.push}}
 func.func @product(%a: tensor<?xf64>, %n: index) -> f64 {
   %c0 = arith.constant 0 : index

@@ -23,6 +23,7 @@ mod hygiene;
 mod integers;
 mod lanes;
 mod long;
+mod nests;
 mod optimisations;
 mod panics;
 mod signatures;

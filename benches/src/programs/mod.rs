@@ -1,4 +1,4 @@
-//! The programs. `jax_peer.py` has each under the same name.
+//! The programs. `jax_peer.py` has each under the same name, but for those of [`FORMS`].
 //!
 //! Hand-written gradients are `#[inline(always)]`, so that their value can be dropped for free.
 
@@ -31,11 +31,15 @@ macro_rules! on_and_off {
 
 pub mod bgd_hyperopt;
 pub mod brachistochrone;
+mod burgers;
 pub mod cart_pole;
+mod choice;
 mod free_throw;
 mod groups;
 pub mod hmc;
 mod hookean_spring;
+mod ladder;
+mod lennard_jones;
 mod line_fit;
 mod log_sum_exp;
 pub mod logistic;
@@ -43,6 +47,7 @@ mod recurrence;
 mod rosenbrock;
 mod swish;
 mod tanh_rmse;
+mod tree;
 
 use crate::{Images, Measure, Result};
 
@@ -69,7 +74,7 @@ const SMALL_AND_LARGE: &[usize] = &[100, 100_000];
 
 /// Every program.
 pub fn all() -> impl Iterator<Item = &'static Program> {
-    GENERAL.iter().chain(COARSENING)
+    GENERAL.iter().chain(COARSENING).chain(FORMS)
 }
 
 /// The programs that are timed with coarsening on and off: the free throw, and the benchmarks of Shen
@@ -109,6 +114,16 @@ pub const COARSENING: &[Program] = &[
         sizes: &[100, 10_000, 1_000_000],
         run: free_throw::run_time,
     },
+];
+
+/// Programs from other fields, of the forms that GradBench's evals have. They show whether what
+/// speeds up an eval is general.
+pub const FORMS: &[Program] = &[
+    Program { name: "choice", float: "f64", sizes: &[2_000], run: choice::run },
+    Program { name: "burgers", float: "f64", sizes: &[1_000], run: burgers::run },
+    Program { name: "ladder", float: "f64", sizes: &[1_000], run: ladder::run },
+    Program { name: "tree", float: "f64", sizes: &[14], run: tree::run },
+    Program { name: "lennard_jones", float: "f64", sizes: &[300], run: lennard_jones::run },
 ];
 
 /// The other programs.

@@ -1,5 +1,6 @@
 //! What the passes of a loop hand to each other, and whether their order matters.
 
+use super::Polynomial;
 use super::Slab;
 use crate::{Kind, Loop, Op, Use, Value};
 use std::collections::HashSet;
@@ -136,6 +137,26 @@ pub fn are_independent(accesses: &[Access], looped: Loop) -> bool {
         || accesses.iter().all(|access| access.index == accesses[0].index)
             && looped.stride(accesses[0].index).is_some_and(|stride| stride != 0)
         || Slab::of(accesses, looped).is_some()
+        || are_in_columns(accesses, looped)
+}
+
+/// Whether each pass keeps to its own column, of a table whose rows are as long as the loop.
+fn are_in_columns(accesses: &[Access], looped: Loop) -> bool {
+    const MAX_ROWS: i64 = 64;
+    let row_start = |access: &Access| {
+        let (step, start) = Polynomial::of(access.index)?.split(looped.counter());
+        let is_fixed = start.has_only(|value| !value.is_inside(looped.0));
+        (is_fixed && step.as_constant().is_some_and(|step| step.abs() == 1))
+            .then_some((step, start))
+    };
+    let starts: Option<Vec<_>> = accesses.iter().map(row_start).collect();
+    let (Some(starts), Some(count)) = (starts, Polynomial::of(looped.count())) else {
+        return false;
+    };
+    starts.iter().all(|(step, start)| {
+        let apart = start.minus(&starts[0].1);
+        *step == starts[0].0 && apart.multiple_of(&count).is_some_and(|rows| rows.abs() <= MAX_ROWS)
+    })
 }
 
 /// Whether the passes of a loop on tensors may run in any order, but for the rounding of sums.
@@ -144,8 +165,12 @@ pub fn is_order_free(looped: Loop) -> bool {
         Kind::Push | Kind::Pop => op.operand(op.operand_count() - 1).is_inside(looped.0),
         kind => kind.is_pure() || matches!(kind, Kind::Assert | Kind::Tape),
     };
+    looped.0.walk().into_iter().all(is_local) && carries_no_order(looped)
+}
+
+/// Whether what a loop on tensors carries would let its passes run in any order.
+pub fn carries_no_order(looped: Loop) -> bool {
     !looped.may_stop()
-        && looped.0.walk().into_iter().all(is_local)
         && looped.args().into_iter().enumerate().all(|(position, arg)| match arg.ty().scalar() {
             Some(_) => reduction(arg, position).is_some(),
             None => accesses(looped, position).is_some_and(|all| are_independent(&all, looped)),

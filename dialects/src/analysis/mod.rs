@@ -8,7 +8,8 @@ mod slice;
 mod varying;
 
 pub use carried::{
-    Access, Mode, accesses, are_independent, is_order_free, reduction, split_offset, stride,
+    Access, Mode, accesses, are_independent, carries_no_order, is_order_free, reduction,
+    split_offset, stride,
 };
 pub use polynomial::Polynomial;
 pub use slabs::{Slab, Visit};

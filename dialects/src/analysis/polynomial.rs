@@ -91,6 +91,13 @@ impl Polynomial {
         self.0.keys().all(Vec::is_empty).then(|| self.0.values().sum())
     }
 
+    /// The number that `other` is multiplied by to give this, if there is one.
+    pub fn multiple_of(&self, other: &Self) -> Option<i64> {
+        let (factors, &coefficient) = other.0.last_key_value()?;
+        let number = self.0.get(factors).map_or(Some(0), |own| own.checked_div(coefficient))?;
+        (other.times(&Self::constant(number)) == *self).then_some(number)
+    }
+
     /// Whether each value that has a part in it passes `test`.
     pub fn has_only(&self, test: impl Fn(Value) -> bool) -> bool {
         self.0.keys().flatten().all(|factor| test(factor.0))

@@ -120,6 +120,11 @@ impl Builder {
         })[0]
     }
 
+    /// How many values a tape holds.
+    pub fn height(self, tape: Value) -> Value {
+        self.op(Kind::Height, &[tape]).value(self.ty(Scalar::Index))
+    }
+
     /// Takes back the value saved last.
     pub fn pop(self, tape: Value) -> Value {
         self.op(Kind::Pop, &[tape]).value(tape.ty().taped().expect("a tape"))

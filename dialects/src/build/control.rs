@@ -43,7 +43,9 @@ impl Builder {
             return self.while_(count, inits, body);
         }
         let new = self.counted(count, inits, body);
-        model.0.attr(Loop::BATCH).inspect(|&mark| new.0.set_attr(Loop::BATCH, mark));
+        for name in [Loop::BATCH, Loop::ACROSS] {
+            model.0.attr(name).inspect(|&mark| new.0.set_attr(name, mark));
+        }
         new
     }
 

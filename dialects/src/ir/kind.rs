@@ -39,6 +39,7 @@ kinds! {
     Assert = "dxir.assert", Fits = "dxir.fits", ToInt = "dxir.to_int", Hypot = "dxir.hypot",
     Sigmoid = "dxir.sigmoid", Softplus = "dxir.softplus",
     Accumulate = "dxir.accumulate", Tape = "dxir.tape", Push = "dxir.push", Pop = "dxir.pop",
+    Height = "dxir.height",
     Contract = "dxir.contract", ContractInto = "dxir.contract_into",
     Routine = "dxir.routine", RoutineInto = "dxir.routine_into",
 

@@ -15,6 +15,15 @@ impl Loop {
     /// writes, so they may run side by side.
     pub const BATCH: &str = "dxir.batch";
 
+    /// The attribute of a loop whose passes should run side by side, rather than those of the loops
+    /// inside it.
+    pub const ACROSS: &str = "dxir.across";
+
+    /// Whether this loop or one around it is meant to run a pass in each lane.
+    pub fn is_in_lanes(self) -> bool {
+        self.0.ancestors().any(|op| op.attr(Self::ACROSS).is_some())
+    }
+
     /// The view of an op that is a loop.
     pub fn of(op: Op) -> Option<Self> {
         op.kind().is_loop().then_some(Self(op))

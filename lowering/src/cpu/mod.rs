@@ -7,6 +7,7 @@ mod libm;
 mod outline;
 mod placement;
 mod primitives;
+mod reuse;
 mod tasks;
 mod vectorize;
 
@@ -19,7 +20,7 @@ pub(crate) use tasks::TASKS;
 
 use dxir_dialects::{Pass, Pipeline};
 
-pub(crate) static PASSES: [Pass; 9] = [
+pub(crate) static PASSES: [Pass; 10] = [
     Pass {
         name: "dxir-outline-tasks",
         summary: "Make a function of each loop that may be large enough for several threads",
@@ -29,6 +30,11 @@ pub(crate) static PASSES: [Pass; 9] = [
         name: "dxir-lower-primitives",
         summary: "Spell out tests for overflow",
         run: primitives::lower,
+    },
+    Pass {
+        name: "dxir-reuse-buffers",
+        summary: "Let each buffer take the place of one that is no longer needed",
+        run: reuse::reuse,
     },
     Pass {
         name: "dxir-multiversion",
@@ -71,7 +77,7 @@ pub(crate) const PIPELINE: Pipeline = Pipeline {
     name: "dxir-to-llvm",
     summary: "Lower functions without derivative requests to the llvm dialect, for x86-64",
     passes: "dxir-pin-rounding,dxir-expand-stable,dxir-bufferize,dxir-outline-tasks,dxir-raise,\
-             dxir-lower-primitives,\
+             dxir-reuse-buffers,dxir-lower-primitives,\
              dxir-multiversion,dxir-vectorize,dxir-outline-elementary,dxir-expand-elementary,\
              convert-linalg-to-loops,cse,dxir-place-buffers,dxir-call-libm,\
              dxir-fence-extrema,\

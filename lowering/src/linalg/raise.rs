@@ -20,9 +20,12 @@ use std::collections::HashSet;
 /// A loop of fewer passes than this is left for LLVM to unroll.
 const MIN_PASSES: usize = 8;
 
+/// The least work in a pass that makes array code of a loop without arrays.
+const MIN_WORK: usize = 20;
+
 pub(super) fn raise_loops(func: Func) {
-    // A batch goes across lanes if something in an item must run in order. Else its items have
-    // loops of their own to vectorise, or none at all.
+    // A batch goes across lanes if something in an item must run in order, or if its work is outside
+    // a few brief loops. Else its items have loops of their own to vectorise.
     let is_sequential = |inner: Loop| !is_short(inner) && survey(inner).is_none();
     let mut raised = Vec::new();
     for batch in Loop::innermost_first(func.0)
@@ -30,13 +33,25 @@ pub(super) fn raise_loops(func: Func) {
         .rev()
         .filter(|looped| looped.0.attr(Loop::BATCH).is_some())
     {
+        let mut inner = Loop::innermost_first(batch.0);
+        inner.pop();
+        let has_order = inner.iter().copied().any(is_sequential);
+        let is_brief = |it: &Loop| it.most_passes().is_some_and(|count| count <= 4 * MIN_PASSES);
+        let is_costly = (batch.0.walk().into_iter().filter(|op| op.is_elementary()))
+            .any(|op| inner.iter().all(|it| !it.0.contains(op)));
         if !batch.0.ancestors().any(|op| op.kind() == Kind::Generic)
-            && Loop::innermost_first(batch.0)
-                .into_iter()
-                .any(|inner| inner != batch && is_sequential(inner))
+            && (has_order || is_costly && inner.iter().all(is_brief))
         {
-            raised.extend(survey(batch).and_then(|accesses| raise(batch, &accesses)));
+            let accesses = survey(batch).filter(|accesses| has_order || pays(batch, accesses));
+            raised.extend(accesses.and_then(|accesses| raise(batch, &accesses)));
         }
+    }
+    for outer in
+        Loop::innermost_first(func.0).into_iter().filter(|it| it.0.attr(Loop::ACROSS).is_some())
+    {
+        let generic = survey(outer).and_then(|accesses| raise(outer, &accesses));
+        generic.inspect(|op| op.set_attr(Loop::ACROSS, Builder::before(*op).unit_attr()));
+        raised.extend(generic);
     }
     for looped in Loop::innermost_first(func.0) {
         if !looped.0.ancestors().any(|op| raised.contains(&op)) {
@@ -67,7 +82,7 @@ fn pays(looped: Loop, accesses: &Accesses) -> bool {
         kind => usize::from(kind.is_elementwise() && op.value().ty().holds_floats()),
     };
     looped.0.walk().into_iter().skip(1).map(work).sum::<usize>()
-        >= accesses.values().flatten().map(moves).sum()
+        >= if accesses.is_empty() { MIN_WORK } else { accesses.values().flatten().map(moves).sum() }
 }
 
 fn is_short(looped: Loop) -> bool {
@@ -113,12 +128,16 @@ fn windows(looped: Loop, buffers: &Accesses) -> (Vec<Window>, Vec<Window>) {
 }
 
 fn raise(looped: Loop, buffers: &Accesses) -> Option<Op> {
+    let (b, body) = (Builder::before(looped.0), looped.block());
+    let func = Func(looped.0.ancestors().find(|op| op.kind() == Kind::Func)?);
+    let entry = Builder::at_start(func.block(), b.loc());
     let (mut ins, outs) = windows(looped, buffers);
     if ins.is_empty() && outs.is_empty() {
-        // A generic takes its range from an operand. A loop over rows has none but one that it ignores.
-        ins.push(Window { buffer: *buffers.first()?.0, accesses: Vec::new() });
+        // A generic takes its range from an operand. Such a loop has none but one that it ignores.
+        let stand_in = || entry.allocate(Kind::Alloca, b.ty(Scalar::I8).buffer(&[Some(1)]), None);
+        let buffer = buffers.keys().next().copied().unwrap_or_else(stand_in);
+        ins.push(Window { buffer, accesses: Vec::new() });
     }
-    let (b, body) = (Builder::before(looped.0), looped.block());
     let mut operands: Vec<_> = (ins.iter().chain(&outs))
         .map(|window| {
             let first_pass = Mapping::of(&[looped.counter()], &[b.index(0)]);
@@ -129,10 +148,7 @@ fn raise(looped: Loop, buffers: &Accesses) -> Option<Op> {
     let window_count = operands.len();
 
     // Each reduction goes through a cell on the stack.
-    let entry =
-        looped.0.ancestors().find(|op| op.kind() == Kind::Func).map(|func| Func(func).block());
     for (init, result) in looped.inits().into_iter().zip(looped.0.results()) {
-        let entry = Builder::at_start(entry.expect("a loop is in a function"), b.loc());
         let cell = entry.allocate(Kind::Alloca, init.ty().buffer(&[]), None);
         b.store(init, cell, &[]);
         result.replace_with(Builder::after(looped.0).load(cell, &[]));

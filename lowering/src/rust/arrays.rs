@@ -212,6 +212,8 @@ impl Printer<'_> {
         if op.kind() == Kind::Push {
             let value = self.operand(op.operand(0), prim, false);
             self.lines.push(format!("{name}.push({value});"));
+        } else if op.kind() == Kind::Height {
+            self.bind(op.value(), None, Storage::Fixed, &format!("{name}.len()"));
         } else {
             let value = Expr::atom(format!("{name}.pop().unwrap()"))
                 .convert(prim, self.signs.of(op.value()));

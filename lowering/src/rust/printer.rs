@@ -117,7 +117,7 @@ impl<'a> Printer<'a> {
             Kind::Routine => self.routine(op, Routine::of(op).expect("a verified routine")),
             Kind::If => self.branch(op)?,
             Kind::Assert => self.assert(op),
-            Kind::Tape | Kind::Push | Kind::Pop => self.tape(op),
+            Kind::Tape | Kind::Push | Kind::Pop | Kind::Height => self.tape(op),
             _ if makes_array => self.array(op)?,
             Kind::Constant | Kind::Dim => {}
             Kind::Select => self.select(op),

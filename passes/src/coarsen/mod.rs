@@ -13,6 +13,7 @@ mod constant;
 mod counters;
 mod exits;
 mod guards;
+mod leaving;
 mod matrix;
 mod report;
 mod scalarize;
@@ -77,7 +78,7 @@ fn bring_into_shape(func: Func, notes: &mut Notes) -> bool {
     if !func.0.holds_loop() {
         return false;
     }
-    let mut changed = scalarize::small_arrays(func);
+    let mut changed = scalarize::chosen_rows(func) | scalarize::small_arrays(func);
     for looped in Loop::innermost_first(func.0) {
         if looped.may_stop() {
             changed |= ahead::count(looped, notes);
@@ -101,7 +102,7 @@ fn survey(func: Func) -> Vec<(Loop, Vec<bool>)> {
 fn close_loop(looped: Loop, is_delicate: &[bool], notes: &mut Notes) -> bool {
     hoist_invariants(looped);
     if looped.may_stop() {
-        return exits::close(looped, notes);
+        return exits::close(looped, notes) || leaving::sink(looped);
     }
     if sums::pull_out(looped, notes) {
         return true;

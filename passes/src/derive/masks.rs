@@ -189,6 +189,7 @@ impl Lowering {
             }
             Kind::Read => {
                 let byte = b.extract(flat[1], flat[2]);
+                byte.def().inspect(|read| read.set_attr(crate::unmask::MASK, b.unit_attr()));
                 Masked::new(
                     b.extract(flat[0], flat[2]),
                     b.cmpi(IntCmp::Ne, byte, b.zero(byte.ty())),

@@ -26,7 +26,10 @@ use linearize::Linearizer;
 
 /// Replaces each request of this kind in `func` by the code that it asks for.
 pub(crate) fn answer(func: Func, kind: Kind) -> Result {
-    answer_all(func, &[kind], &[func])
+    // A function that is differentiated in its turn is optimised first.
+    let is_inner = !func.is_public() && func.0.holds(kind);
+    answer_all(func, &[kind], &[func])?;
+    if is_inner { loops::fuse(func) } else { Ok(()) }
 }
 
 fn answer_all(func: Func, kinds: &[Kind], callers: &[Func]) -> Result {

@@ -3,14 +3,14 @@
 //! Values at the top level of the function are simply there. The body of a loop or a branch is
 //! *replayed* before it is transposed. What a replay cannot compute is saved, one scalar at a time:
 //! carried scalars, and elements read from an array that has been overwritten since. So a sum saves
-//! nothing, and an array is saved whole only for a kernel that reads or makes it, or if a pass reads it
-//! [over and over](is_reread).
+//! nothing, and an array is saved whole only for a kernel that reads or makes it, or if a pass reads
+//! [all of it](is_swept) or reads it [over and over](is_reread).
 //!
 //! An inner loop that can itself be replayed fills its tapes during that replay. A nest then holds
 //! the tapes of one pass at each level, not of all passes.
 
 use dxir_dialects::analysis::slice;
-use dxir_dialects::{Block, Contraction, Kind, Loop, Op, Value};
+use dxir_dialects::{Block, Contraction, Kind, Loop, Op, Use, Value};
 use std::collections::{HashMap, HashSet};
 
 pub(super) struct Plan {
@@ -23,6 +23,8 @@ pub(super) struct Plan {
     replayable: HashSet<Op>,
     /// The values that depend on one that cannot be replayed.
     stateful: HashSet<Value>,
+    /// Whether a float decides anything.
+    has_jumps: bool,
     needed: HashSet<Value>,
     saved: HashSet<Value>,
     replayed: HashSet<Op>,
@@ -37,6 +39,7 @@ impl Plan {
             linear: HashSet::new(),
             replayable: HashSet::new(),
             stateful: HashSet::new(),
+            has_jumps: root.body().into_iter().flat_map(Op::walk).any(jumps),
             needed: HashSet::new(),
             saved: HashSet::new(),
             replayed: HashSet::new(),
@@ -99,7 +102,9 @@ impl Plan {
         let is_only_read = || array.uses().iter().all(|at| at.op.only_reads(at.operand));
         match array.def() {
             _ if !array.ty().is_tensor() => false,
-            None => array.block() == self.root || is_only_read() && is_reread(array),
+            None => {
+                array.block() == self.root || is_only_read() && is_reread(array) || is_swept(array)
+            }
             _ if array.is_fresh() => true,
             Some(_) if array.block() == self.root => is_only_read(),
             // To save a new product costs less than it did to make, and leaves its readers free of tapes.
@@ -128,6 +133,14 @@ impl Plan {
         }
     }
 
+    /// Whether `op` is a check that a replay keeps. Overflow alone cannot reach memory. A replayed index
+    /// may differ from the first one by rounding, and a return sweep that pops nothing may run first.
+    fn must_check_again(&self, op: Op) -> bool {
+        op.kind() == Kind::Assert
+            && op.operand(0).def_of(Kind::Fits).is_none()
+            && (self.has_jumps || !self.stateful.contains(&op.operand(0)))
+    }
+
     fn plan_op(&mut self, op: Op) {
         let wanted: Vec<_> = op
             .results()
@@ -136,7 +149,20 @@ impl Plan {
             .collect();
         let has_tapes = !self.saves(op).is_empty();
         // Where a loop saves values anyway, saving a costly one beats computing it twice.
-        let is_costly = op.is_elementary() && self.stateful.contains(&op.value());
+        let meets_state = |at: &Use| {
+            self.is_replayed(at.op) && at.op.results().iter().any(|it| self.stateful.contains(it))
+        };
+        let is_costly = match op.kind() {
+            Kind::For => {
+                let is_factor = |it: &Value| {
+                    it.ty().scalar().is_some()
+                        && !self.stateful.contains(it)
+                        && it.uses().iter().any(meets_state)
+                };
+                !has_tapes && !wanted.is_empty() && wanted.iter().all(is_factor)
+            }
+            _ => op.is_elementary() && self.stateful.contains(&op.value()),
+        };
 
         if !self.is_replayable(op) || is_costly {
             self.saved.extend(wanted);
@@ -144,7 +170,7 @@ impl Plan {
             if has_tapes && !is_repeatable(control(op), |value| value.block() != self.root) {
                 self.saved.insert(control(op));
             }
-        } else if !wanted.is_empty() || has_tapes || guards_memory(op) {
+        } else if !wanted.is_empty() || has_tapes || self.must_check_again(op) {
             self.replayed.insert(op);
             self.needed.extend(primal_inputs(op));
         }
@@ -172,6 +198,17 @@ fn is_new_product(op: Op) -> bool {
     op.kind() == Kind::Contract && op.operand(Contraction::SUM).is_fresh()
 }
 
+/// Whether each pass goes over all of a carried array. To save it whole then costs no more than
+/// the pass does, and keeps tapes out of its loops.
+fn is_swept(array: Value) -> bool {
+    let sweeps = |looped: Loop| {
+        let reads = |at: &Use| at.op.kind() == Kind::Extract && looped.0.contains(at.op);
+        array.has_length(looped.count()) && array.uses().iter().any(reads)
+    };
+    array.ty().length().is_none()
+        && array.block().body().into_iter().filter_map(Loop::of).any(sweeps)
+}
+
 fn touches_tangents(op: Op) -> bool {
     op.operands().iter().chain(&op.results()).any(|value| value.ty().is_linear())
 }
@@ -183,10 +220,9 @@ pub(super) fn is_repeatable(value: Value, follow: impl Fn(Value) -> bool) -> boo
     !slice(&[value], follow).into_iter().flat_map(Op::walk).any(rounds)
 }
 
-/// Whether `op` is a check that a replay keeps. A replayed index may differ from the first one by
-/// rounding; overflow alone cannot reach memory.
-fn guards_memory(op: Op) -> bool {
-    op.kind() == Kind::Assert && op.operand(0).def_of(Kind::Fits).is_none()
+/// Whether `op` makes an integer or a `bool` of a float.
+fn jumps(op: Op) -> bool {
+    matches!(op.kind(), Kind::CmpF | Kind::ToInt | Kind::FpToSi | Kind::Bitcast)
 }
 
 /// A branch's condition, or the number of passes that a loop made. A linearized loop that may stop

@@ -51,6 +51,7 @@ fn is_worthwhile(outer: Loop) -> bool {
     };
     is_long(outer)
         && outer.0.attr(Loop::BATCH).is_none()
+        && !outer.is_in_lanes()
         && outer.0.walk().len() <= MAX_OPS
         && outer.0.is_pure()
         && inner.iter().all(fuses)

@@ -1,5 +1,6 @@
 //! Transforms of loops that keep their meaning.
 
+mod across;
 mod collapse;
 mod fuse;
 mod hoist;
@@ -8,9 +9,11 @@ mod monotone;
 mod narrow;
 mod peel;
 mod share;
+mod spool;
 mod sweeps;
 mod unswitch;
 
+pub(crate) use across::version_across;
 pub(crate) use collapse::collapse;
 pub(crate) use fuse::fuse;
 pub(crate) use hoist::{hoist, hoist_invariants};
@@ -18,4 +21,5 @@ pub(crate) use jam::jam;
 pub(crate) use narrow::version_narrow;
 pub(crate) use peel::peel;
 pub(crate) use share::share;
+pub(crate) use spool::spool;
 pub(crate) use unswitch::unswitch;

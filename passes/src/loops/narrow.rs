@@ -49,6 +49,7 @@ fn unknown_width(outer: Loop) -> Option<Value> {
         && !width.is_inside(outer.0)
         && outer.most_passes().is_none_or(|count| count > 2 * NARROW)
         && outer.0.attr(Loop::BATCH).is_none()
+        && !outer.is_in_lanes()
         && outer.block().body().into_iter().any(is_costly)
         && outer.0.walk().len() <= MAX_OPS
         && is_order_free(outer))

@@ -14,7 +14,13 @@ pub(super) const RULES: &[Rule] = &[
         (array.length_source() != array || array.def_of(Splat).is_some()).then(|| b.length(array))
     }),
     // a[i] = x; a[i] is x, also past updates of other elements
-    (&[Extract], known_element),
+    (&[Extract], |b, op| known_element(b, op.operand(0), op.operand(1))),
+    // a[i] += y is a[i] = x + y, where a[i] is known to be x and a is short
+    (&[Accumulate], |b, op| {
+        let (array, index) = (op.operand(1), op.operand(2));
+        (array.ty().length()? <= 16 && index.as_int().is_some()).then_some(())?;
+        Some(b.insert(sum(b, known_element(b, array, index)?, op.operand(0)), array, index))
+    }),
     // select(c, a, b)[i] = if c { a[i] } else { b[i] }, which keeps the cotangents of a and b apart
     (&[Extract, Dim], |b, op| {
         let choice = op.operand(0).def_of(Select)?;
@@ -76,10 +82,10 @@ fn sum(b: Builder, first: Value, second: Value) -> Value {
     if first.as_float() == Some(0.0) { second } else { b.add(first, second) }
 }
 
-fn known_element(b: Builder, read: Op) -> Option<Value> {
+fn known_element(b: Builder, mut array: Value, index: Value) -> Option<Value> {
     /// Enough for the small arrays that stand for points and states.
     const MAX_UPDATES: usize = 64;
-    let (mut array, index) = (read.operand(0), read.operand(1));
+
     for _ in 0..MAX_UPDATES {
         let op = array.def()?;
         let position = || usize::try_from(index.as_int()?).ok();

@@ -49,6 +49,20 @@ fn weight_error(weight: f64) -> f64 {
     1.0 - weight * weight
 }
 
+/// A row of a block, from its entries for the camera, the point and the weight.
+#[differentiable]
+fn joined<T: Copy>(
+    camera: impl Fn(usize) -> T,
+    point: impl Fn(usize) -> T,
+    weight: T,
+) -> [T; BLOCK] {
+    from_fn(|i| match i {
+        0..11 => camera(i),
+        11..14 => point(i - 11),
+        _ => weight,
+    })
+}
+
 struct Problem {
     cameras: Vec<Camera>,
     points: Vec<[f64; 3]>,
@@ -58,11 +72,11 @@ struct Problem {
     features: Vec<[f64; 2]>,
 }
 
-/// A matrix in compressed rows.
+/// A matrix in compressed rows. Its entries are in two parts: the reprojections', and the weights'.
 struct Sparse {
     rows: Vec<u32>,
-    cols: Vec<u32>,
-    vals: Vec<f64>,
+    cols: [Vec<u32>; 2],
+    vals: [Vec<f64>; 2],
 }
 
 impl Problem {
@@ -77,39 +91,30 @@ impl Problem {
     /// Two rows for each reprojection, and then one for each weight.
     fn jacobian(&self) -> Sparse {
         let (cameras, points) = (&self.cameras[..], &self.points[..]);
-        let blocks = vmap!(|pair: [usize; 2], weight: f64, seen: [f64; 2]| {
-            let row = |row: usize| -> [f64; BLOCK] {
+        let first_point = 11 * cameras.len();
+        let first_weight = first_point + 3 * points.len();
+        let weight_columns =
+            Vec::from_iter((0..self.pairs.len()).map(|at| (first_weight + at) as u32));
+        let blocks = vmap!(|pair: [usize; 2], weight: f64, seen: [f64; 2], column: u32| {
+            let row = |row: usize| {
                 let slopes = grad!(|camera: Camera, point: [f64; 3], weight: f64| {
                     reprojection_error(camera, point, weight, seen)[row]
                 });
                 let (camera, point, weight) = slopes(cameras[pair[0]], points[pair[1]], weight);
-                from_fn(|i| match i {
-                    0..11 => camera[i],
-                    11..14 => point[i - 11],
-                    _ => weight,
-                })
+                joined(|i| camera[i], |i| point[i], weight)
             };
-            [row(0), row(1)]
-        })(&self.pairs, &self.weights, &self.features);
-        let mut vals = blocks.into_flattened().into_flattened();
-        let (count, reprojections) = (self.pairs.len(), vals.len());
-        vals.reserve_exact(count);
-        vals.extend(vmap!(grad!(weight_error))(&self.weights));
-
-        let first_point = 11 * cameras.len();
-        let first_weight = first_point + 3 * points.len();
-        let mut cols = Vec::with_capacity(vals.len());
-        for (observation, &[camera, point]) in self.pairs.iter().enumerate() {
-            let row: [usize; BLOCK] = from_fn(|i| match i {
-                0..11 => 11 * camera + i,
-                11..14 => first_point + 3 * point + i - 11,
-                _ => first_weight + observation,
-            });
-            cols.extend_from_slice([row.map(|column| column as u32); 2].as_flattened());
-        }
-        cols.extend((first_weight..first_weight + count).map(|column| column as u32));
-        let starts = (0..2 * count).map(|row| row * BLOCK).chain(reprojections..vals.len() + 1);
-        Sparse { rows: starts.map(|start| start as u32).collect(), cols, vals }
+            let (camera, point) = (11 * pair[0], first_point + 3 * pair[1]);
+            let columns = joined(|i| (camera + i) as u32, |i| (point + i) as u32, column);
+            ([row(0), row(1)], [columns, columns])
+        });
+        let (vals, cols) = blocks(&self.pairs, &self.weights, &self.features, &weight_columns);
+        let cols = [cols.into_flattened().into_flattened(), weight_columns];
+        let vals =
+            [vals.into_flattened().into_flattened(), vmap!(grad!(weight_error))(&self.weights)];
+        let (count, entries) = (self.pairs.len() as u32, vals[0].len() as u32);
+        let starts =
+            (0..2 * count).map(|row| row * BLOCK as u32).chain(entries..entries + count + 1);
+        Sparse { rows: starts.collect(), cols, vals }
     }
 }
 
@@ -126,8 +131,9 @@ struct Input {
 }
 
 /// The entries that the eval looks at.
-fn ends<T: Copy>(all: &[T]) -> Vec<T> {
-    all.iter().take(2 * BLOCK).chain(all.last()).copied().collect()
+fn ends<T: Copy>(parts: &[Vec<T>]) -> Vec<T> {
+    let all = parts.iter().flatten().copied();
+    all.clone().take(2 * BLOCK).chain(all.last()).collect()
 }
 
 pub fn evaluate(call: Call) -> Result {
@@ -152,7 +158,7 @@ pub fn evaluate(call: Call) -> Result {
         "jacobian" => call.time_as(
             || problem.jacobian(),
             |Sparse { rows, cols, vals }| {
-                json!({ "rows": ends(&rows), "cols": ends(&cols), "vals": ends(&vals) })
+                json!({ "rows": ends(&[rows]), "cols": ends(&cols), "vals": ends(&vals) })
             },
         ),
         _ => call.unknown(),

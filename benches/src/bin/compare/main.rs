@@ -75,9 +75,12 @@ fn run(options: Options) -> Result {
         let cases = programs.iter().flat_map(|p| p.sizes.iter().map(move |&size| (p, size)));
         cases.filter(|(p, size)| options.selects(&p.label(*size))).collect()
     };
-    let tables =
-        [(chosen(programs::GENERAL), &[][..]), (chosen(programs::COARSENING), &["off", "gain"])];
-    let cases: Vec<_> = tables.iter().flat_map(|(cases, _)| cases).collect();
+    let tables = [
+        (chosen(programs::GENERAL), &[][..], true),
+        (chosen(programs::COARSENING), &["off", "gain"], true),
+        (chosen(programs::FORMS), &[], false),
+    ];
+    let cases: Vec<_> = tables.iter().flat_map(|(cases, ..)| cases).collect();
     let sites: Vec<_> = call_sites::ALL.iter().filter(|site| options.selects(site.label)).collect();
     let macros = options.selects(MACROS);
     if cases.is_empty() && sites.is_empty() && !macros {
@@ -106,14 +109,15 @@ fn run(options: Options) -> Result {
         println!("`off` is DXIR with `coarsen = false`, and the gain is that time over DXIR's.");
     }
     let mut measured = Vec::new();
-    for (cases, columns) in tables.iter().filter(|(cases, _)| !cases.is_empty()) {
+    for (cases, columns, has_jax) in tables.iter().filter(|(cases, ..)| !cases.is_empty()) {
         println!();
         let peers = ["by hand", "ratio", "JAX", "ratio", "noise"];
         print_header(&[&["case", "call", "DXIR"], *columns, &peers].concat());
         for &(program, size) in cases {
             let label = program.label(size);
             (program.run)(size, &mut |case| {
-                let rows = compare(program.name, &label, case, jax.as_mut(), options.rounds)?;
+                let jax = jax.as_mut().filter(|_| *has_jax);
+                let rows = compare(program.name, &label, case, jax, options.rounds)?;
                 measured.extend(rows.into_iter().map(|ratios| (program.name, ratios)));
                 Ok(())
             })

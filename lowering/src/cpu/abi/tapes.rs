@@ -33,7 +33,10 @@ pub(super) fn lower(func: Func, frame: Frame) {
             users.iter().map(|&user| sole_use_of_a_loop(user, &users, op)).collect();
         for (user, ahead) in users.into_iter().zip(ahead) {
             let b = Builder::before(user);
-            if user.kind() == Kind::Pop {
+            if user.kind() == Kind::Height {
+                user.replace_with(&[Tape::get(b, tape.length)]);
+                continue;
+            } else if user.kind() == Kind::Pop {
                 user.replace_with(&[b.cast(tape.pop(b), Sign::Unsigned, element)]);
                 continue;
             }

@@ -35,7 +35,10 @@ impl Lanes<'_> {
         let is_free = |op: Op| match op.kind() {
             _ if op.is_elementary() => false,
             Kind::Load => !op.operand(0).is_inside(self.generic) && !self.is_scalar(op),
-            Kind::Store | Kind::AtomicRmw => !op.operand(1).is_inside(self.generic),
+            Kind::Store => !op.operand(1).is_inside(self.generic),
+            Kind::AtomicRmw => {
+                !op.operand(1).is_inside(self.generic) && self.varying.has(op.operand(2))
+            }
             Kind::Assert => !self.is_scalar(op),
             _ => op.is_speculatable(),
         };

@@ -176,7 +176,10 @@ impl<'a> Lanes<'a> {
         .last();
         self.partials.contains(&op.operand(sum))
             || op.operand(1 - sum).def_of(Kind::MulF).is_some()
-                && end.is_some_and(|end| end.kind() == Kind::LinalgYield)
+                && end.is_some_and(|end| {
+                    let is_carried = end.parent().is_some_and(|op| op.kind() == Kind::For);
+                    end.kind() == Kind::LinalgYield || end.kind() == Kind::Yield && is_carried
+                })
     }
 
     /// `sum ± term`, fused if that is a product.

@@ -48,6 +48,11 @@ impl Place {
 impl Lanes<'_> {
     pub(super) fn memory(&self, b: Builder, op: Op, mask: Mask) -> Option<Value> {
         let operands = op.operands();
+        // A lane that is not running has no more use for a private buffer, unless it may run again.
+        let is_spent =
+            |buffer: Value| buffer.is_inside(self.generic) && !self.varying.is_partial(op, buffer);
+        let is_even = op.kind() == Kind::Store && !self.varying.has(operands[2]);
+        let mask = mask.filter(|_| !(is_even && is_spent(operands[1])));
         let place = |buffer: usize| self.place(b, operands[buffer], operands[buffer + 1], mask);
         match op.kind() {
             Kind::Alloc => {
@@ -231,12 +236,14 @@ impl Lanes<'_> {
             return self.store(b, sum, buffer, place, mask);
         }
         let memory = self.values.get(buffer);
-        // Under a mask, no lane may have checked the one index.
+        // Some lane is running, and so has checked the one index.
         if let Place::Scattered(indices) = place
             && !indices.ty().is_vector()
-            && mask.is_none()
         {
-            let total = reductions::narrow(b, Kind::AddF, self.vector(b, addend), 1);
+            let all = self.vector(b, addend);
+            let nothing = || reductions::identity(b, Kind::AddF, all.ty());
+            let running = mask.map_or(all, |mask| b.select(mask, all, nothing()));
+            let total = reductions::narrow(b, Kind::AddF, running, 1);
             return b.store(
                 b.add(b.load(memory, &[indices]), b.lane(total, 0)),
                 memory,

@@ -23,7 +23,7 @@ use super::levels;
 use crate::elementary;
 use crate::linalg::varying::fits_lanes;
 use dxir_dialects::analysis::{Varying, reduction};
-use dxir_dialects::{Builder, Func, IntCmp, Kind, Op, Result, Scalar, Sign, Value};
+use dxir_dialects::{Builder, Func, IntCmp, Kind, Loop, Op, Result, Scalar, Sign, Value};
 use dxir_runtime::Level;
 use lanes::Lanes;
 use prefetch::NextRows;
@@ -96,6 +96,14 @@ impl Generic {
 
         let work: usize = ops.iter().map(|&op| self.cost(op)).sum();
         let registers = match (work, self.cells.len()) {
+            // Its inner loops are short, and each wait on their own sums.
+            _ if self.is_nest() => {
+                if level == Level::Avx512 {
+                    4
+                } else {
+                    2
+                }
+            }
             (..=16, ..=2) => 4,
             // With twice the registers, more of the long chains of elementary functions can overlap.
             (25..=150, ..=7) if level == Level::Avx512 => 4,
@@ -103,6 +111,10 @@ impl Generic {
             _ => 1,
         };
         (lanes, registers)
+    }
+
+    fn is_nest(&self) -> bool {
+        self.op.attr(Loop::ACROSS).is_some()
     }
 
     /// About how many instructions `op` takes on one register. Work lane by lane counts for so much
@@ -148,7 +160,7 @@ impl Generic {
             };
 
         let mut widths = vec![lanes * registers];
-        widths.extend((registers > 2).then_some(lanes));
+        widths.extend((registers > 2 && !self.is_nest()).then_some(lanes));
         let ends_singly = self.mostly_scatters();
         widths.extend(ends_singly.then_some(1));
         // Many sums are folded into one register each in every step, or they would spill.

@@ -55,7 +55,12 @@ impl Transposer<'_> {
                 sum.filter(|_| in_place(tangent)).unwrap_or_else(|| self.absent(b, tangent))
             })
             .collect();
-        let (of_inits, mut shares) = self.return_sweep(b, old, &carried, &free, &starts);
+        let (of_inits, mut shares) = match &mut carried[..] {
+            [sum] if sum.is_sum && self.may_skip(old, sum.seed, &free) => {
+                (vec![sum.seed], self.sweep_if_present(b, old, sum, &free, &starts))
+            }
+            all => self.return_sweep(b, old, all, &free, &starts),
+        };
         let scale = factor.map(|factor| {
             carried[0].seed = factor;
             self.repeat_if_large(b, old, &carried, &free, &mut shares)
@@ -116,6 +121,34 @@ impl Transposer<'_> {
             .iter()
             .filter_map(|carried| if carried.is_sum { Some(carried.seed) } else { ends.next() });
         (of_inits.collect(), shares)
+    }
+
+    /// Whether a sum has a cotangent only if it was chosen, as one of the candidates of a minimum.
+    fn may_skip(&self, old: Loop, seed: Value, free: &[Value]) -> bool {
+        let scaled = |it: &Value| Some(it.def_of(Kind::Scale)?.operand(0));
+        let choice =
+            std::iter::successors(Some(seed), scaled).last().and_then(|it| it.def_of(Kind::Select));
+        choice.is_some_and(|op| op.operands().iter().any(|it| it.def_of(Kind::Absent).is_some()))
+            && free.iter().any(|&tangent| is_array(tangent))
+            && old.0.block() != self.root
+            && self.sweeper.plan.saves(old.0).is_empty()
+            && old.0.inputs().iter().all(|input| input.ty().taped().is_none())
+    }
+
+    /// Gives `starts` plus the shares of `free`, from a return sweep that runs only if there is any.
+    fn sweep_if_present(
+        &mut self,
+        b: Builder,
+        old: Loop,
+        sum: &Carried,
+        free: &[Value],
+        starts: &[Value],
+    ) -> Vec<Value> {
+        let sweep = |b: Builder| {
+            let present = Carried { seed: b.seed(b.materialize(sum.seed)), ..*sum };
+            self.return_sweep(b, old, &[present], free, starts).1
+        };
+        b.if_else(b.is_present(sum.seed), sweep, |_| starts.to_vec())
     }
 
     /// Whether to run the return sweep of a sum on a cotangent of 1, and scale its shares afterwards.
