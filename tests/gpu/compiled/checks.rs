@@ -57,3 +57,12 @@ fn a_tape_that_outgrows_its_room_is_a_panic() {
     let message = panic_of(|| f(&up(&[1.0][..]), &up(&[20_000][..])).floats());
     assert!(message.starts_with("a loop on the GPU needs more memory than the"), "{message}");
 }
+
+/// The other threads of its block go on, and sum with a lane that is gone.
+#[test]
+fn an_index_out_of_bounds_in_a_sum() {
+    let (_, gpu) = both!(compile!(|w: &[f32], at: &[usize]| at.iter().map(|&i| w[i]).sum::<f32>()));
+    let sum = gpu(&up(&vec![1.0, 2.0]), &up(&vec![0, 7, 1]));
+    let expected = "index out of bounds: the len is 2 but the index is 7";
+    assert_eq!(crate::panic_of(|| sum.to_host()), expected);
+}

@@ -152,11 +152,6 @@ impl<'a> Memories<'a> {
         let mut is_same = space == Space::Global;
         for at in 0..count {
             let (start, (value, is_defined)) = (start + at * place.width, give(at));
-            require!(
-                is_defined || space != Space::Global,
-                LaunchFailed,
-                "an uninitialised value is stored in global memory"
-            );
             is_same &=
                 (word(&memory.bytes[start..], place.width) ^ value) << (64 - 8 * place.width) == 0;
             set_word(&mut memory.bytes[start..], place.width, value);

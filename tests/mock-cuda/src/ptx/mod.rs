@@ -3,7 +3,8 @@
 //! A kernel is decoded once, with its calls inlined. A warp then runs 32 lanes to an instruction.
 //! Each lane of a register knows whether it is *defined*, since LLVM may compute with a value that
 //! nothing wrote and then choose another. It is a fault for an undefined value to decide a branch or
-//! an address, or to reach global memory.
+//! an address, or to be read from global memory. It may be stored there: a block whose thread has failed
+//! a check does that with its sum.
 
 mod access;
 mod arithmetic;

@@ -28,7 +28,7 @@ fn words(blocks: u32, body: &str) -> Result<Vec<u32>, String> {
     run(&kernels[0], &launch, &mut heap, &mut Clock::default()).map_err(|fault| fault.message)?;
     Ok(heap
         .read(addresses[0], 256)
-        .unwrap()
+        .map_err(|fault| fault.message)?
         .as_chunks()
         .0
         .iter()
@@ -57,7 +57,7 @@ fn faults() {
         ("ld.global.b32 %r0, [%u];", "uninitialised global"),
         (
             "ld.shared.b32 %r0, [%s]; add.s32 %r0, %r0, 1; st.global.b32 [%g], %r0;",
-            "uninitialised value",
+            "uninitialised memory",
         ),
         ("setp.eq.b32 %p, %r1, 0; @%p exit;", "uninitialised value"),
         (&format!("st.shared.b32 [%s], %t; {neighbour}"), "a read races"),
