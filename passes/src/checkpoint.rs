@@ -63,6 +63,10 @@ fn sweeps(forward: Loop) -> Option<(Loop, Loop)> {
     tapes.retain(|input| input.ty().taped().is_some() && !stacks.contains(input));
     // A stack that is made elsewhere may hold something before the loop, or after it.
     stacks.iter().all(|stack| stack.block() == forward.0.block()).then_some(())?;
+    // Two copies of an inner loop may round differently. On another path, stacks would run empty.
+    let may_stray =
+        || forward.0.holds_loop() && forward.0.walk().iter().any(|op| op.kind().jumps());
+    (stacks.is_empty() || !may_stray()).then_some(())?;
     let pop = tapes.first()?.uses().into_iter().find(|at| at.op.kind() == Kind::Pop)?.op;
     let back = pop
         .ancestors()

@@ -263,3 +263,36 @@ func.func @reread(%w: f64, %h: tensor<?xf64>, %n: index) -> f64 {
   %y, %d = dxir.vjp @layers(%w, %h, %n) wrt [0] seeds(%one : f64) : (f64, tensor<?xf64>, index) -> (f64, f64)
   return %d : f64
 }
+
+func.func private @nearest(%c: tensor<?xf64>, %m: index, %d: index) -> f64 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %zero = arith.constant 0.0 : f64
+  %far = arith.constant 1.0e9 : f64
+  %y = scf.for %j = %c0 to %m step %c1 iter_args(%least = %far) -> f64 {
+    %row = arith.muli %j, %d : index
+    %square = scf.for %k = %c0 to %d step %c1 iter_args(%s = %zero) -> f64 {
+      %at = arith.addi %row, %k : index
+      %x = tensor.extract %c[%at] : tensor<?xf64>
+      %term = arith.mulf %x, %x : f64
+      %more = arith.addf %s, %term : f64
+      scf.yield %more : f64
+    }
+    %next = arith.minnumf %least, %square : f64
+    scf.yield %next : f64
+  }
+  return %y : f64
+}
+
+// A candidate that is a sum is saved, and only one that was chosen has a return sweep.
+// CHECK-LABEL: @chosen
+// CHECK-COUNT-2: dxir.push
+// CHECK-COUNT-2: dxir.pop
+// CHECK-NOT: scf.for
+// CHECK: scf.if
+// CHECK: scf.for
+func.func @chosen(%c: tensor<?xf64>, %m: index, %d: index) -> tensor<?xf64> {
+  %one = arith.constant 1.0 : f64
+  %y, %dc = dxir.vjp @nearest(%c, %m, %d) wrt [0] seeds(%one : f64) : (tensor<?xf64>, index, index) -> (f64, tensor<?xf64>)
+  return %dc : tensor<?xf64>
+}

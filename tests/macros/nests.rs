@@ -152,3 +152,40 @@ fn what_a_loop_does_on_its_way_out_is_done_after_it() {
         }
     }
 }
+
+#[test]
+fn a_branch_chooses_a_row_or_only_an_index() {
+    let (rows, picks) = (&[[1.0, 2.0], [3.0, 5.0], [7.0, 11.0]][..], &[2_usize, 0, 1, 1][..]);
+    check_slice!(
+        |w: &[f64]| {
+            let (rows, picks): (&[[f64; 2]], &[usize]) = (rows, picks);
+            let mut sum = 0.0;
+            for i in 0..w.len() {
+                let row = if i % 2 == 0 { rows[picks[i]] } else { [w[i], w[0].sin()] };
+                let at = if w[i] > 0.0 { picks[picks[i]].min(i) } else { i };
+                sum += row[0] * row[1] * w[at];
+            }
+            sum
+        },
+        [0.5, -1.0, 2.0, 0.25],
+    );
+}
+
+#[test]
+fn a_nest_whose_index_cancels_a_counter() {
+    let (x, width) = (&numbers(60, 0.1)[..], std::hint::black_box(3_usize));
+    check_slice!(
+        |w: &[f64]| {
+            let mut sum = 0.0;
+            for i in 0..x.len() / width {
+                for j in 0..w.len() {
+                    let term =
+                        |k: usize| x[(j * width + 1 + i * width + k) - (j * width + 1)] * w[j];
+                    sum += (0..width).map(term).sum::<f64>().sin();
+                }
+            }
+            sum
+        },
+        [0.5, -1.0],
+    );
+}

@@ -3,6 +3,12 @@
 use crate::{Kind, Op};
 
 impl Kind {
+    /// Whether an op of this kind makes an integer or a `bool` of a float, so that rounding may
+    /// change a path or an index.
+    pub fn jumps(self) -> bool {
+        matches!(self, Self::CmpF | Self::ToInt | Self::FpToSi | Self::Bitcast)
+    }
+
     /// Whether an op of this kind does nothing but give its results, apart from any ops inside it.
     pub fn is_pure(self) -> bool {
         use Kind::*;

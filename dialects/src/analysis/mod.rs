@@ -13,5 +13,5 @@ pub use carried::{
 };
 pub use polynomial::Polynomial;
 pub use slabs::{Slab, Visit};
-pub use slice::{recompute, slice};
+pub use slice::{is_known_ahead, recompute, slice};
 pub use varying::{Varying, written};

@@ -30,3 +30,12 @@ pub fn recompute(b: Builder, scope: Op, values: &[Value], mut mapping: Mapping) 
     }
     mapping.get_all(values)
 }
+
+/// Whether `value` can be [computed](recompute) ahead of `scope`, for any values of the block
+/// arguments that are `given`.
+pub fn is_known_ahead(value: Value, scope: Op, given: &[Value]) -> bool {
+    let ops = slice(&[value], |value| value.is_inside(scope));
+    let mut used = ops.iter().flat_map(|op| op.operands()).chain([value]);
+    ops.iter().all(|op| op.is_speculatable())
+        && used.all(|it| it.def().is_some() || !it.is_inside(scope) || given.contains(&it))
+}

@@ -86,6 +86,7 @@ fn row_reads(array: Value) -> Option<Vec<Op>> {
     let reads: Vec<_> = array.uses().into_iter().map(|at| at.op).collect();
     let is_in_row = |read: &Op| {
         read.kind() == Kind::Extract
+            && read.operand(0) == array
             && read.block() == array.block()
             && split_offset(read.operand(1)).0.is_some_and(|start| start.def() == array.def())
     };

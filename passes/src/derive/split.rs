@@ -39,7 +39,7 @@ impl Plan {
             linear: HashSet::new(),
             replayable: HashSet::new(),
             stateful: HashSet::new(),
-            has_jumps: root.body().into_iter().flat_map(Op::walk).any(jumps),
+            has_jumps: root.body().into_iter().flat_map(Op::walk).any(|op| op.kind().jumps()),
             needed: HashSet::new(),
             saved: HashSet::new(),
             replayed: HashSet::new(),
@@ -134,11 +134,12 @@ impl Plan {
     }
 
     /// Whether `op` is a check that a replay keeps. Overflow alone cannot reach memory. A replayed index
-    /// may differ from the first one by rounding, and a return sweep that pops nothing may run first.
+    /// may differ from the first one by rounding. And a return sweep may be moved ahead of the first
+    /// checks, unless it has to wait for the count of a loop that may stop.
     fn must_check_again(&self, op: Op) -> bool {
         op.kind() == Kind::Assert
             && op.operand(0).def_of(Kind::Fits).is_none()
-            && (self.has_jumps || !self.stateful.contains(&op.operand(0)))
+            && (self.has_jumps || op.ancestors().all(|op| op.kind() != Kind::While))
     }
 
     fn plan_op(&mut self, op: Op) {
@@ -218,11 +219,6 @@ fn touches_tangents(op: Op) -> bool {
 pub(super) fn is_repeatable(value: Value, follow: impl Fn(Value) -> bool) -> bool {
     let rounds = |op: Op| op.is_elementary() || op.kind().is_loop() || op.kind().is_kernel();
     !slice(&[value], follow).into_iter().flat_map(Op::walk).any(rounds)
-}
-
-/// Whether `op` makes an integer or a `bool` of a float.
-fn jumps(op: Op) -> bool {
-    matches!(op.kind(), Kind::CmpF | Kind::ToInt | Kind::FpToSi | Kind::Bitcast)
 }
 
 /// A branch's condition, or the number of passes that a loop made. A linearized loop that may stop

@@ -11,7 +11,7 @@
 //! } else { the nest }
 //! ```
 
-use dxir_dialects::analysis::{Polynomial, Varying, is_order_free, recompute, slice};
+use dxir_dialects::analysis::{Polynomial, Varying, is_known_ahead, is_order_free, recompute};
 use dxir_dialects::{
     Arithmetic, Builder, Func, IntCmp, Kind, Loop, Mapping, Op, Result, Sign, Value,
 };
@@ -65,7 +65,9 @@ fn survey(outer: Loop) -> Option<Vec<Row>> {
     let varying = Varying::of(outer.0);
     let is_even = |op: &Op| match op.kind() {
         Kind::For | Kind::While => !varying.diverges(*op),
-        Kind::Empty | Kind::Splat => length_of(*op).is_none_or(|it| is_known_ahead(it, outer)),
+        Kind::Empty | Kind::Splat => {
+            length_of(*op).is_none_or(|it| is_known_ahead(it, outer.0, &[]))
+        }
         _ => true,
     };
     ops.iter().all(is_even).then_some(())?;
@@ -91,14 +93,6 @@ fn length_of(array: Op) -> Option<Value> {
     array.operands().pop().filter(|_| array.value().ty().length().is_none())
 }
 
-/// Whether `value` can be computed ahead of `outer`.
-fn is_known_ahead(value: Value, outer: Loop) -> bool {
-    let ops = slice(&[value], |value| value.is_inside(outer.0));
-    let mut used = ops.iter().flat_map(|op| op.operands()).chain([value]);
-    ops.iter().all(|op| op.is_speculatable())
-        && used.all(|it| it.def().is_some() || !it.is_inside(outer.0))
-}
-
 impl Row {
     fn of(read: Op, outer: Loop) -> Option<Self> {
         let [along, _, ..] = loops_around(read, outer)[..] else { return None };
@@ -111,6 +105,7 @@ impl Row {
             && start.has_only(is_fixed)
             && is_fixed(read.operand(0))
             && is_fixed(along.count())
+            && is_known_ahead(read.operand(1), outer.0, &[outer.counter(), along.counter()])
             && !along.may_stop())
         .then_some(Self { read, along })
     }
@@ -158,7 +153,7 @@ fn version(outer: Loop, rows: &[Row]) {
             Kind::Empty | Kind::Splat => {
                 guards.extend(length_of(op).map(|it| at_most(it, MAX_ARRAY)))
             }
-            Kind::For if op.holds(Kind::Push) && is_known_ahead(Loop(op).count(), outer) => {
+            Kind::For if op.holds(Kind::Push) && is_known_ahead(Loop(op).count(), outer.0, &[]) => {
                 guards.push(at_most(Loop(op).count(), MAX_TAPE));
             }
             _ => {}

@@ -10,7 +10,7 @@
 //! A batch that is short, or whose tables would be large, computes them in place as before.
 
 use crate::simplify::simplify;
-use dxir_dialects::analysis::{Varying, recompute, slice};
+use dxir_dialects::analysis::{Varying, is_known_ahead, recompute};
 use dxir_dialects::{
     Arithmetic, Builder, Func, IntCmp, Kind, Loop, Mapping, Op, Result, Sign, Value,
 };
@@ -50,16 +50,11 @@ fn may_run_twice(batch: Loop) -> bool {
 }
 
 fn find_common(batch: Loop) -> Vec<Common> {
-    let (varying, is_inside) = (Varying::of(batch.0), |value: Value| value.is_inside(batch.0));
-    let is_known_ahead = |count: Value| {
-        let ops = slice(&[count], is_inside);
-        let mut used = ops.iter().flat_map(|op| op.operands()).chain([count]);
-        ops.iter().all(|op| op.is_speculatable())
-            && used.all(|it| it.def().is_some() || !is_inside(it))
-    };
+    let varying = Varying::of(batch.0);
     let common = |op: Op| {
         let around = op.ancestors().skip(1).take_while(|&around| around != batch.0);
-        let is_regular = |looped: &Loop| !looped.may_stop() && is_known_ahead(looped.count());
+        let is_regular =
+            |looped: &Loop| !looped.may_stop() && is_known_ahead(looped.count(), batch.0, &[]);
         let loops: Vec<_> =
             around.map(|op| Loop::of(op).filter(is_regular)).collect::<Option<_>>()?;
         let ahead =

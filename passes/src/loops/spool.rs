@@ -19,22 +19,13 @@ const MIN_PASSES: usize = 8;
 
 pub(crate) fn spool(func: Func) -> Result {
     let mut changed = false;
-    // Spooling replaces a loop, which may have been another's return sweep.
-    let mut replaced = Vec::new();
     for forward in Loop::innermost_first(func.0) {
-        let Some((back, pairs)) =
-            Some(forward).filter(|it| !replaced.contains(it)).and_then(survey)
-        else {
-            continue;
-        };
+        let Some((back, pairs)) = survey(forward) else { continue };
         let mut by_type = IndexMap::<_, Vec<_>>::new();
         for pair in pairs {
             by_type.entry(pair[0].operand(0).ty().scalar()).or_default().push(pair);
         }
-        by_type.into_values().fold(forward, |forward, pairs| {
-            replaced.push(forward);
-            rewrite(forward, back, &pairs)
-        });
+        by_type.into_values().fold(forward, |forward, pairs| rewrite(forward, back, &pairs));
         changed = true;
     }
     if changed { fuse(func) } else { Ok(()) }
@@ -51,6 +42,7 @@ fn survey(forward: Loop) -> Option<(Loop, Vec<[Op; 2]>)> {
     let is_inner = forward.0.ancestors().skip(1).any(|op| op.kind().is_loop());
     let may_pay = is_inner
         && forward.0.holds(Kind::Push)
+        && ops.iter().any(|op| op.kind().is_elementwise() && op.value().ty().holds_floats())
         && forward.most_passes().is_none_or(|count| count >= MIN_PASSES)
         && forward.0.ancestors().all(|op| op.attr(Loop::BATCH).is_none())
         && ops.iter().all(is_plain)
