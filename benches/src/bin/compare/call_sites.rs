@@ -80,7 +80,7 @@ impl Site {
     pub fn time(&self) -> Result<[f64; 2]> {
         let folder = tempfile::tempdir().map_err(failed)?;
         let folder = folder.path();
-        let mut timers = ["", "dxir::grad!"].map(|wrapper| -> Timer {
+        let mut timers = ["", "dxir::grad!"].map(|wrapper| -> Timer<Error> {
             Box::new(move |builds| {
                 (0..builds).map(|_| self.compile(wrapper, folder).map_err(failed)).sum()
             })
