@@ -12,6 +12,7 @@
 //!           }
 //! ```
 
+use crate::loops::hoist_invariants;
 use crate::simplify::simplify;
 use dxir_dialects::{Builder, Func, IntCmp, Kind, Loop, Mapping, Op, Result, Scalar, Value};
 use std::collections::HashSet;
@@ -41,7 +42,12 @@ pub(crate) fn checkpoint(func: Func) -> Result {
             cut_into_chunks(forward, back);
         }
     }
-    if cut.is_empty() { Ok(()) } else { simplify(func) }
+    if cut.is_empty() {
+        return Ok(());
+    }
+    // The length of an inner loop's chunks then tells how much work its nest is.
+    Loop::innermost_first(func.0).into_iter().for_each(hoist_invariants);
+    simplify(func)
 }
 
 /// The tapes that no other loop uses, as those of a recursion. They are part of its state.

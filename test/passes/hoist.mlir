@@ -84,3 +84,19 @@ func.func @invariant_read_guards_itself(%a: tensor<?xf64>, %n: index) -> f64 {
   }
   return %y : f64
 }
+
+// A quotient leaves the loop, with a divisor that cannot trap where the loop would not have run.
+// CHECK-LABEL: @quotient
+// CHECK: %[[SAFE:.*]] = arith.maxui %arg1
+// CHECK-NEXT: arith.divui %arg0, %[[SAFE]]
+// CHECK-NEXT: scf.for
+func.func @quotient(%a: index, %b: index, %n: index) -> index {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %y = scf.for unsigned %k = %c0 to %n step %c1 iter_args(%s = %c0) -> index {
+    %q = arith.divui %a, %b : index
+    %next = arith.addi %s, %q : index
+    scf.yield %next : index
+  }
+  return %y : index
+}

@@ -34,7 +34,11 @@ impl Op {
     pub fn is_speculatable(self) -> bool {
         match self.kind() {
             Kind::Dim => true,
-            kind if kind.is_integer_division() => self.operand(1).as_int().is_some_and(|by| by > 0),
+            kind if kind.is_integer_division() => {
+                let floor = self.operand(1).def_of(Kind::MaxUi).map(|max| max.operand(1));
+                let floor = floor.filter(|_| matches!(kind, Kind::DivUi | Kind::RemUi));
+                floor.unwrap_or(self.operand(1)).as_int().is_some_and(|by| by > 0)
+            }
             kind => kind.is_elementwise() && self.value().ty().scalar().is_some(),
         }
     }

@@ -29,6 +29,11 @@ pub(crate) fn hoist_invariants(looped: Loop) {
             continue;
         } else if op.is_speculatable() {
             op.move_before(looped.0);
+        } else if matches!(op.kind(), Kind::DivUi | Kind::RemUi) {
+            // The check of its divisor stays behind. Such a quotient is often an inner loop's count.
+            let b = Builder::before(looped.0).with_loc(op.loc().unnamed());
+            op.set_operand(1, b.apply(Kind::MaxUi, &[op.operand(1), b.int(op.value().ty(), 1)]));
+            op.move_before(looped.0);
         } else if op.kind() == Kind::Extract && op.operand(0).ty().length() != Some(0) {
             // A hoisted read also makes its cotangent a scalar sum. It guards itself, for the loop
             // may never have reached it.

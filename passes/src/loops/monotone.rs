@@ -71,7 +71,8 @@ impl Search {
         match op.kind() {
             Kind::AddI | Kind::MulI if op.is_exact(Sign::Unsigned) => self.sum(op),
             Kind::SubI if op.is_exact(Sign::Unsigned) => self.difference(op),
-            Kind::MinUi | Kind::MaxUi | Kind::DivUi => self.sum(op),
+            Kind::MinUi | Kind::MaxUi => self.sum(op),
+            Kind::DivUi => self.difference(op),
             Kind::And | Kind::Or if is_bool => self.sum(op),
             Kind::Fits if op.sign() == Sign::Unsigned => match Arithmetic::of(op)? {
                 Arithmetic::Sub => self.difference(op),
