@@ -101,10 +101,12 @@ class Check:
                     env={**os.environ, **self.shared, **env},
                     start_new_session=True,
                 )
-                passed = child.wait(max(limit, 0)) == 0
+                try:
+                    passed = child.wait(max(limit, 0)) == 0
+                finally:
+                    with contextlib.suppress(ProcessLookupError):
+                        os.killpg(child.pid, signal.SIGKILL)
             except subprocess.TimeoutExpired:
-                with contextlib.suppress(ProcessLookupError):
-                    os.killpg(child.pid, signal.SIGKILL)
                 note = f"\nstopped after {max(limit, 0):.0f} s"
             except OSError as error:
                 note = str(error)
@@ -215,7 +217,8 @@ class Check:
                 command = [sys.executable, "-c", f"import {module}"]
                 pool.submit(self.run, command[-1], command, "checks", {})
             tests, sanitized = pool.submit(self.tests), pool.map(self.sanitize, SANITIZERS)
-        return [machine, *tests.result(), *sanitized, *self.timings()]
+        library = (os.environ | self.ours).get("DXIR_CUBLAS", "any that is on the library path")
+        return [machine, Row("cuBLAS", "", library), *tests.result(), *sanitized, *self.timings()]
 
 
 def verdict(passed: bool) -> str:

@@ -91,9 +91,13 @@ def fashion_mnist(compiler: Compiler) -> tuple[float, str]:
     return cases.least(epoch, cases.EPOCHS - 1), f"loss {step().item():.3f}"
 
 
-def free_throws(compiler: Compiler) -> tuple[float, str]:
+def free_throws() -> tuple[float, str]:
+    """It is not compiled, because on its 38 unrolled steps that takes minutes."""
     throws = tensors(*cases.throws(), has_slopes=True)
-    miss = compiler(lambda angle, speed: cases.miss(speed * angle.cos(), speed * angle.sin()).sum())
+
+    def miss(angle: Tensor, speed: Tensor) -> Tensor:
+        return cases.miss(speed * angle.cos(), speed * angle.sin()).sum()
+
     step = graphed(lambda: torch.autograd.grad(miss(*throws), throws)[0])
     seconds = cases.least(lambda: [step() for _ in range(cases.ROUNDS)][-1][0].item(), 3)
     return seconds / cases.ROUNDS, f"slope {step()[0].item():.3f}"
@@ -101,10 +105,11 @@ def free_throws(compiler: Compiler) -> tuple[float, str]:
 
 def main() -> None:
     print("version", torch.__version__, sep="\t", flush=True)
+    cases.report("free_throws", "graph", free_throws)
     # Compiling is slow, so it comes last, where the time limit may cut it short.
     ways: dict[str, Compiler] = {"graph": lambda function: function, "compiled": torch.compile}
     for way, compiler in ways.items():
-        for case in [gpu_training, fashion_mnist, free_throws]:
+        for case in [gpu_training, fashion_mnist]:
             cases.report(case.__name__, way, partial(case, compiler))
 
 

@@ -164,7 +164,10 @@ impl<'a, 'b> Call<'a, 'b> {
                 unsafe { to.copy_from_nonoverlapping(fetched.as_ptr(), fetched.len()) };
             }
             (Service::Gemm, _) => {
-                let product = Product::new(words).filter(|_| self.gpu.has_cublas());
+                let product = match Product::new(words) {
+                    Some(product) if self.gpu.has_cublas()? => Some(product),
+                    _ => None,
+                };
                 words[0] = product.is_some().into();
                 self.record.steps.extend(product.map(Step::Product));
             }

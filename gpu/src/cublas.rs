@@ -7,7 +7,7 @@ use crate::error::{Error, Result};
 use crate::pool::Buffer;
 use cudarc::driver::sys::CUstream;
 use libloading::Library;
-use std::ffi::c_void;
+use std::ffi::{OsStr, c_void};
 
 /// The fewest multiplications that are worth a call. Below that, loading the library costs more time
 /// than it is likely to save.
@@ -168,31 +168,36 @@ impl Cublas {
     }
 }
 
-/// That which `DXIR_CUBLAS` names, or else one that the process has already, or one on its path.
-fn libraries() -> Box<dyn Iterator<Item = Library>> {
-    // SAFETY: it is cuBLAS, or a library that the user vouches for.
-    let open = |name: std::ffi::OsString| unsafe { Library::new(name) }.ok();
-    match std::env::var_os("DXIR_CUBLAS") {
-        _ if !crate::is_on("DXIR_CUBLAS") => Box::new(std::iter::empty()),
-        Some(name) => Box::new(open(name).into_iter()),
-        None => {
+impl Gpu {
+    /// Starts the cuBLAS that `DXIR_CUBLAS` names, which must work. With no such setting, it is any that
+    /// the process has already, or finds on its path.
+    fn find_cublas(&mut self) -> Result<Option<Cublas>> {
+        // SAFETY: it is cuBLAS, or a library that the user vouches for.
+        let open = |name: &OsStr| unsafe { Library::new(name) }.ok();
+        // SAFETY: nothing else has the names of cuBLAS.
+        let mut start = |library| unsafe { Cublas::start(library, self) };
+        let Some(name) = std::env::var_os("DXIR_CUBLAS") else {
             #[cfg(unix)]
             let own = Some(libloading::os::unix::Library::this().into());
             #[cfg(not(unix))]
             let own = None;
-            let names = ["libcublas.so.13", "libcublas.so.12"].map(Into::into);
-            Box::new(own.into_iter().chain(names.into_iter().filter_map(open)))
+            let others = ["libcublas.so.13", "libcublas.so.12"].map(OsStr::new).into_iter();
+            return Ok(own.into_iter().chain(others.filter_map(open)).find_map(start));
+        };
+        if name == "0" {
+            return Ok(None);
         }
+        let reason = format!("DXIR_CUBLAS is {name:?}, which does not load or does not start");
+        open(&name)
+            .and_then(&mut start)
+            .map(Some)
+            .ok_or(Error::Driver { action: "start cuBLAS", reason })
     }
-}
 
-impl Gpu {
-    pub fn has_cublas(&mut self) -> bool {
+    pub fn has_cublas(&mut self) -> Result<bool> {
         if self.cublas.is_none() {
-            // SAFETY: nothing else has these names.
-            self.cublas =
-                Some(libraries().find_map(|library| unsafe { Cublas::start(library, self) }));
+            self.cublas = Some(self.find_cublas()?);
         }
-        matches!(self.cublas, Some(Some(_)))
+        Ok(matches!(self.cublas, Some(Some(_))))
     }
 }
