@@ -2,7 +2,7 @@
 
 use dxir::gpu::{self, Device, Error};
 
-/// Runs `check` in a process where the mock has this setting.
+/// Runs `check` in a process with the mock and this variable.
 fn with_setting(name: &str, value: &str, check: fn()) {
     if std::env::var(name).as_deref() == Ok(value) {
         assert!(dxir_mock_cuda::install());
@@ -65,9 +65,7 @@ fn a_warm_step_allocates_and_copies_nothing() {
 
 #[test]
 fn products_with_no_cublas() {
-    with_setting("MOCK_CUDA_CUBLAS", "0", || {
-        assert!(super::launcher::multiply([false; 3]).is_none())
-    });
+    with_setting("DXIR_CUBLAS", "0", || assert!(super::launcher::multiply([false; 3]).is_none()));
 }
 
 #[test]

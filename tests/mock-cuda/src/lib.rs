@@ -14,7 +14,6 @@
 //! | `MOCK_CUDA_CAPABILITY` | 90 | the compute capability |
 //! | `MOCK_CUDA_VERSION` | 12080 | the version of the driver |
 //! | `MOCK_CUDA_MEMORY` | 2³² | the bytes of memory |
-//! | `MOCK_CUDA_CUBLAS` | 1 | whether cuBLAS starts |
 //! | `MOCK_CUDA_KEEP` | | a folder that gets the PTX of each module |
 
 mod driver;

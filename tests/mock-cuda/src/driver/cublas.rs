@@ -1,7 +1,7 @@
 //! The strided, batched products of cuBLAS. An error is a code of the driver, which is not 0 either.
 
 use super::stream::Work;
-use super::{Driver, Out, count, setting};
+use super::{Driver, Out, count};
 use crate::fault::{Result, require};
 use crate::memory::Heap;
 
@@ -132,7 +132,6 @@ products!(cublasSgemmStridedBatched: f32, cublasDgemmStridedBatched: f64);
 exports! {
     current fn cublasCreate_v2(driver, handle: Out<usize>) {
         driver.not_capturing()?;
-        require!(setting("CUBLAS", 1) == 1, NotInitialized, "cuBLAS is turned off");
         handle.set(1)
     }
 
