@@ -91,7 +91,12 @@ impl Batch {
 }
 
 fn run(binary: &Path, seed: u64, level: Level) -> Outcome {
-    output(Command::new(binary).arg(seed.to_string()).env("DXIR_CPU", level.name()), 60)
+    let driver = std::env::current_exe().unwrap().with_file_name("libdxir_mock_cuda.so");
+    let mut command = Command::new(binary);
+    output(
+        command.arg(seed.to_string()).env("DXIR_CPU", level.name()).env("LD_PRELOAD", driver),
+        60,
+    )
 }
 
 /// Runs a command that may crash or hang.
@@ -123,6 +128,14 @@ fn compiled(seed: u64) -> String {
             ),
         ),
     ];
+    let on_gpu = format!(
+        "use dxir::gpu::Device;
+    let (v, p) = (Device::new(v).unwrap(), Device::new(&p).unwrap());
+    let (value, (dx, dy, dv, dp)) = dxir::value_and_grad!({closure}, target = gpu)(x, y, &v, &p);
+    let [value, dx, dy] = [value, dx, dy].map(|it| it.to_host().unwrap());
+    along((value, (dx, dy, dv.to_host().unwrap(), dp.to_host().unwrap())), t)"
+    );
+    ways.push(("gpu", on_gpu));
     if ["for ", "while "].iter().any(|word| closure.contains(word)) {
         let derived = format!("dxir::vjp!({closure}, coarsen = false)");
         ways.push(("uncoarsened", format!("along({derived}(x, y, v, p, 1.0), t)")));

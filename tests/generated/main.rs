@@ -1,5 +1,5 @@
 //! Random programs against plain Rust on dual numbers: in both modes, compiled and printed, with
-//! coarsening and without.
+//! coarsening and without, and on the mock of a GPU.
 //!
 //! `DXIR_PROGRAMS=first..end` chooses the programs; by default a few run. `./dev programs` is quicker
 //! for many.

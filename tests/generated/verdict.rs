@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 /// Each way, the way that it must agree with, and how closely.
-const PAIRS: [(&str, &str, f64); 5] = [
+const PAIRS: [(&str, &str, f64); 6] = [
     ("reverse", "plain", 1e-8),
     ("forward", "reverse", 1e-8),
     ("differences", "reverse", 1e-4),
     ("printed", "reverse", 1e-8),
+    ("gpu", "reverse", 1e-8),
     ("uncoarsened", "reverse", 1e-8),
 ];
 

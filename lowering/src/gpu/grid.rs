@@ -1,7 +1,7 @@
 //! The pieces that kernels are built of: loops over a grid, and reductions across its threads.
 
 use crate::cpu::pointers::{self, from_word, to_word};
-use dxir_dialects::{Builder, IntCmp, Kind, Op, Scalar, Sign, Type, Value};
+use dxir_dialects::{Arithmetic, Builder, IntCmp, Kind, Op, Scalar, Sign, Type, Value};
 pub(super) use dxir_runtime::gpu_abi::THREADS;
 
 pub(super) const WARP: usize = 32;
@@ -264,9 +264,18 @@ pub(super) fn at_least(b: Builder, value: Value, limit: usize) -> Value {
 }
 
 pub(super) fn ceil_div(b: Builder, value: Value, by: Value) -> Value {
-    b.div(b.add(value, b.sub(by, b.index(1))), by)
+    let whole = b.div(value, by);
+    b.add(whole, at_most(b, b.sub(value, b.mul(whole, by)), 1))
 }
 
-pub(super) fn product(b: Builder, factors: impl IntoIterator<Item = Value>) -> Value {
-    factors.into_iter().reduce(|all, it| b.mul(all, it)).unwrap_or_else(|| b.index(1))
+/// The passes of a nest with these counts. It stays too large where it would wrap round.
+pub(super) fn passes(b: Builder, counts: impl IntoIterator<Item = Value>) -> Value {
+    let times = |all, it| {
+        b.select(
+            b.fits(Arithmetic::Mul, Sign::Unsigned, all, it),
+            b.mul(all, it),
+            b.index(usize::MAX),
+        )
+    };
+    counts.into_iter().reduce(times).unwrap_or_else(|| b.index(1))
 }

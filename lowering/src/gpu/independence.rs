@@ -4,12 +4,15 @@ use super::aliases::{Aliases, uncast};
 use super::grid::is_below;
 use super::memory::tapes;
 use crate::linalg::sharing::additions;
-use dxir_dialects::analysis::{Access, Mode, are_independent, reduction};
+use dxir_dialects::analysis::{Access, Mode, Polynomial, are_independent, reduction};
 use dxir_dialects::{Arithmetic, Builder, IntCmp, Kind, Loop, Op, Sign, Value};
 use indexmap::IndexMap;
 
 /// The attribute of an access that was built so that its order with others does not matter.
 pub(super) const UNORDERED: &str = "dxir.unordered";
+
+/// The attribute of an `arith.minui` whose first operand is known to be below its second.
+pub(super) const BELOW: &str = "dxir.below";
 
 /// The accesses in `scope` to each buffer from outside it.
 pub(super) fn accesses(scope: Op) -> IndexMap<Value, Vec<Access>> {
@@ -43,6 +46,20 @@ pub(super) fn box_around(op: Op, root: Op) -> Option<Vec<Loop>> {
 /// Whether `op` runs in every pass of every loop from `root` in.
 pub(super) fn is_unconditional(op: Op, root: Op) -> bool {
     op == root || op.parent().is_some_and(|it| it.kind() == Kind::For && is_unconditional(it, root))
+}
+
+/// Whether all accesses are to `start + counter·width + column`, for a column that is below the width.
+fn are_in_own_row(all: &[Access], looped: Loop) -> Option<()> {
+    let index = all[0].index;
+    all.iter().all(|access| access.index == index).then_some(())?;
+    let is_fixed = |value: Value| !value.is_inside(looped.0);
+    let terms = index.def_of(Kind::AddI)?.operands();
+    let column = terms.iter().filter_map(|it| it.def()).find(|op| op.attr(BELOW).is_some())?;
+    let (one, row) = Polynomial::of(index)?.split(column.value());
+    let (width, start) = row.split(looped.counter());
+    let is_row =
+        one.as_constant() == Some(1) && Some(&width) == Polynomial::of(column.operand(1)).as_ref();
+    (is_row && width.has_only(is_fixed) && start.has_only(is_fixed)).then_some(())
 }
 
 /// An index as `offset + Σ stride·counter`, over some loops. `None` is a 0 that is known as such.
@@ -222,7 +239,9 @@ impl Terms {
                 return None;
             }
         }
-        for (&buffer, all) in buffers.iter().filter(|it| !are_independent(it.1, looped)) {
+        let is_free =
+            |all: &[Access]| are_independent(all, looped) || are_in_own_row(all, looped).is_some();
+        for (&buffer, all) in buffers.iter().filter(|it| !is_free(it.1)) {
             let can_wait =
                 |it: Vec<Access>| it.iter().all(|it| box_around(it.op, root.0).is_some());
             if additions(all).is_some_and(can_wait) {

@@ -17,6 +17,7 @@ mod nest;
 mod outline;
 mod placement;
 mod prepare;
+mod reshape;
 mod tasks;
 mod waves;
 
@@ -33,11 +34,16 @@ fn each_function(module: Op, run: fn(Func)) -> Result {
     Ok(())
 }
 
-pub(crate) static PASSES: [Pass; 9] = [
+pub(crate) static PASSES: [Pass; 10] = [
     Pass {
         name: "dxir-gpu-bufferize",
         summary: "Make all that is on the device a buffer, and all work on it loops",
         run: prepare::run,
+    },
+    Pass {
+        name: "dxir-gpu-reshape",
+        summary: "Join and split nests, and mark checked indices, so that more passes can run side by side",
+        run: reshape::run,
     },
     Pass {
         name: "dxir-gpu-launch",
@@ -90,8 +96,8 @@ pub(crate) const PIPELINES: [Pipeline; 4] = [
     Pipeline {
         name: LAUNCHES,
         summary: "Turn functions without derivative requests into host code around gpu.launch",
-        passes: "dxir-pin-rounding,dxir-expand-stable,dxir-gpu-bufferize,dxir-gpu-launch,\
-                 dxir-gpu-schedule,dxir-gpu-contract,dxir-gpu-merge",
+        passes: "dxir-pin-rounding,dxir-expand-stable,dxir-gpu-bufferize,dxir-gpu-reshape,\
+                 dxir-gpu-launch,dxir-gpu-schedule,dxir-gpu-contract,dxir-gpu-merge",
     },
     Pipeline {
         name: KERNELS,

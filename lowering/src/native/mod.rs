@@ -15,8 +15,6 @@ use dxir_dialects::{Attr, Builder, Func, Kind, Module, Op, Position, Result, Sca
 use indexmap::IndexSet;
 use xxhash_rust::xxh3::xxh3_128;
 
-const BUILT_FOR: &str = "this code was built with DXIR_BUILD_CPU";
-
 /// A compiled function, as assembly for `global_asm!(.., options(att_syntax, raw))`.
 ///
 /// Its symbol is an `extern "C-unwind" fn(*mut Frame, arguments.., results..) -> u32`:
@@ -65,16 +63,20 @@ pub fn compile(module: &Module) -> Result<Native> {
     let entry = entry(module)?;
     overwrite::reuse_arguments(entry);
     let mut sites = number_checks(module.op(), &overwrite::late_ops(entry));
-    let needs_kernels = module.op().walk().iter().any(|op| op.kind().is_kernel());
+    let (has_checks, needs_kernels) =
+        (!sites.is_empty(), module.op().walk().iter().any(|op| op.kind().is_kernel()));
     if let Some(level) = cpu::only_level(entry) {
         let b = module.builder();
         entry.0.set_attr(cpu::SITE, b.int_attr(b.ty(Scalar::I32), sites.len() as i64));
-        let message =
-            format!("{BUILT_FOR}={}, which the processor or DXIR_CPU rules out", level.name());
+        let message = format!(
+            "this code was built with DXIR_BUILD_CPU={}, which the processor or DXIR_CPU rules out",
+            level.name()
+        );
         sites.push(Site { message, details: 0, position: None, is_late: false });
     }
     module.run(cpu::PIPELINE.name)?;
-    finish(module, sites, needs_kernels)
+    let native = finish(module, sites)?;
+    Ok(Native { needs_frame: native.needs_frame || has_checks, needs_kernels, ..native })
 }
 
 /// The public function, under the name that LLVM's output is to have.
@@ -87,19 +89,17 @@ fn entry(module: &Module) -> Result<Func> {
 }
 
 /// Compiles a module that is in the `llvm` dialect.
-fn finish(module: &Module, sites: Vec<Site>, needs_kernels: bool) -> Result<Native> {
-    // The check of the CPU's level is no reason for a frame, since only array code holds it.
-    let has_checks = sites.iter().any(|site| !site.message.starts_with(BUILT_FOR));
+fn finish(module: &Module, sites: Vec<Site>) -> Result<Native> {
     let needs_threads = module.op().attr(cpu::TASKS).is_some();
     let object = codegen::compile(module)?;
     let symbol = format!("dxir_{:032x}", xxh3_128(object.assembly.as_bytes()));
-    let needs_frame = object.needs_frame || has_checks;
+
     Ok(Native {
         assembly: embeddable(&object.assembly, &symbol),
         symbol,
         sites,
-        needs_frame,
-        needs_kernels,
+        needs_frame: object.needs_frame,
+        needs_kernels: false,
         needs_threads,
     })
 }

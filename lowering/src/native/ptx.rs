@@ -41,5 +41,5 @@ pub fn compile_for_gpu(module: &Module) -> Result<(Native, Kernels)> {
     kernels.erase();
 
     module.run(gpu::HOST)?;
-    Ok((finish(module, sites, false)?, Kernels { ptx, names, may_fail }))
+    Ok((finish(module, sites)?, Kernels { ptx, names, may_fail }))
 }

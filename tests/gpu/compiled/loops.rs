@@ -145,6 +145,29 @@ fn a_product_that_is_written_as_loops() {
     }
 }
 
+#[test]
+fn forces_between_pairs_and_sums_down_columns() {
+    let f = both!(compile!(|x: &[f64], table: &Array2<f64>| {
+        let mut force = vec![0.0; x.len()];
+        for i in 0..x.len() {
+            for j in 0..x.len() {
+                let pull = (x[j] - x[i]).tanh() * x[i];
+                force[i] += pull;
+                force[j] -= pull;
+            }
+        }
+        (force, table.sum_axis(Axis(0)))
+    }));
+    for (n, rows) in [(0, 0), (1, 1), (37, 5000)] {
+        agree!(
+            f,
+            1e-12,
+            &noise::<f64>(n, 0)[..],
+            &Array2::from_shape_vec((rows, 3), noise(rows * 3, 1)).unwrap()
+        );
+    }
+}
+
 #[differentiable]
 #[derive(Clone, Debug, PartialEq)]
 struct Swarm {

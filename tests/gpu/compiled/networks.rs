@@ -80,7 +80,7 @@ fn a_classifier() {
         loss
     }));
     let labels = Tensor::from_vec((Batch,), [17], indices(17, 10));
-    train!(step, perceptron([784, 256, 128, 10]), tensor([17, 784], 0), labels, 2, 21);
+    train!(step, perceptron([784, 256, 128, 10]), tensor([17, 784], 0), labels, 2, 18);
 }
 
 #[test]

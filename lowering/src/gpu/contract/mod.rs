@@ -59,7 +59,7 @@ impl Axes<'_> {
     }
 
     fn size(self, b: Builder) -> Value {
-        grid::product(b, self.extents())
+        self.extents().into_iter().reduce(|all, it| b.mul(all, it)).expect("a list has an axis")
     }
 
     /// Where the combination with this number is in each array.

@@ -5,8 +5,8 @@ pub(super) mod tapes;
 
 pub(super) use private::Private;
 
-use super::grid::at_most;
-use dxir_dialects::{Arithmetic, Builder, Kind, Loop, Op, Sign, Value};
+use super::grid::{at_most, passes};
+use dxir_dialects::{Builder, Kind, Loop, Op, Value};
 
 /// The elements that a tape or an array has room for if only the device knows its size: in each of
 /// many threads, and in one that is alone.
@@ -25,12 +25,10 @@ fn most_runs(b: Builder, push: Op, scope: Op, task: Op, room: usize) -> Value {
     let loops: Vec<_> =
         push.ancestors().take_while(|&op| op != scope).filter_map(Loop::of).collect();
     let is_known = |it: &Loop| !it.count().is_inside(task);
-    let runs = loops.iter().fold(b.index(1), |runs, it| {
-        let count =
-            if is_known(it) { it.count() } else { b.index(it.most_passes().unwrap_or(room)) };
-        let fits = b.fits(Arithmetic::Mul, Sign::Unsigned, runs, count);
-        b.select(fits, at_most(b, b.mul(runs, count), MAX_ROOM), b.index(MAX_ROOM))
-    });
+    let count = |it: &Loop| {
+        if is_known(it) { it.count() } else { b.index(it.most_passes().unwrap_or(room)) }
+    };
+    let runs = at_most(b, passes(b, loops.iter().map(count)), MAX_ROOM);
     if loops.iter().all(|it| is_known(it) && it.0.kind() == Kind::For) {
         runs
     } else {

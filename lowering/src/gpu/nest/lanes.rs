@@ -9,10 +9,14 @@ use crate::gpu::independence::{Terms, accesses};
 use dxir_dialects::{Block, Builder, IntCmp, Kind, Loop, Scalar, Sign, Value};
 
 /// A loop of fewer passes is left to one lane.
-pub(super) const MIN_PASSES: usize = 8;
+const MIN_PASSES: usize = 8;
 
 /// With so many points, threads that read side by side are worth more than lanes that do not.
 const MANY_POINTS: usize = 1 << 13;
+
+pub(super) fn is_long(looped: &Loop) -> bool {
+    looped.most_passes().is_none_or(|count| count >= MIN_PASSES)
+}
 
 /// The loops in `block` to share.
 pub(super) fn choose(block: Block, root: Loop, aliases: &Aliases) -> Vec<(Loop, Terms)> {
@@ -20,7 +24,7 @@ pub(super) fn choose(block: Block, root: Loop, aliases: &Aliases) -> Vec<(Loop, 
     for op in block.body() {
         let known = chosen.len();
         chosen.extend(op.blocks().into_iter().flat_map(|block| choose(block, root, aliases)));
-        let is_long = |it: &Loop| it.most_passes().is_none_or(|count| count >= MIN_PASSES);
+
         if let Some(looped) = Loop::of(op).filter(is_long).filter(|_| chosen.len() == known) {
             let terms = Terms::of(looped, root, aliases).filter(|terms| terms.deferred.is_empty());
             chosen.extend(terms.map(|terms| (looped, terms)));

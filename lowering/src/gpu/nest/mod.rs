@@ -34,6 +34,7 @@ const MAX_PARTIALS: usize = 1024;
 pub(super) fn launch(root: Loop, aliases: &Aliases) -> Vec<Value> {
     let (b, after) = (Builder::before(root.0), Builder::after(root.0));
     defer::additions(root, after, aliases);
+    defer::column_sums(root, aliases);
     let Terms { reductions: kinds, mut tests, .. } =
         Terms::of(root, root, aliases).expect("it is parallel");
     let mut spine = vec![root];
@@ -54,7 +55,7 @@ pub(super) fn launch(root: Loop, aliases: &Aliases) -> Vec<Value> {
     }
 
     let counts: Vec<_> = spine.iter().rev().map(|it| it.count()).collect();
-    let points = grid::product(b, counts.iter().copied());
+    let points = grid::passes(b, counts.iter().copied());
     let shift = or_else(b, lanes::shift(b, &shared, root, points), b.index(0));
     let blocks = ceil_div(b, points, shr(b, b.index(THREADS), shift));
     let blocks = at_most(b, blocks, if kinds.is_empty() { MAX_BLOCKS } else { MAX_PARTIALS });
