@@ -4,10 +4,21 @@
 use crate::device::{Resident, Role};
 use crate::expand::Passing;
 use crate::interface::{Input, Interface, Root};
-use crate::layout::{Slot, Step};
+use crate::layout::{Slot, Step, UNEVEN};
 use crate::model::Ty;
-use dxir_dialects::{Builder, Func};
+use dxir_dialects::{Attr, Builder, Func, Kind, Op};
 use dxir_lowering::native::{Column, describe};
+
+/// Whether the items of a batch may give rows of different lengths. A call on the GPU cannot start over
+/// in another layout. A check of that which has left its loop does not depend on the item, and holds.
+pub fn may_be_uneven(func: Func) -> bool {
+    let is_it = |op: &Op| op.attr("message").and_then(Attr::string).as_deref() == Some(UNEVEN);
+    func.0
+        .find(Kind::Assert)
+        .into_iter()
+        .filter(is_it)
+        .any(|op| op.ancestors().any(|it| it.kind().is_loop()))
+}
 
 /// Changes `func` to give every column of its results, and says how each input is passed.
 pub fn bind(func: Func, interface: &Interface) -> Vec<Passing> {
@@ -51,8 +62,13 @@ pub fn bind(func: Func, interface: &Interface) -> Vec<Passing> {
         }
     };
     let result = |slot: &Slot| {
+        let path = if slot.is_width() {
+            [slot.owner(), &[Step::Lengths]].concat()
+        } else {
+            slot.path.clone()
+        };
         let within = |(value, it): (usize, &Resident)| {
-            Some(column(value, slot.path.strip_prefix(&it.output.as_ref()?[..])?))
+            Some(column(value, path.strip_prefix(&it.output.as_ref()?[..])?))
         };
         residents.iter().enumerate().find_map(within)
     };
@@ -63,13 +79,32 @@ pub fn bind(func: Func, interface: &Interface) -> Vec<Passing> {
 
     let (b, mut values, slots) =
         (Builder::before(end), end.operands(), interface.layout.slots(&interface.outputs));
+    let position =
+        |path: &[Step]| results.iter().position(|it| it.0.path == path).expect("it is passed");
+    let length = |slot: &Slot| match slot.implied {
+        Some((array, row)) => {
+            b.div(b.length(end.operand(position(&slots[array].path))), b.index(row))
+        }
+        None => end.operand(position(&slot.path)),
+    };
     for slot in &slots {
-        let Some((array, row)) = slot.implied else { continue };
-        let at =
-            results.iter().position(|it| it.0.path == slots[array].path).expect("it is passed");
-        if !keeps_length(at) {
-            values.push(b.div(b.length(values[at]), b.index(row)));
+        if slot.implied.is_some_and(|(array, _)| !keeps_length(position(&slots[array].path))) {
+            values.push(length(slot));
             outputs.push(result(slot));
+        } else if slot.is_width() {
+            // Even rows have one length, which each of them gets.
+            let extent = |(at, step): (usize, &Step)| match *step {
+                Step::Each(Some(fixed)) => Some(b.index(fixed)),
+                Step::Each(None) => slots
+                    .iter()
+                    .find(|it| it.is_length() && it.owner() == &slot.path[..at])
+                    .map(length),
+                _ => None,
+            };
+            let rows =
+                slot.path.iter().enumerate().filter_map(extent).reduce(|all, it| b.mul(all, it));
+            let width = length(slot);
+            values[position(&slot.path)] = b.splat(width.ty().batched(), width, rows);
         }
     }
     end.set_operands(&values);

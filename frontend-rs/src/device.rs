@@ -5,7 +5,7 @@
 //! every row has a length of its own.
 
 use crate::interface::{Input, Interface, Root};
-use crate::layout::{self, Slot, Step};
+use crate::layout::{self, Step};
 use crate::model::{Function, Ty};
 use crate::refusal::{Reason, Result};
 use crate::signature;
@@ -73,9 +73,10 @@ impl Interface {
             )
             .at(span));
         }
-        let outputs = self.layout.slots(&self.outputs);
-        let mut slots = self.inputs.iter().map(|input| &input.slot).chain(&outputs);
-        if slots.any(Slot::is_width) { Err(Reason::Ragged.at(span)) } else { Ok(()) }
+        match self.inputs.iter().any(|input| input.slot.is_width()) {
+            true => Err(Reason::Ragged.at(span)),
+            false => Ok(()),
+        }
     }
 
     /// The values of a call, by their numbers. A number that is passed by value stays on the host.

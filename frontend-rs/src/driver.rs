@@ -5,7 +5,7 @@ use crate::infer::Types;
 use crate::interface::{Home, Interface, Root};
 use crate::layout::{self, Step};
 use crate::model::{Function, Ty};
-use crate::refusal::{Reason, Result};
+use crate::refusal::{Reason, Result, not_on_gpu};
 use crate::request::Request;
 use crate::{dump::Dump, emit};
 use dxir_dialects::{Error, Func, Module, Position};
@@ -62,8 +62,10 @@ pub fn derive(
     }
     let (passing, native, kernels) = if request.is_on_gpu() {
         if let Some((op, what)) = native::unsupported_on_gpu(module.op()) {
-            let instead = "compute it outside the closure, or leave out `target = gpu`";
-            return Err(Reason::NotOnGpu(what, instead).at(span_at(op.loc().position())));
+            return Err(not_on_gpu(what, span_at(op.loc().position())));
+        }
+        if crate::columns::may_be_uneven(func) {
+            return Err(Reason::Ragged.at(Span::call_site()));
         }
         let passing = crate::columns::bind(func, interface);
         dump.write("gpu.mlir", || Ok(module.text_with_locations()))?;

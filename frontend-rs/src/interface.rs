@@ -14,6 +14,7 @@ pub struct Interface {
     pub layout: Layout,
     /// Whether the call site has another version, which is tried first.
     pub is_second: bool,
+    pub is_on_gpu: bool,
     /// The type of the user's closure.
     pub closure: Signature,
     /// The type of the closure that the user gets.
@@ -118,6 +119,7 @@ impl Interface {
             chain,
             layout,
             is_second,
+            is_on_gpu: request.is_on_gpu(),
             closure,
             wrapper,
             inputs,

@@ -55,6 +55,9 @@ pub enum Reason {
     NestedTarget,
     #[error("{0} cannot run on the GPU\nhelp: {1}")]
     NotOnGpu(&'static str, &'static str),
+    /// It is told at the call of the function in `dxir::linalg`, as [`NotOnGpu`](Self::NotOnGpu).
+    #[error("a factorisation or a solve")]
+    Factorisation,
     #[error(
         "`{0}!` would repeat this call of plain Rust, which must run once\n\
          help: make the call outside the closure, and capture its result"
@@ -232,6 +235,11 @@ impl Reason {
     pub fn at(self, span: Span) -> Refusal {
         Refusal { span, reason: self }
     }
+}
+
+/// Refuses something that only the CPU can do.
+pub fn not_on_gpu(what: &'static str, span: Span) -> Refusal {
+    Reason::NotOnGpu(what, "compute it outside the closure, or leave out `target = gpu`").at(span)
 }
 
 /// Refuses something that is outside the language.

@@ -34,7 +34,7 @@ pub fn derive(request: &Request, function: &Function, types: &Types) -> Result<V
         even => even?,
     };
     if request.is_on_gpu() {
-        return Ok(vec![if even.may_give_up() { version(Layout::Ragged, false)? } else { even }]);
+        return Ok(vec![even]);
     }
     let (widths, may_give_up) = (even.widths(), even.may_give_up());
     if widths.is_empty() && !may_give_up {

@@ -8,7 +8,7 @@ use super::state::{Role, Slot};
 use super::value::{Num, Val};
 use crate::infer::{self, Target};
 use crate::model::{Comparison, Expr, ExprKind, LocalId, Native, Routine, RoutineId, Ty};
-use crate::refusal::{Reason, Result, unsupported};
+use crate::refusal::{Reason, Result, not_on_gpu, unsupported};
 use dxir_dialects::Kind;
 use std::cell::Cell;
 use std::collections::HashMap;
@@ -68,7 +68,10 @@ impl Emitter<'_> {
         };
         self.locals = outer;
         self.at(span);
-        result
+        result.map_err(|refusal| match refusal.reason {
+            Reason::Factorisation => not_on_gpu("a factorisation or a solve", span),
+            _ => refusal,
+        })
     }
 
     fn inline(&mut self, id: RoutineId, args: Vec<Val>) -> Result<Val> {

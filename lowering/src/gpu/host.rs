@@ -4,6 +4,7 @@ use super::aliases::{TAPE, uncast};
 use super::columns::{self, Column};
 use super::placement::Placement;
 use crate::cpu::pointers::{self, size_of};
+use dxir_dialects::analysis::slice;
 use dxir_dialects::{Builder, Func, Kind, Op, Scalar, Type, Value};
 use dxir_runtime::gpu_abi::Service;
 use indexmap::IndexSet;
@@ -80,6 +81,24 @@ pub(super) fn transfer(func: Func, placement: &Placement) {
         uses.into_iter().for_each(|at| at.op.set_operand(at.operand, copy));
     }
 
+    // The host's own accesses may rely on a check that a launch holds, if that is on the host's numbers.
+    let is_indexed = |op: &Op| match (op.kind(), &op.operands()[..]) {
+        (Kind::Load, &[buffer, index]) | (Kind::Store, &[_, buffer, index]) => {
+            !is_there(buffer) && index.as_int().is_none()
+        }
+        _ => false,
+    };
+    let is_on_sizes = |check: Op| {
+        let sources = slice(&[check.operand(0)], |_| true).into_iter().flat_map(Op::walk);
+        !sources.filter(|op| op.kind() == Kind::Load).any(|load| is_there(load.operand(0)))
+    };
+    if ops.iter().any(is_indexed) {
+        let launches = ops.iter().filter(|op| op.kind() == Kind::Launch);
+        launches
+            .filter(|op| op.find(Kind::Assert).into_iter().any(is_on_sizes))
+            .for_each(|&op| wait(Builder::after(op)));
+    }
+
     for op in ops {
         match op.kind() {
             Kind::Alloc | Kind::Output if is_there(op.value()) => put_on_device(op),
@@ -95,6 +114,12 @@ pub(super) fn transfer(func: Func, placement: &Placement) {
             _ => {}
         }
     }
+}
+
+/// Waits for the launches so far, and panics if a check in one has failed.
+fn wait(b: Builder) {
+    let nowhere = b.index(ALIGNMENT as usize);
+    ask(b, Service::Download, &[nowhere, nowhere, b.index(0)], 0);
 }
 
 fn upload(b: Builder, buffer: Value) -> Value {
@@ -140,8 +165,11 @@ pub(super) fn bind(func: Func) {
             [column.value, column.number, is_on_device.into(), size_of(ty.element())]
                 .map(|it| b.index(it))
         };
-        if let Some(output) =
-            arg.uses().first().map(|at| at.op).filter(|op| op.kind() == Kind::Output)
+        if let Some(output) = arg
+            .uses()
+            .iter()
+            .find(|at| at.op.kind() == Kind::Output && at.operand == 0)
+            .map(|at| at.op)
         {
             let (b, ty, length) = (Builder::before(output), output.value().ty(), output.operand(1));
             let words = [&words(b, is_on_device(output), ty)[..], &[length]].concat();

@@ -48,6 +48,14 @@ pub(super) fn is_unconditional(op: Op, root: Op) -> bool {
     op == root || op.parent().is_some_and(|it| it.kind() == Kind::For && is_unconditional(it, root))
 }
 
+/// Whether `op` gives the same wherever it is in a loop that writes only to `changed`.
+pub(super) fn is_repeatable(op: Op, changed: &[Value], aliases: &Aliases) -> bool {
+    op.walk().into_iter().all(|op| match op.kind() {
+        Kind::Load => !changed.iter().any(|&it| aliases.may_alias(it, op.operand(0))),
+        kind => kind.is_elementwise() || matches!(kind, Kind::If | Kind::Yield),
+    })
+}
+
 /// Whether all accesses are to `start + counter·width + column`, for a column that is below the width.
 fn are_in_own_row(all: &[Access], looped: Loop) -> Option<()> {
     let index = all[0].index;

@@ -16,6 +16,7 @@ pub(super) fn lower(module: Op) -> Result {
     let kernels = kernels(module);
     // By default LLVM takes an `i64` to be aligned to 4 bytes, and moves it in halves.
     kernels.set_attr("llvm.data_layout", Builder::before(kernels).string_attr("e-i64:64"));
+    kernels.find(Kind::While).into_iter().map(Loop).for_each(cpu::spell_out);
     let mut shared = 0;
     for kernel in kernels.find(Kind::GpuFunc) {
         let entry = Builder::at_start(kernel.blocks()[0], kernel.loc());
@@ -29,7 +30,7 @@ pub(super) fn lower(module: Op) -> Result {
                 Kind::ToInt => op.replace_with(&[cpu::saturate(Builder::before(op), op)]),
 
                 Kind::Barrier => lower_barrier(op),
-                Kind::While => cpu::spell_out(Loop(op)),
+
                 Kind::Alloca if is_shared(op) => {
                     share(kernels, op, shared);
                     shared += 1;

@@ -7,11 +7,6 @@ use crate::elementary;
 use dxir_dialects::{Builder, FloatCmp, IntCmp, Kind, Op, Result, Scalar, Sign, Value};
 use std::f64::consts::{FRAC_PI_2, LN_2, LN_10, LOG2_E, PI};
 
-/// Whether a kernel can compute this elementary function. Earlier passes spell out some.
-pub(super) fn knows(kind: Kind) -> bool {
-    kind != Kind::RemF
-}
-
 pub(super) fn expand(module: Op) -> Result {
     let kernels = kernels(module);
     for op in kernels.walk() {

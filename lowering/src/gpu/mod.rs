@@ -42,7 +42,7 @@ pub(crate) static PASSES: [Pass; 10] = [
     },
     Pass {
         name: "dxir-gpu-reshape",
-        summary: "Join and split nests, and mark checked indices, so that more passes can run side by side",
+        summary: "Join, turn and split nests, and mark checked indices, so that more passes can run side by side",
         run: reshape::run,
     },
     Pass {

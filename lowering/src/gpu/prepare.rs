@@ -1,7 +1,7 @@
 //! Brings a function into the form that is divided between host and device: buffers, loops and
 //! contractions, with every size computed as early as it can be.
 
-use super::{columns, math};
+use super::columns;
 use crate::linalg::{self, overwrite};
 use dxir_dialects::{Builder, Contraction, Func, Kind, Loop, Op, Result, Value};
 
@@ -13,9 +13,7 @@ pub fn unsupported(module: Op) -> Option<(Op, &'static str)> {
     module.walk().into_iter().find_map(|op| match op.kind() {
         Kind::Callback => Some((op, "a call of plain Rust")),
         Kind::Routine => Some((op, "a factorisation or a solve")),
-        kind if kind.is_elementary() && !math::knows(kind) => {
-            Some((op, "this operation on floats"))
-        }
+        Kind::RemF => Some((op, "`%` on floats")),
         _ => None,
     })
 }

@@ -1,19 +1,22 @@
 //! Rewrites that let more of a nest's passes run side by side.
 
-use super::aliases::{Aliases, uncast, written};
-use super::independence::{BELOW, Terms};
+use super::aliases::{Aliases, written};
+use super::independence::{BELOW, Terms, is_repeatable};
 use super::memory::tapes::Tapes;
-use dxir_dialects::{Builder, Func, IntCmp, Kind, Loop, Mapping, Op, Value};
+use dxir_dialects::{Builder, Func, IntCmp, Kind, Loop, Mapping, Op, Scalar, Value};
 
 pub(super) fn run(module: Op) -> dxir_dialects::Result {
     for func in Func::all(module) {
         func.0.find(Kind::SubF).into_iter().for_each(add_the_negative);
+        func.0.find(Kind::Store).into_iter().filter(|&op| keeps_a_mark(op)).for_each(Op::erase);
         let aliases = Aliases::of(func);
         Loop::innermost_first(func.0).into_iter().for_each(|it| note_bounds(it, &aliases));
         for looped in Loop::innermost_first(func.0) {
             if !looped.0.ancestors().any(|op| op.attr(Loop::BATCH).is_some()) {
                 join_inner(looped, &aliases);
-                split(looped, &aliases);
+                if interchange(looped, &aliases).is_none() {
+                    split(looped, &aliases);
+                }
             }
         }
     }
@@ -28,6 +31,39 @@ fn add_the_negative(op: Op) {
         let b = Builder::before(op);
         op.replace_with(&[b.add(op.operand(0), b.apply(Kind::NegF, &[op.operand(1)]))]);
     }
+}
+
+/// Whether a store puts back a mark of a mask as it has just found it, as return sweeps do.
+fn keeps_a_mark(store: Op) -> bool {
+    let flag = |value: Value| {
+        value
+            .def_of(Kind::ExtUi)
+            .map(|it| it.operand(0))
+            .filter(|it| it.ty().scalar() == Some(Scalar::Bool))
+    };
+    let is_test =
+        |it: &Op| IntCmp::of(*it) == Some(IntCmp::Ne) && it.operand(1).as_int() == Some(0);
+    let load = flag(store.operand(0))
+        .and_then(Value::def)
+        .filter(is_test)
+        .and_then(|it| it.operand(0).def_of(Kind::Load));
+    let Some(load) =
+        load.filter(|it| it.block() == store.block() && it.operands() == store.operands()[1..])
+    else {
+        return false;
+    };
+    let mask = store.operand(1);
+    let holds_marks = |op: Op| match op.kind() {
+        Kind::Store => {
+            matches!(op.operand(0).as_int(), Some(0 | 1)) || flag(op.operand(0)).is_some()
+        }
+        kind => matches!(kind, Kind::Load | Kind::MemDim | Kind::ContractInto),
+    };
+    let mut between =
+        std::iter::successors(load.next(), |op| op.next()).take_while(|&op| op != store);
+    mask.def_of(Kind::Alloc).is_some()
+        && mask.uses().iter().all(|at| holds_marks(at.op))
+        && between.all(|op| !written(op).contains(&mask))
 }
 
 /// Marks each index that a pass loads, and that the same pass of this loop or of an earlier one has
@@ -115,12 +151,41 @@ fn join(first: Loop, second: Loop, aliases: &Aliases) -> Option<Loop> {
     for part in [first, second] {
         body.copy_body(part.block(), &mut Mapping::of(&[part.counter()], &body.block().args()));
     }
-    let both = b.counted(first.count(), &[], body.yield_(&[]));
-    let is_free = Terms::of(both, both, aliases)
+    adopt(b.counted(first.count(), &[], body.yield_(&[])), &[first, second], aliases)
+}
+
+/// Where a loop must run in order but each pass of its inner one has elements of its own, puts that one
+/// outside. A thread then goes down each column, in the place of a launch for each row.
+fn interchange(outer: Loop, aliases: &Aliases) -> Option<()> {
+    let (ops, changed) = (outer.block().body(), written(outer.0));
+    let inner = Loop::of(*ops.last()?).filter(|it| !it.count().is_inside(outer.0))?;
+    let is_plain = |it: Loop| it.0.result_count() == 0 && it.0.attr(Loop::BATCH).is_none();
+    let suits = is_plain(outer)
+        && is_plain(inner)
+        && ops[..ops.len() - 1].iter().all(|&op| is_repeatable(op, &changed, aliases))
+        // A check may guard another column of a later row.
+        && !inner.0.holds(Kind::Assert)
+        && !Tapes::are_used_by(outer.0)
+        && !holds_buffers(outer)
+        && Terms::of(outer, outer, aliases).is_none();
+    suits.then_some(())?;
+    let (b, body) = (Builder::before(outer.0), Builder::before(outer.0).loop_body());
+    body.repeat(outer.count(), &[], |b, row, _| {
+        let mut mapping =
+            Mapping::of(&[outer.counter(), inner.counter()], &[row, body.block().arg(0)]);
+        ops[..ops.len() - 1].iter().for_each(|&op| _ = b.copy(op, &mut mapping));
+        b.copy_body(inner.block(), &mut mapping)
+    });
+    adopt(b.counted(inner.count(), &[], body.yield_(&[])), &[outer], aliases).map(drop)
+}
+
+/// Keeps `new` in the place of `old` if no two of its passes meet, and else erases it.
+fn adopt(new: Loop, old: &[Loop], aliases: &Aliases) -> Option<Loop> {
+    let is_free = Terms::of(new, new, aliases)
         .is_some_and(|it| it.tests.is_empty() && it.deferred.is_empty());
-    let unwanted = if is_free { &[first, second][..] } else { &[both] };
+    let unwanted = if is_free { old } else { &[new] };
     unwanted.iter().for_each(|it| it.0.erase());
-    is_free.then_some(both)
+    is_free.then_some(new)
 }
 
 /// Whether a pass makes or chooses a buffer, of whose copy the aliases would know nothing.
@@ -135,11 +200,7 @@ fn holds_buffers(looped: Loop) -> bool {
 /// ```
 fn split(looped: Loop, aliases: &Aliases) {
     let (ops, changed) = (looped.block().body(), written(looped.0));
-    let is_repeatable = |op: Op| match op.kind() {
-        Kind::Load => !changed.iter().any(|&it| aliases.may_alias(it, uncast(op.operand(0)))),
-        kind => kind.is_elementwise() || matches!(kind, Kind::If | Kind::Yield),
-    };
-    let is_piece = |op: &Op| !op.walk().into_iter().all(is_repeatable);
+    let is_piece = |op: &Op| !is_repeatable(*op, &changed, aliases);
     let pieces: Vec<_> = (0..ops.len()).filter(|&at| is_piece(&ops[at])).collect();
     if pieces.len() < 2 || !ops.iter().any(|op| op.kind().is_loop() && op.holds_loop()) {
         return;

@@ -79,3 +79,22 @@ func.func @joined_and_split(%a: memref<?xf32>, %b: memref<?xf32>, %c: memref<?xf
   }
   return
 }
+
+// Each column has a state of its own, so its loop goes outside.
+// CHECK-LABEL: @interchanged
+// CHECK: scf.for {{.*}} to %arg2
+// CHECK-NEXT: arith.constant
+// CHECK-NEXT: arith.constant
+// CHECK-NEXT: scf.for {{.*}} to %arg1
+func.func @interchanged(%state: memref<?xf32>, %steps: index, %n: index) {
+  %0 = arith.constant 0 : index
+  %1 = arith.constant 1 : index
+  scf.for unsigned %t = %0 to %steps step %1 {
+    scf.for unsigned %j = %0 to %n step %1 {
+      %old = memref.load %state[%j] : memref<?xf32>
+      %new = arith.mulf %old, %old : f32
+      memref.store %new, %state[%j] : memref<?xf32>
+    }
+  }
+  return
+}

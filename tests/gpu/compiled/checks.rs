@@ -39,6 +39,21 @@ fn one_lane_that_fails_stops_its_row() {
 }
 
 #[test]
+fn the_host_does_not_run_ahead_of_a_check_on_its_own_numbers() {
+    dxir_mock_cuda::install();
+    let order: Vec<usize> = vec![1, 1 << 40];
+    let f = grad!(
+        |rows: &[Vec<f64>]| {
+            let first: f64 = order.iter().map(|&i| rows[i][0] * rows[i][0]).sum();
+            order.iter().map(|&i| rows[i].iter().sum::<f64>() * first).sum::<f64>()
+        },
+        target = gpu
+    );
+    let message = panic_of(|| f(&up(&[vec![1.0], vec![2.0, 3.0]][..])));
+    assert_eq!(message, "index out of bounds: the len is 2 but the index is 1099511627776");
+}
+
+#[test]
 fn sizes_are_checked_before_any_launch() {
     dxir_mock_cuda::install();
     let f = vmap!(|a: f32, b: f32| a * b, target = gpu);

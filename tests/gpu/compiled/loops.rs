@@ -83,6 +83,24 @@ fn strides_that_only_the_call_tells_apart() {
 }
 
 #[test]
+fn a_recurrence_down_each_column_is_one_launch() {
+    let f = both!(compile!(|x: &[f64], width: usize, steps: usize| {
+        let mut state = vec![0.5; width];
+        for t in 0..steps {
+            for j in 0..width {
+                state[j] = (state[j] * x[t * width + j]).cos();
+            }
+        }
+        state
+    }));
+    let x = noise::<f64>(20 * 37, 0);
+    let on_device = up(&x);
+    let counts = launches_and_waits(|| drop(f.1(&on_device, 37, 20)));
+    assert!(counts.is_none_or(|(launches, _)| launches <= 2), "{counts:?}");
+    agree!(f, 1e-14, &x[..]; 37, 20);
+}
+
+#[test]
 fn steps_in_time_around_parallel_loops() {
     let f = both!(value_and_grad!(|start: &[f64], rate: f64, steps: usize| {
         let (mut u, mut energy) = (start.to_vec(), 0.0);

@@ -26,6 +26,7 @@ macro_rules! agree {
 mod batches;
 mod checks;
 mod loops;
+mod modes;
 mod networks;
 mod products;
 

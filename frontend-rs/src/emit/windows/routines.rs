@@ -5,7 +5,7 @@ use crate::emit::Emitter;
 use crate::emit::places::Located;
 use crate::emit::value::{Array, Column, Num, Val};
 use crate::model::nd::Routine as Wanted;
-use crate::refusal::Result;
+use crate::refusal::{Reason, Result};
 use dxir_dialects::{Routine, Value};
 
 impl Emitter<'_> {
@@ -16,6 +16,9 @@ impl Emitter<'_> {
         matrix: &Window,
         sides: Option<&Window>,
     ) -> Result<Val> {
+        if self.interface.is_on_gpu {
+            return Err(Reason::Factorisation.at(self.span));
+        }
         let [order, columns] = [0, 1].map(|axis| matrix.axes[axis].extent);
         if let Some(rows) = sides.map(|sides| sides.axes[0].extent) {
             let message = "a matrix of {} rows has right-hand sides of {}";

@@ -17,14 +17,14 @@ mod lanes;
 mod scatter;
 mod wide;
 
-use super::aliases::{Aliases, uncast};
+use super::aliases::{Aliases, written};
 use super::grid::{
     self, Grid, Group, MAX_BLOCKS, THREADS, at_most, ceil_div, identity, shl, shr, strided,
 };
-use super::independence::{Terms, accesses, is_written};
+use super::independence::{Terms, is_repeatable};
 use super::memory::Private;
 use super::{host, prepare};
-use dxir_dialects::{Builder, Kind, Loop, Op, Value};
+use dxir_dialects::{Builder, Kind, Loop, Value};
 
 /// The most blocks of a launch that sums, which one block then finishes.
 const MAX_PARTIALS: usize = 1024;
@@ -82,6 +82,11 @@ pub(super) fn launch(root: Loop, aliases: &Aliases) -> Vec<Value> {
         return Vec::new();
     }
 
+    // A thread whose check has failed has no sum to give.
+    if grid.op.holds(Kind::Assert) {
+        g.barrier();
+        g.assert(grid::is_sound(g), "", &[]);
+    }
     // All lanes of a group have the same sums.
     let leads = grid::is_zero(g, g.and(number, g.sub(shl(g, g.index(1), shift), g.index(1))));
     let sums: Vec<_> =
@@ -95,20 +100,16 @@ pub(super) fn launch(root: Loop, aliases: &Aliases) -> Vec<Value> {
 /// The loop that is all the work of a pass of `outer`, if it is parallel and has one count throughout.
 /// Each of its passes can then do again whatever else is in that pass.
 fn next_in_spine(outer: Loop, root: Loop, aliases: &Aliases) -> Option<(Loop, Terms)> {
-    let (ops, buffers) = (outer.block().body(), accesses(root.0));
+    let (ops, changed) = (outer.block().body(), written(root.0));
     let inner =
         ops.iter().copied().find_map(Loop::of).filter(|it| !it.count().is_inside(root.0))?;
-    let is_repeatable = |op: Op| match op.kind() {
-        Kind::Load => buffers.get(&uncast(op.operand(0))).is_some_and(|all| !is_written(all)),
-        kind => kind.is_elementwise() || matches!(kind, Kind::If | Kind::Yield),
-    };
     let is_used_once = |values: Vec<Value>| values.iter().all(|it| it.uses().len() == 1);
     let hands_on = inner.inits().iter().all(|it| outer.args().contains(it))
         && inner.inits().len() == outer.args().len()
         && inner.0.results().iter().all(|it| outer.yields().contains(it))
         && is_used_once([outer.args(), inner.0.results()].concat());
-    let mut others = ops.iter().filter(|&&op| op != inner.0).flat_map(|op| op.walk());
-    (hands_on && others.all(is_repeatable)).then_some(())?;
+    let mut others = ops.iter().filter(|&&op| op != inner.0);
+    (hands_on && others.all(|&op| is_repeatable(op, &changed, aliases))).then_some(())?;
     Some((inner, Terms::of(inner, root, aliases).filter(|terms| terms.deferred.is_empty())?))
 }
 
