@@ -27,6 +27,7 @@ const COPIED_BYTES: usize = 4 << 20;
 struct Sum {
     /// Which argument its address is.
     position: usize,
+    /// It is 0 if the tasks can share the array after all.
     length: usize,
     /// The bytes of one of its floats.
     size: usize,
@@ -68,6 +69,8 @@ pub(crate) unsafe extern "C-unwind" fn split(frame: &mut Frame, job: *const Job)
     let size = task_size(count, arguments[WORK], job.granule, sums);
     let (tasks, width) = (count.div_ceil(size).max(1), arguments.len());
 
+    let copied = |task: usize| sums.iter().filter(move |sum| task > 0 && sum.length > 0);
+
     let table = frame.lend(tasks * size_of_val(arguments)).cast::<usize>();
     // SAFETY: the block holds a row of arguments for each task, and the address is of a word.
     let rows = unsafe {
@@ -77,7 +80,7 @@ pub(crate) unsafe extern "C-unwind" fn split(frame: &mut Frame, job: *const Job)
     };
     for (task, row) in rows.chunks_mut(width).enumerate() {
         row[TASK..=COUNT].copy_from_slice(&[task, task * size, size.min(count - task * size)]);
-        for sum in sums.iter().filter(|_| task > 0) {
+        for sum in copied(task) {
             row[sum.position] = frame.lend(sum.length * sum.size).expose_provenance();
         }
     }
@@ -89,7 +92,7 @@ pub(crate) unsafe extern "C-unwind" fn split(frame: &mut Frame, job: *const Job)
         // SAFETY: the task's own sums are as long as those that they stand for. The compiler has proved
         // that its passes write to no other element that another task's touch.
         let outcome = Frame::run(|frame| unsafe {
-            for sum in sums.iter().filter(|_| task > 0) {
+            for sum in copied(task) {
                 address::<u8>(row[sum.position]).write_bytes(0, sum.length * sum.size);
             }
             (*frame).kernel = services;
@@ -102,8 +105,8 @@ pub(crate) unsafe extern "C-unwind" fn split(frame: &mut Frame, job: *const Job)
     });
 
     let failure = first_failure.into_inner().unwrap_or_else(PoisonError::into_inner);
-    for (row, sum) in
-        rows.chunks(width).skip(1).flat_map(|row| sums.iter().map(move |sum| (row, sum)))
+    for (row, sum) in (rows.chunks(width).enumerate())
+        .flat_map(|(task, row)| copied(task).map(move |sum| (row, sum)))
     {
         let [to, from] = [arguments, row].map(|row| row[sum.position]);
         // SAFETY: both arrays are of that many such floats, and all tasks have ended.

@@ -1,12 +1,12 @@
 // RUN: dxir-opt %s --dxir-bufferize --dxir-outline-tasks --split-input-file | FileCheck %s
 
-// The histogram, which is the call's last argument, is a sum. The total goes through one cell for each task.
+// The histogram is a sum, and its length follows it. The total goes through one cell for each task.
 // CHECK: func.func private @counted.task0(
 // CHECK: scf.for
 // CHECK: {dxir.passes}
 // CHECK: func.func @counted(
 // CHECK-NOT: scf.for
-// CHECK: call @counted.task0({{.*}}) {dxir.tasks = array<i64: 8>}
+// CHECK: call @counted.task0({{.*}}) {dxir.tasks = array<i64: 8, 9>}
 // CHECK: dxir.while
 func.func @counted(%bins: tensor<?xindex>, %n: index) -> (tensor<8xf64>, f64) {
   %c0 = arith.constant 0 : index

@@ -3,8 +3,8 @@
 
 // CHECK-LABEL: @rows
 // CHECK: %[[IS_NARROW:.*]] = arith.cmpi ule, %arg3
-// CHECK: scf.if %[[IS_NARROW]]
 // CHECK: %[[WIDTH:.*]] = arith.minui %arg3
+// CHECK: scf.if %[[IS_NARROW]]
 // CHECK: scf.for {{.*}} to %[[WIDTH]]
 // CHECK: } else {
 // CHECK: scf.for {{.*}} to %arg3
@@ -34,4 +34,29 @@ func.func @rows(%w: tensor<?xf64>, %x: tensor<?xf64>, %n: index, %d: index) -> f
     scf.yield %more : f64
   }
   return %y : f64
+}
+
+// A sum over whole rows has a single loop for when they have one element.
+// CHECK-LABEL: @loss
+// CHECK: arith.cmpi eq, %arg3, %c1
+// CHECK: scf.for
+// CHECK-NOT: scf.for
+// CHECK: else
+// CHECK-COUNT-2: scf.for
+func.func @loss(%x: tensor<?xf64>, %bias: tensor<?xf64>, %h: index, %w: index, %first: f64) -> f64 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %r = scf.for unsigned %i = %c0 to %h step %c1 iter_args(%total = %first) -> f64 {
+    %start = arith.muli %i, %w : index
+    %row = scf.for unsigned %j = %c0 to %w step %c1 iter_args(%s = %total) -> f64 {
+      %at = arith.addi %start, %j : index
+      %v = tensor.extract %x[%at] : tensor<?xf64>
+      %b = tensor.extract %bias[%j] : tensor<?xf64>
+      %term = arith.mulf %v, %b : f64
+      %next = arith.addf %s, %term : f64
+      scf.yield %next : f64
+    }
+    scf.yield %row : f64
+  }
+  return %r : f64
 }

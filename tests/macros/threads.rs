@@ -99,3 +99,25 @@ fn the_first_failed_check_is_the_one_reported() {
     let panic = on_any_pool(|| outcome(|| slope(&[1.0, 2.0])).unwrap_err());
     assert_eq!(panic.message, "index out of bounds: the len is 2 but the index is 77");
 }
+
+#[test]
+fn windows_share_their_gradient_only_if_they_overlap() {
+    let slopes = grad!(|x: &[f64], width: usize, step: usize| {
+        let mut total = 0.0;
+        for window in 0..(x.len() - width) / step {
+            for at in 0..width {
+                total += x[window * step + at].powi(3);
+            }
+        }
+        total
+    });
+    let x = integers(4_000);
+    for (width, step) in [(1_000, 1), (40, 39), (40, 40), (40, 41)] {
+        let x = if step > 1 { x.repeat(60) } else { x.clone() };
+        let mut expected = vec![0.0; x.len()];
+        for at in (0..(x.len() - width) / step).flat_map(|it| it * step..it * step + width) {
+            expected[at] += 3.0 * x[at] * x[at];
+        }
+        assert_eq!(on_any_pool(|| slopes(&x, width, step)), expected);
+    }
+}

@@ -12,6 +12,6 @@ pub use carried::{
     split_offset, stride,
 };
 pub use polynomial::Polynomial;
-pub use slabs::{Slab, Visit};
+pub use slabs::{Slab, Visit, test_apart};
 pub use slice::{is_known_ahead, recompute, slice};
 pub use varying::{Varying, written};

@@ -4,8 +4,8 @@
 //! counters. The element then tells which pass has touched it. A stride that is a product of counts
 //! cannot wrap round, for the nest would never end.
 
-use super::{Access, Polynomial};
-use crate::{Loop, Op, Value};
+use super::{Access, Polynomial, recompute, slice};
+use crate::{Builder, IntCmp, Kind, Loop, Mapping, Op, Value};
 
 /// The most that a stride may leave unused.
 const MAX_GAP: i64 = 1 << 24;
@@ -99,6 +99,48 @@ impl Slab {
         let slab = slabs.next()??;
         slabs.all(|other| other.as_ref() == Some(&slab)).then_some(slab)
     }
+}
+
+/// Builds a test, ahead of `looped`, that each of its passes stays within a stretch of its own. That serves
+/// where only the sizes can tell, as for windows that may or may not overlap.
+pub fn test_apart(accesses: &[Access], looped: Loop) -> Option<Value> {
+    /// While each part of an index is below this, nothing here wraps round.
+    const SMALL: usize = 1 << 28;
+    let b = Builder::before(looped.0);
+    let (zero, one, limit) = (b.index(0), b.index(1), b.index(SMALL));
+    let (mut parts, mut reaches) = (vec![looped.count()], Vec::new());
+    for access in accesses {
+        let digits = Number::of(access.index, access.op, looped)?.digits;
+        let (own, inner) = digits.split_last().filter(|(own, _)| own.looped == looped)?;
+        let counters: Vec<_> = digits.iter().map(|digit| digit.looped.counter()).collect();
+        // The value where one counter is 1, and the others are 0.
+        let at = |value: Value, stepped: Option<&Digit>| {
+            let is_known =
+                |it: Value| it.def().is_some() || !it.is_inside(looped.0) || counters.contains(&it);
+            let is_plain = |op: Op| op.is_speculatable() && op.operands().into_iter().all(is_known);
+            slice(&[value], |it| it.is_inside(looped.0)).into_iter().all(is_plain).then_some(())?;
+            let mut mapping = Mapping::of(&counters, &vec![zero; counters.len()]);
+            stepped.inspect(|digit| mapping.set(digit.looped.counter(), one));
+            Some(recompute(b, looped.0, &[value], mapping)[0])
+        };
+        let start = at(access.index, None)?;
+        let mut end = start;
+        for digit in inner {
+            let (stride, count) =
+                (b.sub(at(access.index, Some(digit))?, start), at(digit.looped.count(), None)?);
+            end = b.add(end, b.mul(stride, b.sub(count, one)));
+            parts.extend([stride, b.sub(count, one)]);
+        }
+        let stride = b.sub(at(access.index, Some(own))?, start);
+        parts.extend([start, stride]);
+        reaches.push([start, end, stride]);
+    }
+    let all =
+        |kind, at: usize| reaches.iter().map(|it| it[at]).reduce(|x, y| b.apply(kind, &[x, y]));
+    let (least, greatest) = (all(Kind::MinUi, 2)?, all(Kind::MaxUi, 2)?);
+    let fits = b.cmpi(IntCmp::Ult, b.sub(all(Kind::MaxUi, 1)?, all(Kind::MinUi, 0)?), least);
+    let is_small = b.cmpi(IntCmp::Ult, parts.into_iter().reduce(|x, y| b.or(x, y))?, limit);
+    Some(b.and(b.and(fits, is_small), b.cmpi(IntCmp::Eq, least, greatest)))
 }
 
 /// How a nest of loops meets an array, if each of its innermost passes has an element of its own.

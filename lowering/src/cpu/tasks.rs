@@ -11,15 +11,15 @@
 //! it, and lists the arrays that all passes add to.
 
 use crate::linalg::sharing::{Accesses, free_accesses};
-use dxir_dialects::analysis::{Access, Mode, Slab, reduction, slice, written};
+use dxir_dialects::analysis::{Mode, Slab, reduction, slice, test_apart, written};
 use dxir_dialects::{
     Block, Builder, Contraction, Func, IntCmp, Kind, Loop, Mapping, Op, Result, Scalar, Use, Value,
 };
 use dxir_runtime::tasks::{MAX_TASKS, TASK_WORK};
 use indexmap::IndexSet;
 
-/// The attribute of a call that may be divided. It lists the arguments that are sums. A module
-/// with such a call has it too.
+/// The attribute of a call that may be divided. It lists pairs of arguments: an array that all passes
+/// add to, and its length, or 0 if no two add to one element. A module with such a call has it too.
 pub(crate) const TASKS: &str = "dxir.tasks";
 
 /// The attribute of a task's loop. A loop that goes across lanes loses it.
@@ -145,12 +145,24 @@ fn split(looped: Loop, accesses: &Accesses, name: &str, caller: Func) {
     let inputs = formulas.iter().flat_map(|op| op.operands()).chain(looped.0.inputs());
     let captures: IndexSet<_> = inputs.filter(|&value| !is_formula(value)).collect();
     let head = [b.index(0), b.index(0), looped.count(), work(b, looped, looped.0), tasks];
-    let operands: Vec<_> = head.iter().chain(&parts).chain(&captures).copied().collect();
+    let mut operands: Vec<_> = head.iter().chain(&parts).chain(&captures).copied().collect();
+    let mut sums = Vec::new();
+    for (&buffer, all) in accesses {
+        if all[0].mode == Mode::Add && Slab::of(all, looped).is_none() {
+            let length = b.length(buffer);
+            let position = operands.iter().position(|&it| it == buffer).expect("it is captured");
+            sums.extend([position as i64, operands.len() as i64]);
+            operands.push(
+                test_apart(all, looped).map_or(length, |it| b.select(it, b.index(0), length)),
+            );
+        }
+    }
 
     let body = b.detached();
     let args: Vec<_> = operands.iter().map(|it| body.block().add_arg(it.ty(), b.loc())).collect();
     let (own_parts, own_captures) = args[head.len()..].split_at(parts.len());
-    let mut mapping = Mapping::of(&Vec::from_iter(captures.iter().copied()), own_captures);
+    let mut mapping =
+        Mapping::of(&Vec::from_iter(captures.iter().copied()), &own_captures[..captures.len()]);
     formulas.into_iter().for_each(|op| _ = body.copy(op, &mut mapping));
     let own = Loop(body.copy(looped.0, &mut mapping));
     restrict(own, [args[0], args[1], args[2]], &kinds);
@@ -158,12 +170,9 @@ fn split(looped: Loop, accesses: &Accesses, name: &str, caller: Func) {
     let task = Builder::before(caller.0).func(name, false, body.return_(&[]));
     task.0.set_attr("no_inline", b.unit_attr());
 
-    let is_shared = |all: &[Access]| all[0].mode == Mode::Add && Slab::of(all, looped).is_none();
-    let sums = accesses.iter().filter(|(_, all)| is_shared(all));
-    let sums = sums.filter_map(|(buffer, _)| operands.iter().position(|it| it == buffer));
     b.op(Kind::Call, &operands)
         .attr("callee", b.symbol_attr(name))
-        .attr(TASKS, b.i64s_attr(&sums.map(|position| position as i64).collect::<Vec<_>>()))
+        .attr(TASKS, b.i64s_attr(&sums))
         .build(&[]);
     looped.0.replace_with(&joined(b, tasks, &parts, &kinds));
 }

@@ -25,14 +25,14 @@ pub(super) fn lower(func: Func, frame: Frame, call: Op) {
     let divided = |b: Builder| {
         let sums = call.attr(TASKS).map_or_else(Vec::new, Attr::ints);
         let is_across_lanes = task.0.walk().iter().all(|op| op.attr(PASSES).is_none());
-        let sizes = [if is_across_lanes { LANES } else { 1 }, sums.len(), args.len()];
+        let sizes = [if is_across_lanes { LANES } else { 1 }, sums.len() / 2, args.len()];
         let mut words = vec![entry(b, task)];
         words.extend(sizes.map(|size| b.index(size)));
-        for position in sums.into_iter().map(|position| position as usize) {
+        for [position, length] in sums.chunks(2).map(|pair| [pair[0] as usize, pair[1] as usize]) {
             let (sum, word) = (call.operand(position), groups[..position].concat().len());
             words.extend([
                 b.index(word),
-                b.length(sum),
+                call.operand(length),
                 b.index(pointers::size_of(sum.ty().element())),
             ]);
         }
