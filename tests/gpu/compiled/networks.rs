@@ -103,6 +103,32 @@ fn a_list_of_layers() {
 
 #[differentiable]
 #[derive(Clone)]
+struct Stack {
+    layers: Vec<Dense<f32, Hidden, Hidden>>,
+}
+
+#[test]
+fn a_step_of_a_list_of_layers() {
+    let step = both!(compile!(|net: &mut Stack,
+                               adam: &mut Adam<Stack>,
+                               x: &Tensor<f32, (Batch, Hidden)>,
+                               y: &Tensor<f32, (Batch, Hidden)>| {
+        let (loss, slopes) = value_and_grad!(|net: &Stack| {
+            let mut x = x.clone();
+            for layer in &net.layers {
+                x = layer.forward(&x).map(|y| y.tanh());
+            }
+            (x - y).map(|miss| miss * miss).mean()
+        })(net);
+        adam.step(net, &slopes);
+        loss
+    }));
+    let layers = [(3, 19), (19, 2)].map(|(from, to)| Dense::new(from, to, &mut Random::new(2)));
+    train!(step, Stack { layers: layers.into() }, tensor([21, 3], 0), tensor([21, 2], 1), 3, 60);
+}
+
+#[differentiable]
+#[derive(Clone)]
 struct Block {
     embedding: Tensor<f64, (Token, Hidden)>,
     norm: LayerNorm<f64, Hidden>,

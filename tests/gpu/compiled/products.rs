@@ -21,14 +21,26 @@ fn matrices_of_every_proportion() {
 fn an_absent_slope_is_not_spoilt_by_an_infinite_factor() {
     let f = both!(grad!(|x: &Tensor<f32, (Batch, Input)>, w: &Tensor<f32, (Input, Hidden)>| x
         .dot(w)
-        .map(|y| relu(y))
+        .map(relu)
         .sum()));
-    for [m, k, n] in [[3, 2, 2], [130, 129, 128]] {
+    // Directly, in tiles, and by cuBLAS.
+    for [m, k, n] in [[3, 2, 2], [130, 129, 128], [170, 160, 161]] {
         let (mut x, w) = (tensor([m, k], 0), tensor::<f32, _>([k, n], 1).map(|w| w.abs() + 0.1));
         x[[1, 1]] = f32::NEG_INFINITY;
         assert!(f.0(&x, &w).1.to_vec().iter().all(|slope| slope.is_finite()));
         agree!(f, 1e-4, &x, &w);
     }
+}
+
+#[test]
+fn batches_of_tiles_and_a_factor_that_is_used_twice() {
+    let f = both!(value_and_grad!(
+        |x: &Tensor<f32, (Batch, Row, Input)>, y: &Tensor<f32, (Batch, Column, Input)>| {
+            let scores = x.contract(y, (Batch, Row, Column)).map(relu);
+            scores.contract(y, (Batch, Row, Input)).map(relu).mean()
+        }
+    ));
+    agree!(f, 1e-5, &tensor([9, 65, 70], 0), &tensor([9, 53, 70], 1));
 }
 
 #[dxir::differentiable]
