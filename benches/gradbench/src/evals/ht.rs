@@ -53,7 +53,7 @@ fn rotation(axis: [f64; 3]) -> [[f64; 3]; 3] {
 /// the second bone bends and spreads, and the last two bend.
 #[differentiable]
 fn joint(theta: &[f64], bone: usize) -> Matrix {
-    let (finger, link) = ((bone + 3) / 4, (bone + 3) % 4);
+    let (finger, link) = (bone.div_ceil(4), (bone + 3) % 4);
     let first = 2 + 4 * finger;
     let (bend, spread) = match (finger, link) {
         (1..=5, 1) => (theta[first], theta[first + 1]),
