@@ -223,3 +223,39 @@ fn mutable_parameters_and_buffers() {
     assert_eq!(slopes(&up(&[1.0, 2.0][..]), &mut buffer).floats(), [5.0]);
     assert_eq!(buffer.floats(), [2.0, 4.0]);
 }
+
+/// With a width of 0, no pass gets to `width - 1`, though the host sizes memory by it.
+#[test]
+fn a_count_that_a_branch_guards_takes_no_room() {
+    let f = both!(value_and_grad!(|x: &[f64], width: usize| {
+        let (mut sum, mut state) = (0.0, 0.3_f64);
+        for i in 0..x.len() {
+            if width == 0 || x[i] < 0.0 {
+                continue;
+            }
+            for j in 0..width - 1 {
+                sum += (x[j] * x[i]).sin();
+            }
+        }
+        for &x in x {
+            if width > 0 {
+                let mut row = vec![x; width - 1];
+                for j in 1..row.len() {
+                    row[j] = row[j - 1].sin();
+                }
+                sum += row.iter().sum::<f64>();
+            }
+        }
+        for _ in x {
+            if width > 0 && state > 0.0 {
+                for j in 0..width - 1 {
+                    state = (state * x[j]).cos();
+                }
+            }
+        }
+        sum + state
+    }));
+    for (n, width) in [(0, 0), (37, 0), (37, 1), (37, 9)] {
+        agree!(f, 1e-12, &noise::<f64>(n, 0)[..]; width);
+    }
+}

@@ -3,10 +3,10 @@
 //! Small ones are in its local memory. The others are its part of a buffer that the host allocates,
 //! and a launch has no more threads than that leaves room for.
 
-use super::{MAX_ROOM, NO_ROOM, ROOM_OF_MANY, ROOM_OF_ONE, most_runs};
+use super::{NO_ROOM, ROOM_OF_MANY, ROOM_OF_ONE, most_runs, plausible};
 use crate::cpu::pointers::{self, size_of};
 use crate::gpu::aliases::Aliases;
-use crate::gpu::grid::{THREADS, at_least, at_most, is_below};
+use crate::gpu::grid::{THREADS, at_least, is_below};
 use crate::gpu::host;
 use dxir_dialects::{Builder, IntCmp, Kind, Loop, Op, Scalar, Type, Value};
 
@@ -56,7 +56,7 @@ impl Private {
             } else {
                 let length = op.operands().first().copied();
                 let known = |it: Value| {
-                    if it.is_inside(task) { b.index(unknown) } else { at_most(b, it, MAX_ROOM) }
+                    if it.is_inside(task) { b.index(unknown) } else { plausible(b, it, unknown) }
                 };
                 (ty.length(), length.map_or_else(|| b.index(ty.length().unwrap_or(1)), known))
             };

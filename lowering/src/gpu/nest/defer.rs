@@ -12,8 +12,9 @@
 use super::lanes::is_long;
 use super::scatter::Scatter;
 use crate::gpu::aliases::{Aliases, uncast, written};
-use crate::gpu::grid::{Grid, passes};
+use crate::gpu::grid::{Grid, is_below, passes};
 use crate::gpu::independence::{Affine, Terms, UNORDERED, accesses, box_around, is_unconditional};
+use crate::gpu::memory::plausible;
 use crate::gpu::{host, prepare};
 use crate::linalg::sharing;
 use dxir_dialects::analysis::Access;
@@ -143,7 +144,12 @@ fn defer(store: Op, nest: Nest, after: Builder) {
         |it: &Value| it.def_of(Kind::Load).is_some_and(|load| uncast(load.operand(0)) == target);
     let old = usize::from(!is_old(&sum.operand(0)));
     let (load, addend) = (sum.operand(old).def(), sum.operand(1 - old));
-    let (points, point) = (nest.points(), nest.point(here));
+    let (mut points, point) = (nest.points(), nest.point(here));
+    if !nest.loops.iter().all(|it| is_unconditional(it.0, nest.loops[0].0)) {
+        points = plausible(nest.b, points, 0);
+        let message = "a nest of loops has more additions than a GPU has room for";
+        here.assert(is_below(here, point, points), message, &[]);
+    }
     let staged = || {
         let addends = host::allocate(nest.b, addend.ty(), points);
         store_unordered(here, addend, addends, point);
