@@ -157,6 +157,14 @@ fn rustc_confirms_what_the_macro_assumed() {
     }
 }
 
+/// Its `cudarc` would set the version of CUDA for a crate that never asked for the GPU.
+#[test]
+fn the_gpu_is_a_feature_to_ask_for() {
+    let main = "fn main() { dxir::grad!(|x: f64| x * x, target = gpu); }";
+    let run = Project::new("no_gpu", main).run(&[]);
+    assert!(!run.succeeded && run.stderr.contains("the `gpu` feature"), "{run:?}");
+}
+
 #[test]
 fn a_generic_derivative_crosses_crates() {
     let main =

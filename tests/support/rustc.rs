@@ -12,14 +12,17 @@ pub fn command(binary: &Path) -> Command {
     command
 }
 
-/// The last build of `dxir` before this test's own.
+/// The last build of `dxir` before this test's own, of those that have the features of the tests.
 fn newest_library() -> PathBuf {
     let test = env::current_exe().unwrap();
     let (deps, built) =
         (test.with_file_name(""), |path: &PathBuf| path.metadata().unwrap().modified().unwrap());
     let is_dxir = |path: &PathBuf| {
         let name = path.file_name().unwrap().to_string_lossy();
-        name.starts_with("libdxir-") && name.ends_with(".rlib")
+        let hash = name.strip_prefix("libdxir-").and_then(|rest| rest.strip_suffix(".rlib"));
+        let record =
+            hash.map(|hash| deps.join(format!("../.fingerprint/dxir-{hash}/lib-dxir.json")));
+        record.is_some_and(|it| fs::read_to_string(it).is_ok_and(|it| it.contains("dxir_gpu")))
     };
     let libraries = fs::read_dir(&deps).unwrap().map(|entry| entry.unwrap().path()).filter(is_dxir);
     libraries.filter(|path| built(path) <= built(&test)).max_by_key(built).unwrap()
