@@ -55,3 +55,34 @@ func.func @overlapping(%c: tensor<?xf64>, %h: index, %w: index, %pitch: index) -
   }
   return %r#0 : tensor<?xf64>
 }
+
+// -----
+
+// The index is `i`, but is spelled with a counter that does not exist as the pass begins.
+// CHECK-LABEL: @cancelled
+// CHECK: tensor.splat
+func.func @cancelled(%x: f64, %n: index, %from: index) -> tensor<?xf64> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %filled = tensor.splat %x[%n] : tensor<?xf64>
+  %r = scf.for unsigned %i = %c0 to %n step %c1 iter_args(%a = %filled) -> tensor<?xf64> {
+    %is_late = arith.cmpi ugt, %i, %from : index
+    %s = scf.if %is_late -> tensor<?xf64> {
+      %t = scf.for unsigned %k = %c0 to %i step %c1 iter_args(%p = %a) -> tensor<?xf64> {
+        %start = arith.addi %k, %from : index
+        %end = arith.addi %i, %k : index
+        %moved = arith.addi %end, %from : index
+        %at = arith.subi %moved, %start : index
+        %old = tensor.extract %p[%at] : tensor<?xf64>
+        %new = math.sin %old : f64
+        %q = tensor.insert %new into %p[%at] : tensor<?xf64>
+        scf.yield %q : tensor<?xf64>
+      }
+      scf.yield %t : tensor<?xf64>
+    } else {
+      scf.yield %a : tensor<?xf64>
+    }
+    scf.yield %s : tensor<?xf64>
+  }
+  return %r : tensor<?xf64>
+}

@@ -8,7 +8,7 @@
 //! a = empty;  for i, j { a[i·w + j] = c[i·w + j] }
 //! ```
 
-use dxir_dialects::analysis::{Polynomial, Visit, accesses, recompute};
+use dxir_dialects::analysis::{Polynomial, Visit, accesses, is_known_ahead, recompute};
 use dxir_dialects::{Builder, Kind, Loop, Mapping, Value};
 
 /// Tidies each array that `looped` carries, and says whether anything has changed.
@@ -61,7 +61,10 @@ impl Sweep {
         let ((outer, outer_position), (inner, position)) = (self.outer, self.inner);
         let (init, arg) = (outer.inits()[outer_position], inner.args()[position]);
         let outside = Builder::before(outer.0);
-        if !self.visit.covers(outside.length(init)) {
+        // An index may be spelled with values that cancel, and that the pass has only later.
+        if !is_known_ahead(self.index, inner.0, &[inner.counter()])
+            || !self.visit.covers(outside.length(init))
+        {
             return false;
         }
         let inside = Builder::at_start(inner.block(), inner.0.loc().unnamed());
