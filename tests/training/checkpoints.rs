@@ -8,6 +8,7 @@ use dxir::nn::{Adam, Dense};
 use dxir::{Flat, Tensor, differentiable};
 use std::fmt::Debug;
 use std::fs;
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 
@@ -181,16 +182,38 @@ fn a_failed_save_loses_nothing() {
     assert!(matches!(error.cause, Cause::Unmarked { name, .. } if name == "model.cache"));
 
     // This one fails at its last step, the rename.
-    let taken = folder.path().join("taken");
-    fs::create_dir(&taken).unwrap();
-    assert!(matches!(save(&taken, &2.0_f32, &()).unwrap_err().cause, Cause::Io(_)));
-    assert_eq!((fs::read(&path).unwrap(), fs::read_dir(&folder).unwrap().count()), (before, 2));
+    let error = save(folder.path().join("absent/"), &2.0_f32, &()).unwrap_err();
+    assert!(matches!(error.cause, Cause::Io(_)));
+    assert_eq!((fs::read(&path).unwrap(), fs::read_dir(&folder).unwrap().count()), (before, 1));
+}
+
+#[test]
+fn a_save_replaces_only_a_regular_file() {
+    let (folder, _) = scratch();
+    let [pipe, inner, circle] = ["pipe", "inner", "circle"].map(|name| folder.path().join(name));
+    assert!(std::process::Command::new("mkfifo").arg(&pipe).status().unwrap().success());
+    fs::create_dir(&inner).unwrap();
+    symlink("circle", &circle).unwrap();
+    for (path, cause) in [(pipe, "regular file"), (inner, "regular file"), (circle, "links")] {
+        assert!(save(&path, &1.0_f32, &()).unwrap_err().to_string().contains(cause));
+        assert!(!fs::symlink_metadata(path).unwrap().is_file());
+    }
+}
+
+#[test]
+fn a_first_save_goes_through_links() {
+    let (folder, path) = scratch();
+    let [first, second] = ["first", "second"].map(|name| folder.path().join(name));
+    symlink("second", &first).unwrap();
+    symlink(&path, &second).unwrap();
+    save(&first, &1.0_f32, &()).unwrap();
+    assert!(first.is_symlink() && second.is_symlink() && path.is_file());
 }
 
 #[test]
 fn a_save_replaces_the_file_behind_a_link_and_keeps_its_permissions() {
     use std::io::Read;
-    use std::os::unix::fs::{PermissionsExt, symlink};
+
     let (folder, path) = scratch();
     save(&path, &1.0_f32, &()).unwrap();
     fs::set_permissions(&path, PermissionsExt::from_mode(0o640)).unwrap();
