@@ -77,7 +77,7 @@ pub mod marked {
     }
 
     impl<M> Adam<M> {
-        /// As [`Sgd::step`].
+        /// As [`Sgd::step`]. It also panics if a beta is not in `0.0..1.0`, or the epsilon is negative.
         #[track_caller]
         pub fn step<T: Float>(&mut self, model: &mut M, slopes: &M)
         where
@@ -92,6 +92,11 @@ pub mod marked {
         where
             M: Floats<T>,
         {
+            let is_share = |beta: f64| (beta >= 0.0) & (beta < 1.0);
+            assert!(
+                is_share(self.beta1) & is_share(self.beta2) & (self.epsilon >= 0.0),
+                "Adam needs betas of at least 0 and below 1, and an epsilon of at least 0"
+            );
             let steps = (self.steps + 1) as f64;
             // The means start at 0. Their corrections for that are moved out of the loop.
             let root = (1.0 - self.beta2.powf(steps)).sqrt();
@@ -126,7 +131,7 @@ pub mod marked {
     }
 
     impl<M> AdamW<M> {
-        /// As [`Sgd::step`].
+        /// As [`Adam::step`].
         #[track_caller]
         pub fn step<T: Float>(&mut self, model: &mut M, slopes: &M)
         where

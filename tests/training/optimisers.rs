@@ -5,6 +5,7 @@ use crate::checker::{near, sample, with_floats};
 use crate::{Batch, Class, Hidden, Input};
 use dxir::nn::{Adam, AdamW, Dense, Random, Sgd};
 use dxir::{Flat, Float, Tensor, compile, differentiable, grad, value_and_grad};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 #[differentiable]
 #[derive(Clone, Debug, PartialEq)]
@@ -121,6 +122,21 @@ fn adam_with_all_settings() {
     follows!(Adam<Network<f64>>, adam.clone(), |step, weight, slope, state| {
         weight - 0.02 * adam_move(step, slope + 0.2 * weight, state, [0.7, 0.9, 1e-3])
     });
+}
+
+#[test]
+fn adam_refuses_settings_that_make_no_mean() {
+    let compiled = compile!(|x: &mut [f64; 1], adam: &mut Adam<[f64; 1]>| adam.step(x, &[0.5]));
+    for step in [&compiled as &dyn Fn(&mut _, &mut Adam<_>), &|x, adam| adam.step(x, &[0.5])] {
+        let runs = |[beta1, beta2, epsilon]: [f64; 3]| {
+            let mut adam = Adam { beta1, beta2, epsilon, ..Adam::new(&[1.0], 0.1) };
+            catch_unwind(AssertUnwindSafe(|| step(&mut [1.0], &mut adam))).is_ok()
+        };
+        assert!(runs([0.0; 3]));
+        for bad in [[9.0, 0.9, 0.1], [0.9, 1.0, 0.1], [-0.5, 0.9, 0.1], [0.9, 0.9, -1.0]] {
+            assert!(!runs(bad), "{bad:?}");
+        }
+    }
 }
 
 #[test]
