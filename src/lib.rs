@@ -109,7 +109,8 @@ pub use dxir_macros::value_and_grad;
 /// Like [`value_and_grad!`], but writes each gradient to a buffer and returns only the value.
 ///
 /// The buffers follow the parameters: `&mut f64` for a float, `&mut [T; N]` for an array, and
-/// `&mut [T]` for a slice. They are overwritten. Once warm, a call allocates nothing.
+/// `&mut [T]` for a slice. They are overwritten. Once warm, a call allocates nothing, but for
+/// rayon's jobs where the work is large enough for several threads.
 ///
 /// ```
 /// let f = dxir::grad_into!(|scale: f64, v: &[f64]| scale * v[0] * v[1]);

@@ -77,6 +77,8 @@ along_an_axis! {
 
 impl<T: Float, N: Axis, C: Axis, H: Axis, W: Axis> Tensor<T, (N, C, H, W)> {
     /// The greatest element of each `size` × `size` [window](Self::windows) on the last two axes.
+    ///
+    /// At a tie, the slope splits evenly among the columns that hold it, and then within each.
     #[track_caller]
     pub fn max_pool2d(&self, size: usize, stride: usize) -> Self {
         definition!(max_pool2d(self, size, stride))
