@@ -174,3 +174,26 @@ fn short_strides_are_read_and_written_under_a_mask() {
         sum
     });
 }
+
+/// Each mark is where a ray is after some steps, to the bit.
+#[test]
+fn a_lane_steps_to_the_same_place_as_plain_rust() {
+    let (speeds, steps) = (&numbers(64, 0.2)[..], std::hint::black_box(20_usize));
+    let marks = &Vec::from_iter(speeds.iter().map(|v| (0..9).fold(0.0, |x, _| x + v * 0.1)))[..];
+    check_slice!(
+        |w: &[f64]| {
+            let mut sum = 0.0;
+            for i in 0..speeds.len() {
+                let mut x = 0.0;
+                for _ in 0..steps {
+                    if x == marks[i] {
+                        sum += w[0];
+                    }
+                    x += speeds[i] * 0.1;
+                }
+            }
+            sum
+        },
+        [0.5],
+    );
+}

@@ -6,8 +6,8 @@
 
 use super::{Generic, reductions};
 use crate::elementary;
-use dxir_dialects::analysis::{Varying, written};
-use dxir_dialects::{Block, Builder, Kind, Loop, Mapping, Op, Scalar, Value};
+use dxir_dialects::analysis::{Varying, reduction, written};
+use dxir_dialects::{Block, Builder, Kind, Loop, Mapping, Op, Scalar, Use, Value};
 use dxir_runtime::Level;
 use std::collections::{HashMap, HashSet};
 
@@ -165,21 +165,21 @@ impl<'a> Lanes<'a> {
     /// does nothing with but hand on may: all that it looks at then has the bits of scalar code.
     fn may_fuse(&self, op: Op, sum: usize) -> bool {
         let sole_user = |op: &Op| match op.value().uses()[..] {
-            [only] => Some(only.op),
+            [only] => Some(only),
             _ => None,
         };
         let is_sum = |op: &Op| matches!(op.kind(), Kind::AddF | Kind::SubF);
-        let end = std::iter::successors(Some(op), |op| {
-            Some(op).filter(|op| is_sum(op)).and_then(sole_user)
-        })
-        .take(64)
-        .last();
+        let sums =
+            std::iter::successors(Some(op), |op| sole_user(op).map(|at| at.op).filter(is_sum));
+        // The next pass of an inner loop may look at what it is handed, unless that is only summed.
+        let is_handed_on = |at: Use| match at.op.kind() {
+            Kind::Yield => (at.op.parent().and_then(Loop::of))
+                .is_some_and(|inner| reduction(inner.args()[at.operand], at.operand).is_some()),
+            kind => kind == Kind::LinalgYield,
+        };
         self.partials.contains(&op.operand(sum))
             || op.operand(1 - sum).def_of(Kind::MulF).is_some()
-                && end.is_some_and(|end| {
-                    let is_carried = end.parent().is_some_and(|op| op.kind() == Kind::For);
-                    end.kind() == Kind::LinalgYield || end.kind() == Kind::Yield && is_carried
-                })
+                && sums.take(64).last().and_then(|last| sole_user(&last)).is_some_and(is_handed_on)
     }
 
     /// `sum ± term`, fused if that is a product.
