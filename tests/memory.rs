@@ -17,7 +17,7 @@ fn close(found: f64, expected: f64, tolerance: f64) {
 #[test]
 fn long_loops_do_not_keep_every_pass() {
     // A thread's scratch memory ends with it.
-    for case in [coarsened, of_unknown_length, with_an_array] {
+    for case in [coarsened, of_unknown_length, with_an_array, with_a_probe, with_a_search] {
         std::thread::spawn(case).join().unwrap();
     }
     assert!(peak() < 50.0, "the process held {} MB", peak());
@@ -73,6 +73,36 @@ fn with_an_array() {
         state.iter().sum::<f64>()
     });
     close(slope(2.0), -100.0 * (1.0 - 2.0 / n as f64).powi(n as i32 - 1), 1e-9);
+}
+
+/// The passes go over all of the array, but the slope needs one element of each.
+fn with_a_probe() {
+    let n = std::hint::black_box(8_000_usize);
+    let slope = grad!(|x: f64| {
+        let (mut y, mut sum) = (vec![x; n], 0.0);
+        for t in 0..n {
+            sum += y[t] * y[t];
+            let changes: Vec<f64> = (0..n).map(|i| y[n - 1 - i] - y[i] + x).collect();
+            y.iter_mut().zip(changes).for_each(|(y, change)| *y += change);
+        }
+        sum
+    });
+    close(slope(0.5), (n * (n + 1) * (2 * n + 1) / 6) as f64, 1e-12);
+}
+
+/// A search that stops at once does not go over the array.
+fn with_a_search() {
+    let (n, terms) = std::hint::black_box((8_000_usize, 2_usize));
+    let slope = grad!(|x: f64| {
+        let (mut y, mut sum) = (vec![x; n], 0.0);
+        for t in terms..n {
+            let first = y.iter().position(|y| *y > 0.0).unwrap_or(0);
+            sum += (0..terms).map(|k| y[first + k] * y[t]).sum::<f64>();
+            y[t] = sum;
+        }
+        sum
+    });
+    close(slope(0.5), (terms * (n - terms)) as f64, 1e-12);
 }
 
 /// An array that grows is saved a few times, not once for each megabyte of tape. With y = k·√(i + 1)

@@ -17,6 +17,8 @@ pub(super) struct Plan {
     root: Block,
     /// The length of each tangent array whose type lacks it.
     pub lengths: HashMap<Value, Value>,
+    /// The carried arrays that are saved whole because each pass goes over them.
+    swept: HashSet<Value>,
     /// The linear ops, and the loops and branches that hold any.
     linear: HashSet<Op>,
     /// The ops that call no Rust, and whose arrays are still there when their block is replayed.
@@ -33,9 +35,24 @@ pub(super) struct Plan {
 impl Plan {
     /// Plans the return sweep of the linearized function whose body is `root`.
     pub fn new(root: Block, lengths: HashMap<Value, Value>) -> Self {
+        let plan = Self::with(root, lengths, HashSet::new());
+        // To save an array whole pays only for a loop that would else save many values in a pass.
+        let saved_in_bulk_by = |value: &Value| {
+            let around = value.block().parent().into_iter().flat_map(Op::ancestors);
+            around.filter_map(Loop::of).skip(usize::from(!value.ty().is_tensor()))
+        };
+        let loops: HashSet<_> =
+            plan.saved.iter().flat_map(saved_in_bulk_by).map(|it| it.0).collect();
+        let carried = loops.into_iter().flat_map(|op| Loop(op).args());
+        let swept: HashSet<_> = carried.filter(|&it| it.ty().is_tensor() && is_swept(it)).collect();
+        if swept.is_empty() { plan } else { Self::with(root, plan.lengths, swept) }
+    }
+
+    fn with(root: Block, lengths: HashMap<Value, Value>, swept: HashSet<Value>) -> Self {
         let mut plan = Self {
             root,
             lengths,
+            swept,
             linear: HashSet::new(),
             replayable: HashSet::new(),
             stateful: HashSet::new(),
@@ -103,7 +120,9 @@ impl Plan {
         match array.def() {
             _ if !array.ty().is_tensor() => false,
             None => {
-                array.block() == self.root || is_only_read() && is_reread(array) || is_swept(array)
+                array.block() == self.root
+                    || is_only_read() && is_reread(array)
+                    || self.swept.contains(&array)
             }
             _ if array.is_fresh() => true,
             Some(_) if array.block() == self.root => is_only_read(),
@@ -204,7 +223,7 @@ fn is_new_product(op: Op) -> bool {
 fn is_swept(array: Value) -> bool {
     let sweeps = |looped: Loop| {
         let reads = |at: &Use| at.op.kind() == Kind::Extract && looped.0.contains(at.op);
-        array.has_length(looped.count()) && array.uses().iter().any(reads)
+        !looped.may_stop() && array.has_length(looped.count()) && array.uses().iter().any(reads)
     };
     array.ty().length().is_none()
         && array.block().body().into_iter().filter_map(Loop::of).any(sweeps)
