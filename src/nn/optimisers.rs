@@ -92,9 +92,9 @@ pub mod marked {
         where
             M: Floats<T>,
         {
-            let is_share = |beta: f64| (beta >= 0.0) & (beta < 1.0);
+            let (low, high) = (self.beta1.min(self.beta2), self.beta1.max(self.beta2));
             assert!(
-                is_share(self.beta1) & is_share(self.beta2) & (self.epsilon >= 0.0),
+                (low >= 0.0) & (high < 1.0) & (self.epsilon >= 0.0),
                 "Adam needs betas of at least 0 and below 1, and an epsilon of at least 0"
             );
             let steps = (self.steps + 1) as f64;
