@@ -5,10 +5,7 @@ use std::{env, error::Error, path::PathBuf, process::Command};
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=ods");
     println!("cargo::rerun-if-changed=bridge");
-    println!("cargo::rerun-if-env-changed=MLIR_SYS_220_PREFIX");
-    let prefix = env::var_os("MLIR_SYS_220_PREFIX")
-        .map(PathBuf::from)
-        .ok_or("set MLIR_SYS_220_PREFIX to the output of `llvm-config-22 --prefix`")?;
+    let prefix = PathBuf::from(dxir_toolchain::PREFIX);
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let tblgen = prefix.join("bin/mlir-tblgen");
 

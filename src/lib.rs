@@ -31,6 +31,9 @@
 //! | `DXIR_DEBUG=1` | makes a result that is not finite panic, at the line where the trouble began |
 //! | `DXIR_STRICT=0` | makes a refusal a warning, and a panic at the first call |
 //! | `DXIR_BUILD_CPU=avx2` | compiles array code for one CPU level alone, for a quicker build |
+//! | `DXIR_PORTABLE=1` | runs the printed Rust, as targets other than x86-64 Linux do |
+//!
+//! `docs/install.md` shows how to prebuild a crate's derivatives, so that it builds without LLVM.
 
 mod builtins;
 mod check;
@@ -270,7 +273,7 @@ pub mod __private {
         leaves::{Leaves, Numbers, NumbersMut},
         lengths_to_ends,
         link::*,
-        nd,
+        nd, portable,
         probe::*,
         row_span,
         stub::*,

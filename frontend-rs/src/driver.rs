@@ -7,7 +7,7 @@ use crate::layout::{self, Step};
 use crate::model::{Function, Ty};
 use crate::refusal::{Reason, Result, not_on_gpu};
 use crate::request::Request;
-use crate::{dump::Dump, emit};
+use crate::{dump::Dump, emit, settings};
 use dxir_dialects::{Error, Func, Module, Position};
 use dxir_lowering::{native, rust};
 use proc_macro2::Span;
@@ -38,7 +38,7 @@ pub fn derive(
         Reason::Internal(error.to_string()).at(span_at(position))
     };
 
-    let is_debugging = std::env::var_os("DXIR_DEBUG").is_some_and(|debug| debug == "1");
+    let is_debugging = settings::DEBUG.is("1");
     if is_debugging {
         // The debug mode names the pass of a loop, so there must be one.
         module.op().set_attr(dxir_passes::NO_COARSENING, module.builder().unit_attr());
@@ -76,9 +76,10 @@ pub fn derive(
     } else {
         module.run(dxir_passes::CHECKPOINT).map_err(failed)?;
         let passing = describe_for_cpu(&module, func, interface)?;
-        (passing, native::compile(&module).map_err(failed)?, None)
+        let native = compile_for_cpu(&module, interface, &passing).map_err(failed)?;
+        (passing, native, None)
     };
-    let native::Native { assembly, symbol, sites, needs_frame, needs_kernels, needs_threads } =
+    let native::Native { assembly, symbol, sites, needs_frame, needs_kernels, needs_threads, rust } =
         native;
     let check = |site: native::Site| Check {
         message: site.message,
@@ -93,6 +94,7 @@ pub fn derive(
         needs_frame,
         needs_kernels,
         needs_threads,
+        rust,
         checks,
         callbacks,
         kernels,
@@ -112,12 +114,30 @@ fn describe_for_cpu(
     let asked: Vec<_> = asked.map(|(_, position)| position).collect();
     func.0.set_attr(native::UNSIZED, module.builder().i64s_attr(&asked));
 
-    if let Some(name) = std::env::var_os("DXIR_BUILD_CPU").filter(|name| !name.is_empty()) {
+    if let Some(name) = settings::BUILD_CPU.get() {
         let level = name.to_str().and_then(native::Level::named);
         let level = level.ok_or_else(|| Reason::BuildCpu(name).at(Span::call_site()))?;
         func.0.set_attr(native::ONLY_LEVEL, module.builder().string_attr(level.name()));
     }
     Ok(passing)
+}
+
+/// Native code, and the same in Rust if this build or a reader of its entries may need that.
+fn compile_for_cpu(
+    module: &Module,
+    interface: &Interface,
+    passing: &[Passing],
+) -> std::result::Result<native::Native, Error> {
+    if !settings::may_be_portable() && settings::PREBUILD.get().is_none() {
+        return native::compile(module);
+    }
+    let mut inputs = Vec::new();
+    for (input, &passing) in interface.inputs.iter().zip(passing) {
+        inputs.push(input.prim.name());
+        inputs.extend(if passing == Passing::Strided { &["usize"; 2][..] } else { &[] });
+    }
+    let outputs: Vec<_> = interface.results().iter().map(|(slot, _)| slot.prim.name()).collect();
+    native::compile_with_rust(module, &inputs, &outputs)
 }
 
 /// The readable derivative takes and gives the slots of each value.

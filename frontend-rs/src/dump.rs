@@ -11,7 +11,7 @@ pub struct Dump(Option<(PathBuf, String)>);
 impl Dump {
     /// Those of a site's second version have `.ragged` in their names.
     pub fn of(request: &Request, is_second: bool) -> Self {
-        let directory = std::env::var_os("DXIR_DUMP_DIR").filter(|directory| !directory.is_empty());
+        let directory = crate::settings::DUMP_DIR.get();
         Self(directory.map(|directory| {
             let site = from_caller(request.tokens.clone(), Span::call_site());
             let site = site.unwrap_or_else(Span::call_site).unwrap();

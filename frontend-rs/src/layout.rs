@@ -9,7 +9,8 @@
 use crate::model::{AdtId, Prim, Ty};
 
 /// How a function holds rows.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Layout {
     /// The rows at one place in a type have one length, which is a scalar.
     Even,

@@ -1,7 +1,7 @@
 //! The macros of DXIR. Use them through the crate `dxir`, which documents them.
 //!
 //! A call site goes through `request`, `parse`, `infer`, `emit`, `driver` and `expand`. Only `emit`
-//! and `driver` need MLIR.
+//! and `driver` need MLIR, and `prebuilt` takes their place in a crate that keeps its derivatives.
 
 #![cfg_attr(
     not(feature = "compiler"),
@@ -31,8 +31,10 @@ mod model;
 mod parse;
 #[cfg(feature = "compiler")]
 mod passing;
+mod prebuilt;
 mod refusal;
 mod request;
+mod settings;
 mod signature;
 mod versions;
 
@@ -124,8 +126,8 @@ fn derive(request: &Request) -> Result<proc_macro2::TokenStream> {
         return Err(Reason::NoHygiene.at(Span::call_site()));
     }
     let (function, types, assumptions) = infer::closure(request)?;
-    let versions = versions::derive(request, &function, &types)?;
-    Ok(expand::derivative(request, &function, &assumptions, &versions))
+    let (versions, watch) = prebuilt::versions(request, &function, &types, &assumptions)?;
+    Ok(expand::derivative(request, &function, &assumptions, &versions, &watch))
 }
 
 #[cfg(not(feature = "compiler"))]

@@ -197,10 +197,12 @@ pub enum Reason {
 
     #[error(
         "DXIR cannot derive this without its compiler\n\
-         help: turn on the feature `compiler` of the crate `dxir`"
+         help: run `cargo dxir prebuild` in the crate, or turn on the feature `compiler` of `dxir`"
     )]
     #[cfg(not(feature = "compiler"))]
     NoCompiler,
+    #[error(transparent)]
+    Prebuilt(crate::prebuilt::Problem),
     #[error(
         "this toolchain does not show which macro an identifier comes from, so names could be \
          confused\nhelp: build with a stable rustc"
@@ -215,7 +217,8 @@ pub enum Reason {
 }
 
 /// A derivative that is right, but probably not what its author means.
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug, thiserror::Error, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Warning {
     #[error(
         "this tests a differentiated value for equality; the derivative follows the branch taken, \

@@ -23,7 +23,7 @@ pub struct Frame<'a> {
     split: unsafe extern "C-unwind" fn(&mut Frame, *const Job) -> u32,
     pub(crate) kernel: Option<Kernels>,
     pub(crate) threads: Option<Threads>,
-    callbacks: &'a mut Callbacks<'a>,
+    pub(crate) callbacks: &'a mut Callbacks<'a>,
     /// Taken from the thread on first use, so that code without scratch memory never touches it.
     scratch: Option<Scratch>,
 }

@@ -11,6 +11,7 @@ mod level;
 pub mod link;
 pub mod nd;
 mod output;
+pub mod portable;
 pub mod probe;
 mod scratch;
 mod staging;

@@ -4,6 +4,7 @@ use super::{Argument, Check, Code, Product, Site, callbacks, inputs, ours, outpu
 use crate::items::Library;
 use crate::layout::UNEVEN;
 use crate::model::Function;
+use crate::settings;
 use crate::versions::Version;
 use proc_macro2::TokenStream;
 use quote::quote_spanned;
@@ -42,17 +43,42 @@ pub fn native(site: Site, code: &Code, arguments: &[Argument]) -> TokenStream {
     let module = site.module();
     let (Code { assembly, symbol, .. }, types) =
         (code, arguments.iter().map(|argument| &argument.ty));
-    ours! {
-        mod #module {
-            #[cfg(not(all(target_arch = "x86_64", target_os = "linux")))]
-            ::core::compile_error!("DXIR makes code only for x86-64 Linux");
-            ::core::arch::global_asm!(#assembly, options(att_syntax, raw));
-            unsafe extern "C-unwind" {
-                #[link_name = #symbol]
-                pub(super) fn derivative(_: *mut ::dxir::__private::Frame, #(_: #types),*) -> ::core::primitive::u32;
-            }
+    let is_native = match settings::PORTABLE.is("1") && code.kernels.is_none() {
+        true => ours!(any()),
+        false => {
+            ours!(all(target_arch = "x86_64", target_os = "linux", target_pointer_width = "64"))
         }
+    };
+    let declaration = ours! {
+        unsafe extern "C-unwind" {
+            #[link_name = #symbol]
+            pub(super) fn derivative(_: *mut ::dxir::__private::Frame, #(_: #types),*) -> ::core::primitive::u32;
+        }
+    };
+    let printed = printed(code).unwrap_or_else(|| {
+        ours!(::core::compile_error!("DXIR has code for this call only on x86-64 Linux"); #declaration)
+    });
+    ours! {
+        #[cfg(#is_native)]
+        mod #module {
+            ::core::arch::global_asm!(#assembly, options(att_syntax, raw));
+            #declaration
+        }
+        #[cfg(not(#is_native))]
+        #[allow(warnings, clippy::all, clippy::pedantic, clippy::restriction)]
+        mod #module { #printed }
     }
+}
+
+/// What takes the place of the assembly on other targets. The compiler takes a `usize` to have 64 bits.
+fn printed(code: &Code) -> Option<TokenStream> {
+    let tokens = code.rust.as_ref().filter(|_| settings::may_be_portable())?.parse().ok()?;
+    let tokens = crate::parse::respanned(tokens, proc_macro2::Span::mixed_site());
+    Some(ours! {
+        #tokens
+        #[cfg(not(target_pointer_width = "64"))]
+        ::core::compile_error!("DXIR has code only for targets with 64-bit pointers");
+    })
 }
 
 /// The call is sound because each pointer comes with the length of a live slice, the buffers are

@@ -9,7 +9,8 @@ use proc_macro2::{Span, TokenStream};
 use quote::ToTokens;
 
 /// How an array gets to compiled code.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Passing {
     /// As a slice. Unless it is flat already, it is copied to memory that the thread keeps.
     Flat,

@@ -33,6 +33,7 @@ use crate::model::{AdtId, Callback, Function, Prim, Ty};
 use crate::parse::Assumptions;
 use crate::refusal::Warning;
 use crate::request::{Chain, Macro, Request};
+use crate::settings;
 use crate::versions::Version;
 use dispatch::{dispatch, uneven};
 use proc_macro2::{Ident, Span, TokenStream};
@@ -68,12 +69,15 @@ pub struct Code {
     pub needs_frame: bool,
     pub needs_kernels: bool,
     pub needs_threads: bool,
+    /// The same function in Rust, for other targets.
+    pub rust: Option<String>,
     pub checks: Vec<Check>,
     pub callbacks: Vec<Callback>,
     /// With `target = gpu`, what the code launches.
     pub kernels: Option<Kernels>,
 }
 
+#[derive(serde::Serialize, serde::Deserialize)]
 pub struct Kernels {
     pub ptx: String,
     pub names: Vec<String>,
@@ -103,15 +107,17 @@ struct Site<'a> {
     library: &'a Library,
 }
 
+/// `watch` is an item that names the files which the versions came from.
 pub fn derivative(
     request: &Request,
     function: &Function,
     assumptions: &Assumptions,
     versions: &[Version],
+    watch: &TokenStream,
 ) -> TokenStream {
     let Version { interface, derived } = &versions[0];
     let site = Site { interface, library: &request.library };
-    let (environment, assumptions) = (environment(), assumptions::confirm(assumptions));
+    let (environment, assumptions) = (settings::tracked(), assumptions::confirm(assumptions));
     let identities = identities(&interface.chain, request.wants_source);
     let warnings = derived.warnings.iter().map(|(text, span)| warning(&text.to_string(), *span));
     let (closure, types) = (stub::user_closure(request, interface.reruns), &request.types);
@@ -138,7 +144,7 @@ pub fn derivative(
         let capture = &request.closure.capture;
         ours! { #natives #capture |#params| { #checked #body } }
     };
-    ours!({ #environment #identities #assumptions #(#warnings)* #result })
+    ours!({ #environment #watch #identities #assumptions #(#warnings)* #result })
 }
 
 /// The readable derivative. A second version is a module in it.
@@ -171,18 +177,6 @@ fn identities(chain: &Chain, wants_source: bool) -> TokenStream {
         Some(ours!(at mode.span => let #expected = #path!(@identity);))
     };
     chain.modes.iter().filter(|_| !wants_source).filter_map(confirm).collect()
-}
-
-/// Makes cargo rebuild the crate when one of our variables changes.
-fn environment() -> TokenStream {
-    ours! {
-        const _: [::core::option::Option<&::core::primitive::str>; 4] = [
-            ::core::option_env!("DXIR_BUILD_CPU"),
-            ::core::option_env!("DXIR_DEBUG"),
-            ::core::option_env!("DXIR_DUMP_DIR"),
-            ::core::option_env!("DXIR_STRICT"),
-        ];
-    }
 }
 
 /// Stable Rust gives a macro no way to warn but to use something deprecated.

@@ -1,10 +1,11 @@
 //! Closures that have the type of a macro's, and none of its code. They stand in for a call site
 //! that is refused, and for a nested macro in the copy of the closure that rustc checks.
 
-use super::{environment, identities, local, ours, parameters, prim, warning};
+use super::{identities, local, ours, parameters, prim, warning};
 use crate::model::Prim;
 use crate::refusal::{Reason, Refusal};
 use crate::request::{Chain, Macro, Mode, Param, Request, invocation};
+use crate::settings;
 use proc_macro2::TokenStream;
 use syn::visit_mut::{self, VisitMut};
 
@@ -17,10 +18,10 @@ pub fn error(refusal: &Refusal) -> TokenStream {
 pub fn refused(request: &Request, refusal: &Refusal) -> TokenStream {
     let (message, closure) = (refusal.reason.to_string(), user_closure(request, false));
     let identities = identities(&request.chain, request.wants_source);
-    let is_lenient = std::env::var_os("DXIR_STRICT").is_some_and(|strict| strict == "0");
+    let is_lenient = settings::STRICT.is("0");
     let report = match refusal.reason {
         _ if request.is_on_gpu() => None,
-        Reason::Call(_) | Reason::Slopeless(_) | Reason::Dump { .. } => None,
+        Reason::Call(_) | Reason::Slopeless(_) | Reason::Dump { .. } | Reason::Prebuilt(_) => None,
         _ if is_lenient => Some(warning(&message, refusal.span)),
         // Mostly rustc has a type error of its own to give here, and then it does not evaluate this.
         Reason::Mismatch { .. } | Reason::NoHygiene => {
@@ -33,7 +34,7 @@ pub fn refused(request: &Request, refusal: &Refusal) -> TokenStream {
         return ours!({ #identities let _ = #closure; #error });
     };
 
-    let (environment, params) = (environment(), parameters(&request.chain, |_| ours!(_)));
+    let (environment, params) = (settings::tracked(), parameters(&request.chain, |_| ours!(_)));
     let panic = quote::quote_spanned!(refusal.span=> ::dxir::__private::refused(#message));
     let (typed, count) = (result_type(&request.chain, &closure), request.chain.params.len());
     let args =

@@ -32,6 +32,8 @@ pub struct Library {
     pub(super) outside: HashMap<(Scope, Vec<String>), Outside>,
     /// The methods of its types.
     pub methods: Vec<Own>,
+    /// What it was read from.
+    pub sources: Option<Box<super::Sources>>,
 }
 
 pub(super) enum Entry {

@@ -14,11 +14,20 @@ use syn::parse_quote;
 use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
 
-type Records<'a> = IndexMap<Key, &'a Record>;
+pub(super) type Records<'a> = IndexMap<Key, &'a Record>;
+
+pub(super) fn records(fetched: &[(syn::Path, Parcel)]) -> Records<'_> {
+    fetched.iter().flat_map(|it| &it.1.0).map(|it| (it.key, it)).collect()
+}
+
+/// That of the type with an [`Adt::id`].
+pub(super) fn record<'a>(records: &Records<'a>, id: usize) -> &'a Record {
+    records[id - 1]
+}
 
 /// The library of a call site, given what each of its paths brought, and a token of the user's.
 pub fn library(fetched: &[(syn::Path, Parcel)], site: Span) -> Result<Library> {
-    let records: Records = fetched.iter().flat_map(|it| &it.1.0).map(|it| (it.key, it)).collect();
+    let records = records(fetched);
     let mut library = Library { methods: record::methods(&records), ..Library::default() };
     for (path, parcel) in fetched {
         let target = parcel.root().and_then(|root| scope(&records, Link::To(root.key)));
@@ -46,7 +55,7 @@ fn links<'a>(records: &'a Records, record: &'a Record) -> impl Iterator<Item = (
     record.links.iter().filter_map(|(path, link)| Some((path.as_str(), scope(records, *link)?)))
 }
 
-fn outside(input: ParseStream) -> syn::Result<Vec<(String, Outside)>> {
+pub(super) fn outside(input: ParseStream) -> syn::Result<Vec<(String, Outside)>> {
     let mut all = Vec::new();
     while let Some(path) = input.parse::<Option<syn::LitStr>>()? {
         let (tokens, ty) = (input.parse::<Group>()?.stream(), input.parse::<Group>()?.stream());
@@ -132,7 +141,7 @@ fn adt(records: &Records, record: &Record, scope: Scope, item: syn::DeriveInput)
 /// Gives tokens the hygiene of the call site, and leaves them where they are. Rust reports a panic
 /// in a macro's tokens at the macro's invocation, and these have been through several. Names from
 /// another expansion than the first one keep their own, so they stay distinct.
-fn at_call_site(tokens: TokenStream, site: Span) -> TokenStream {
+pub(super) fn at_call_site(tokens: TokenStream, site: Span) -> TokenStream {
     fn moved(tokens: TokenStream, site: Span, usual: &mut Option<Mark>) -> TokenStream {
         let each = tokens.into_iter().map(|mut token| {
             let span = token.span();

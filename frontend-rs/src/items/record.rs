@@ -20,6 +20,8 @@ pub const SLOPES: &str = "@slopes";
 pub struct Record {
     pub key: Key,
     pub kind: Kind,
+    /// Whether it is an item of the crate `dxir`.
+    pub is_ours: bool,
     /// What each path in the body means, by its names joined with `::`. A type also has a link to
     /// each of its [`member`]s.
     pub links: Vec<(String, Link)>,
@@ -70,7 +72,15 @@ pub struct Parcel(pub Vec<Record>);
 
 impl Record {
     pub fn new(key: Key, kind: Kind, body: TokenStream) -> Self {
-        Self { key, kind, links: Vec::new(), outside: braced(quote!()), body: braced(body) }
+        let is_ours = std::env::var_os("CARGO_PKG_NAME").is_some_and(|name| name == "dxir");
+        Self {
+            key,
+            kind,
+            is_ours,
+            links: Vec::new(),
+            outside: braced(quote!()),
+            body: braced(body),
+        }
     }
 
     /// Those of a struct or an enum.
@@ -147,13 +157,13 @@ pub fn all<T: Parse>(input: ParseStream) -> syn::Result<Vec<T>> {
 
 impl ToTokens for Parcel {
     fn to_tokens(&self, tokens: &mut TokenStream) {
-        let records = self.0.iter().map(|Record { key, kind, links, outside, body }| {
+        let records = self.0.iter().map(|Record { key, kind, is_ours, links, outside, body }| {
             let links = links.iter().map(|(name, link)| match link {
                 Link::To(key) => quote!(#name #key),
                 Link::Awaited(number) => quote!(#name ? #number),
             });
             let kind = *kind as usize;
-            quote!(#key #kind #(#links;)* #outside #body;)
+            quote!(#key #kind #is_ours #(#links;)* #outside #body;)
         });
         tokens.extend(ours!({ #(#records)* }));
     }
@@ -173,7 +183,7 @@ impl Parse for Record {
         let kind = KINDS.get(input.parse::<LitInt>()?.base10_parse::<usize>()?);
         let kind =
             *kind.ok_or_else(|| input.error("this was marked by another version of DXIR"))?;
-        let mut links = Vec::new();
+        let (is_ours, mut links) = (input.parse::<syn::LitBool>()?.value, Vec::new());
         while let Some(name) = input.parse::<Option<LitStr>>()? {
             let link = match input.parse::<Option<Token![?]>>()? {
                 Some(_) => Link::Awaited(input.parse::<LitInt>()?.base10_parse()?),
@@ -184,7 +194,7 @@ impl Parse for Record {
         }
         let (outside, body) = (input.parse()?, input.parse()?);
         input.parse::<Token![;]>()?;
-        Ok(Self { key, kind, links, outside, body })
+        Ok(Self { key, kind, is_ours, links, outside, body })
     }
 }
 

@@ -7,7 +7,7 @@ use super::receivers::{self, Receivers};
 use super::record::{Parcel, all, braced};
 use super::search::{Flow, Role, Search, Use, first_argument, is_among, is_capital};
 use super::signature::{self, Choices};
-use super::{Misuse, load, ours, transport};
+use super::{Misuse, Sources, load, ours, transport};
 use crate::model::nd;
 use crate::parse::spelling;
 use crate::refusal::Result;
@@ -67,7 +67,9 @@ pub fn gather(name: &str, input: &TokenStream) -> Result<Gathered> {
         }
     };
     let site = state.input.clone().into_iter().next().map_or_else(Span::call_site, |it| it.span());
-    let library = load::library(&state.fetched, site)?;
+    let (input, fetched) = (state.input.clone(), state.fetched.clone());
+    let sources = Some(Box::new(Sources { name: name.into(), input, fetched, site }));
+    let library = Library { sources, ..load::library(&state.fetched, site)? };
     // The request says what is wrong with input that does not parse.
     let Ok(mut arguments) = Arguments::parse(fragments::open_lets(state.input.clone())) else {
         return Ok(Gathered::Ready(state.input, library));

@@ -7,7 +7,7 @@ use dxir_dialects::{Attr, Builder, Func, Kind, Loop, Op, Value};
 pub const IN_PLACE: &str = "dxir.in_place";
 
 /// Each argument that is overwritten, and the position of its result.
-pub(super) fn pairs(func: Func) -> Vec<(Value, usize)> {
+pub(crate) fn pairs(func: Func) -> Vec<(Value, usize)> {
     let list = func.0.attr(IN_PLACE).map_or_else(Vec::new, Attr::ints);
     list.chunks_exact(2).map(|it| (func.block().arg(it[0] as usize), it[1] as usize)).collect()
 }

@@ -43,6 +43,8 @@ pub struct Native {
     pub needs_kernels: bool,
     /// Whether it must have [`Threads`](dxir_runtime::tasks::Threads).
     pub needs_threads: bool,
+    /// A module of Rust whose `derivative` does the same, if that was [asked for](compile_with_rust).
+    pub rust: Option<String>,
 }
 
 /// A check in compiled code.
@@ -60,6 +62,19 @@ pub struct Site {
 
 /// Lowers a module with one public function and no derivative requests, and compiles it.
 pub fn compile(module: &Module) -> Result<Native> {
+    compile_printing(module, |_| Ok(None))
+}
+
+/// As [`compile`], and prints the function too. `inputs` and `outputs` have the Rust type of each of its
+/// arguments and results, or that of their elements.
+pub fn compile_with_rust(module: &Module, inputs: &[&str], outputs: &[&str]) -> Result<Native> {
+    compile_printing(module, |entry| crate::rust::portable::print(entry, inputs, outputs).map(Some))
+}
+
+fn compile_printing(
+    module: &Module,
+    print: impl FnOnce(Func) -> Result<Option<String>>,
+) -> Result<Native> {
     let entry = entry(module)?;
     overwrite::reuse_arguments(entry);
     let mut sites = number_checks(module.op(), &overwrite::late_ops(entry));
@@ -74,9 +89,10 @@ pub fn compile(module: &Module) -> Result<Native> {
         );
         sites.push(Site { message, details: 0, position: None, is_late: false });
     }
+    let rust = print(entry)?;
     module.run(cpu::PIPELINE.name)?;
     let native = finish(module, sites)?;
-    Ok(Native { needs_frame: native.needs_frame || has_checks, needs_kernels, ..native })
+    Ok(Native { needs_frame: native.needs_frame || has_checks, needs_kernels, rust, ..native })
 }
 
 /// The public function, under the name that LLVM's output is to have.
@@ -101,6 +117,7 @@ fn finish(module: &Module, sites: Vec<Site>) -> Result<Native> {
         needs_frame: object.needs_frame,
         needs_kernels: false,
         needs_threads,
+        rust: None,
     })
 }
 

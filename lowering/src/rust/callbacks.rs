@@ -6,8 +6,16 @@ use super::signs::element;
 use super::syntax::{Expr, Prim, group};
 use dxir_dialects::{Attr, Func, Kind, Op, Scalar, Value};
 
-fn number(call: Op) -> i64 {
+pub fn number(call: Op) -> i64 {
     call.attr("number").and_then(Attr::int).unwrap_or(0)
+}
+
+/// One call of each function that `func` calls, in the order of their parameters.
+pub fn distinct(func: Func) -> Vec<Op> {
+    let mut calls = func.0.find(Kind::Callback);
+    calls.sort_by_key(|&call| number(call));
+    calls.dedup_by_key(|call| number(*call));
+    calls
 }
 
 fn prim(value: Value) -> Prim {
@@ -17,9 +25,6 @@ fn prim(value: Value) -> Prim {
 impl Printer<'_> {
     /// Declares a parameter for each function that `func` calls.
     pub fn callback_params(&mut self, func: Func) -> Vec<String> {
-        let mut calls = func.0.find(Kind::Callback);
-        calls.sort_by_key(|&call| number(call));
-        calls.dedup_by_key(|call| number(*call));
         let declare = |call: Op| {
             let stem = call.attr("name").and_then(|name| identifier(&name.string()?));
             let name = self.names.take(&stem.unwrap_or("call".into()));
@@ -31,7 +36,7 @@ impl Printer<'_> {
             self.callbacks.insert(number(call), name.clone());
             format!("mut {name}: impl FnMut({}){returns}", args.join(", "))
         };
-        calls.into_iter().map(declare).collect()
+        distinct(func).into_iter().map(declare).collect()
     }
 
     /// Prints a `dxir.callback`.

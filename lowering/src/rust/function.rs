@@ -8,16 +8,16 @@ use super::{Returns, Signature};
 use dxir_dialects::{Block, Func, Kind, Op, Result, Use, Value};
 use std::collections::HashMap;
 
-/// Prints a function as a file.
-pub fn print(func: Func, signature: &Signature) -> Result<String> {
+/// Prints a function as a file. If it `reports`, it gives a `Result`, for the checks that have numbers.
+pub fn print(func: Func, signature: &Signature, reports: bool) -> Result<String> {
     check_types(func)?;
     let params = param_types(func, signature)
         .ok_or_else(|| func.0.error("the Rust signature does not fit the function"))?;
     let (mut signs, spellings) = (Signs::infer(func, &params)?, func.0.value_spellings());
     let mut draft = Printer::new(func, &mut signs, &spellings, HashMap::new());
-    draft.function(func, signature)?;
+    draft.function(func, signature, reports)?;
     let variables = draft.variables;
-    Printer::new(func, &mut signs, &spellings, variables).function(func, signature)
+    Printer::new(func, &mut signs, &spellings, variables).function(func, signature, reports)
 }
 
 /// Refuses any value but a scalar, an array of one axis, or a tape that is made where it is used.
@@ -73,7 +73,7 @@ impl Returns {
 }
 
 impl Printer<'_> {
-    fn function(&mut self, func: Func, signature: &Signature) -> Result<String> {
+    fn function(&mut self, func: Func, signature: &Signature, reports: bool) -> Result<String> {
         let (block, name) =
             (func.block(), identifier(&signature.name).unwrap_or("derivative".into()));
         let (results, mut params) = (block.yields(), Vec::new());
@@ -96,10 +96,12 @@ impl Printer<'_> {
         self.statements(block)?;
         self.fill_buffers(&results, signature);
         let mut close = ") {".to_owned();
-        if !matches!(&signature.returns, Returns::Tuple(items) if items.is_empty()) {
+        if reports || !matches!(&signature.returns, Returns::Tuple(items) if items.is_empty()) {
             let types: Vec<_> = results.iter().map(|&result| self.owned_type(result)).collect();
-            close = format!(") -> {} {{", signature.returns.spell(&types));
-            self.return_(block.terminator(), &signature.returns);
+            let ty = signature.returns.spell(&types);
+            close =
+                format!(") -> {} {{", if reports { format!("Result<{ty}, Failure>") } else { ty });
+            self.return_(block.terminator(), &signature.returns, reports);
         }
 
         let mut file = self.attributes(&name);
@@ -169,7 +171,7 @@ impl Printer<'_> {
     }
 
     /// Prints the value of the function.
-    fn return_(&mut self, op: Op, returns: &Returns) {
+    fn return_(&mut self, op: Op, returns: &Returns, reports: bool) {
         let mut texts = vec![String::new(); op.operand_count()];
         for operand in returns.positions() {
             let (source, result) = (Use { op, operand }, op.operand(operand));
@@ -182,6 +184,7 @@ impl Printer<'_> {
             }
         }
         let lines = match returns {
+            _ if reports => vec![format!("Ok({})", returns.spell(&texts))],
             Returns::Tuple(items) if items.len() > 1 => {
                 let items: Vec<_> = items.iter().map(|item| item.spell(&texts)).collect();
                 list("(", &items, ")", self.room(), false)

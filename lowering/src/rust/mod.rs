@@ -8,6 +8,7 @@ mod helpers;
 mod kernels;
 mod liveness;
 mod names;
+pub(crate) mod portable;
 mod printer;
 mod scalars;
 mod signs;
@@ -55,7 +56,7 @@ pub enum Returns {
 /// after that.
 pub fn print(func: Func, signature: &Signature) -> Result<String> {
     crate::rounding::pin(func.0);
-    function::print(func, signature)
+    function::print(func, signature, false)
 }
 
 impl Signature {

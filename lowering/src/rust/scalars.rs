@@ -249,14 +249,20 @@ impl Printer<'_> {
     pub fn assert(&mut self, op: Op) {
         let operands = op.operands();
         let condition = self.operand(operands[0], Prim::BOOL, false).to_string();
-        let details = (operands[1..].iter())
+        let mut details: Vec<_> = (operands[1..].iter())
             .map(|&detail| {
                 self.operand(detail, Prim::USIZE, detail.as_int().is_some_and(|n| n >> 31 != 0))
             })
             .map(|detail| detail.to_string())
             .collect();
-        let message = op.attr("message").and_then(Attr::string).unwrap_or_default();
-        self.check("assert", &[vec![condition], panic_arguments(&message, details)].concat());
+        if let Some(site) = op.attr(crate::cpu::SITE).and_then(Attr::int) {
+            details.resize(2, "0".into());
+            let failure = format!("Failure {{ site: {site}, details: [{}] }}", details.join(", "));
+            self.lines.push(format!("if !({condition}) {{ return Err({failure}); }}"));
+        } else {
+            let message = op.attr("message").and_then(Attr::string).unwrap_or_default();
+            self.check("assert", &[vec![condition], panic_arguments(&message, details)].concat());
+        }
 
         if let Some(fits) = operands[0].def()
             && let Some(operation) = Arithmetic::of(fits)
