@@ -157,6 +157,29 @@ fn rustc_confirms_what_the_macro_assumed() {
     }
 }
 
+/// A name in a macro means what it does at the call, though the macro's own file has another.
+#[test]
+fn each_reading_of_a_name_is_confirmed() {
+    let main = "#[macro_use]
+mod other;
+use std::cmp::min as pick;
+const SCALE: f64 = 3.0;
+fn main() {
+    print!(\"{} \", scaled!(SCALE)(1.0));
+    print!(\"{}\", picked!(pick)(1));
+}";
+    let other = "use std::cmp::max as pick;
+const SCALE: f64 = 2.0;
+macro_rules! scaled { ($by:expr) => { dxir::grad!(|x: f64| SCALE * x * $by) } }
+macro_rules! picked { ($f:ident) => { dxir::compile!(|n: u32| pick(n, 5) + $f(n, 5)) } }";
+    let project = Project::new("two_files", main);
+    fs::write(project.0.join("src/other.rs"), other).unwrap();
+    let errors = project.run(&[]).stderr;
+    for expected in ["DXIR read another value for `SCALE`", "mismatched types"] {
+        assert!(errors.contains(expected), "{errors}");
+    }
+}
+
 /// Its `cudarc` would set the version of CUDA for a crate that never asked for the GPU.
 #[test]
 fn the_gpu_is_a_feature_to_ask_for() {

@@ -16,6 +16,7 @@ use crate::parse::Assumptions;
 use indexmap::IndexSet;
 use proc_macro2::{Delimiter, Span, TokenStream, TokenTree};
 use std::collections::{BTreeSet, HashMap};
+use syn::ext::IdentExt;
 use syn::parse::Parser;
 
 /// Attributes that change nothing about the code.
@@ -61,8 +62,10 @@ impl Sources {
         };
         writer.tokens(self.input.clone());
         let folded = assumptions.folded.iter();
-        let folded = folded.map(|(name, (_, value))| format!("fold {name} {}", constant(value)));
-        let known = assumptions.functions.iter().filter_map(|(name, [_, path])| known(name, path));
+        let folded =
+            folded.map(|([name, _], (_, value))| format!("fold {name} {}", constant(value)));
+        let known =
+            assumptions.functions.iter().filter_map(|([name, _], [_, path])| known(name, path));
         folded.chain(known).collect::<BTreeSet<_>>().iter().for_each(|line| writer.line(line));
         let link =
             |(path, parcel): &(_, Parcel)| Some((names(path).join("::"), parcel.root()?.key));
@@ -192,9 +195,9 @@ impl Writer<'_> {
             match token {
                 TokenTree::Ident(name) => {
                     // Names of one spelling are different names if different macros wrote them.
-                    let (text, mark) = (name.to_string(), Mark::of(name.span()));
-                    let (class, _) = self.marks.entry(text.clone()).or_default().insert_full(mark);
-                    self.word(&format!("{text}{}", "'".repeat(class)), name.span());
+                    let (text, mark) = (name.unraw().to_string(), Mark::of(name.span()));
+                    let (class, _) = self.marks.entry(text).or_default().insert_full(mark);
+                    self.word(&format!("{name}{}", "'".repeat(class)), name.span());
                 }
                 TokenTree::Punct(mark) => {
                     // Only these mean something else with a space in them: `&&`, `||` and `<<`.

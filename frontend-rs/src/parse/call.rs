@@ -172,7 +172,8 @@ impl<'a> Parser<'a> {
         if self.is_at_call_site() {
             let mut path = path.clone();
             path.path.segments.iter_mut().for_each(|part| part.arguments = Default::default());
-            self.assumptions.functions.insert(spelling(&path), [path.to_token_stream(), function]);
+            let key = [spelling(&path), spelling(&function)];
+            self.assumptions.functions.insert(key, [path.to_token_stream(), function]);
         }
     }
 

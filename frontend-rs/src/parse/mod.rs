@@ -47,10 +47,11 @@ const MOST: usize = 1 << 20;
 /// What the parser took to be true, for rustc to confirm in the expansion.
 #[derive(Default)]
 pub struct Assumptions {
-    /// Paths of constants by their spelling, with the values that were folded.
-    pub folded: IndexMap<String, (TokenStream, Constant)>,
-    /// Paths such as `stop_gradient` by their spelling, with the function that each was taken for.
-    pub functions: IndexMap<String, [TokenStream; 2]>,
+    /// Paths of constants, with the values that were folded. The key is the spelling of both, since
+    /// a macro's tokens are looked up in the macro's file, where a name may mean something else.
+    pub folded: IndexMap<[String; 2], (TokenStream, Constant)>,
+    /// Paths such as `stop_gradient`, with the function that each was taken for, by the same key.
+    pub functions: IndexMap<[String; 2], [TokenStream; 2]>,
     /// Names in patterns that were taken for constants.
     pub patterns: Vec<Ident>,
     /// Any other statements that must compile, by what they confirm.

@@ -148,7 +148,8 @@ impl Parser<'_> {
             return Ok(None);
         }
         Ok(self.consts.value(self.item_scope.as_ref(), path).inspect(|value| {
-            self.assumptions.folded.insert(spelling(path), (path.to_token_stream(), value.clone()));
+            let key = [spelling(path), format!("{value:?}")];
+            self.assumptions.folded.insert(key, (path.to_token_stream(), value.clone()));
         }))
     }
 

@@ -155,3 +155,22 @@ fn the_gpu() {
 fn a_warning() {
     assert_eq!(grad!(|x: f64| if x == 1.0 { x } else { x * x })(2.0), 4.0);
 }
+
+#[test]
+#[expect(unused_variables, reason = "the second parameter is shadowed")]
+fn a_raw_name_keeps_its_hygiene() {
+    macro_rules! shadowed {
+        ($x:ident) => {
+            grad!(|$x: f64| {
+                let x = 3.0;
+                x * $x
+            })
+        };
+    }
+    assert_eq!(shadowed!(r#x)(1.0), 3.0);
+    let constant = grad!(|r#x: f64| {
+        let x = 3.0;
+        x * r#x
+    });
+    assert_eq!(constant(1.0), 0.0);
+}
