@@ -124,7 +124,9 @@ impl Prebuild {
                 written += 1;
             }
         }
-        let unused: Vec<_> = old.difference(&new).filter(|_| !self.keep).collect();
+        // A run that met no call site, as with `-- --help`, says nothing of which are in use.
+        let is_complete = !self.keep && !new.is_empty();
+        let unused: Vec<_> = old.difference(&new).filter(|_| is_complete).collect();
         for path in unused.iter().map(|name| folder.join(name)) {
             fs::remove_file(&path).map_err(at(&path))?;
         }
