@@ -117,11 +117,11 @@ fn random_ir_keeps_its_meaning() {
 
     let source = folder.join("printed_ir.rs");
     // The frame needs none of the runtime's dependencies.
-    for name in ["frame", "level", "scratch"] {
+    for name in ["frame", "level", "scratch", "tasks"] {
         let path = format!("{}/../runtime/src/{name}.rs", env!("CARGO_MANIFEST_DIR"));
         file += &format!("#[allow(dead_code)] #[path = {path:?}] mod {name};");
     }
-    fs::write(&source, file + "use level::Level;").unwrap();
+    fs::write(&source, file + "use {frame::{Failure, Frame}, level::Level};").unwrap();
     rustc(&["-Dwarnings"], &source);
     let output = Command::new(folder.join("printed_ir")).output().unwrap();
     let lines: Vec<_> = str::from_utf8(&output.stdout).unwrap().lines().collect();
