@@ -29,7 +29,8 @@ pub const NO_COARSENING: &str = "dxir.no_coarsening";
 /// The pass that finds the first value that is not finite. It follows [`DERIVE`].
 pub const CHECK_FINITE: &str = "dxir-check-finite";
 
-static PASSES: &[Pass] = &[
+/// Every pass of this crate.
+pub static PASSES: &[Pass] = &[
     Pass {
         name: "dxir-inline",
         summary: "Replace each call by its callee's body, and recursion by a loop",

@@ -37,8 +37,23 @@ func.func @unranked(%x: tensor<*xf64>) { return }
 
 // -----
 
-// expected-error @+1 {{`dxir-check-finite` takes scalars and tensors, not `vector<4xf64>`}}
+// expected-error @+1 {{`dxir-inline` takes scalars and tensors, not `vector<4xf64>`}}
 func.func @lanes(%x: vector<4xf64>) { return }
+
+// -----
+
+// A pass of a loop that `dxir-checkpoint` runs again would store twice.
+// expected-error @+1 {{`dxir-inline` takes scalars and tensors, not `memref<?xf64>`}}
+func.func @buffer(%x: memref<?xf64>) { return }
+
+// -----
+
+func.func @outer() { return }
+
+// expected-error @+1 {{do not look into a nested module}}
+module {
+  func.func @inner() { return }
+}
 
 // -----
 

@@ -113,7 +113,6 @@ pub(super) fn multiversion(module: Op) -> Result {
         for &level in &levels {
             family.iter().for_each(|&member| add_version(member, level));
         }
-        func.block().terminator().set_operands(&[]);
         func.block().body().into_iter().rev().for_each(Op::erase);
         family.iter().filter(|&&member| member != func).for_each(|task| task.0.erase());
         let b = Builder::before(func.0);

@@ -5,36 +5,72 @@ use dxir_dialects::{Func, Kind, Op, Pass, Result, Type, Value};
 use dxir_lowering::native::{IN_PLACE, UNSIZED};
 use std::collections::HashSet;
 
-/// The passes that take no buffers and no vectors.
-const ON_TENSORS: [&str; 2] = ["dxir-check-finite", "dxir-gpu-bufferize"];
+/// How far a module must have come for a pass.
+#[derive(Clone, Copy, PartialEq)]
+enum Stage {
+    Any,
+    /// Such a pass may run an op again or elsewhere, which would change what a buffer holds.
+    Values,
+    /// After the pass of this name, which leaves no tensors and no results.
+    After(&'static str),
+}
+
+fn stage(pass: &Pass) -> Stage {
+    match pass.name {
+        name if dxir_passes::PASSES.iter().any(|it| it.name == name) => Stage::Values,
+        "dxir-gpu-bufferize" => Stage::Values,
+        name if name.starts_with("dxir-gpu-") => Stage::After("dxir-gpu-bufferize"),
+        "dxir-multiversion" => Stage::After("dxir-bufferize"),
+        _ => Stage::Any,
+    }
+}
+
+/// The passes that compare the indices of a loop's loads and stores.
+const ON_ACCESSES: [&str; 6] = [
+    "dxir-outline-tasks",
+    "dxir-raise",
+    "dxir-to-linalg",
+    "dxir-reuse-buffers",
+    "dxir-gpu-reshape",
+    "dxir-gpu-launch",
+];
 
 /// Refuses a module that `pass` is not made for.
 pub fn check(pass: &Pass, module: Op) -> Result {
-    let is_on_tensors = ON_TENSORS.contains(&pass.name);
-    let is_on_buffers = pass.name.starts_with("dxir-gpu-") && !is_on_tensors;
-    let too_early = |op: Op| op.error(format!("run `dxir-gpu-bufferize` before `{}`", pass.name));
+    let (name, stage) = (pass.name, stage(pass));
+    let too_early = |op: Op| match stage {
+        Stage::After(earlier) => Err(op.error(format!("run `{earlier}` before `{name}`"))),
+        _ => Ok(()),
+    };
     let mut seen = HashSet::new();
     for op in module.walk() {
         let values = op.blocks().into_iter().flat_map(|block| block.args()).chain(op.results());
         for ty in values.map(|value| value.ty()).filter(|&ty| seen.insert(ty)) {
             if !is_known(ty) {
                 return Err(op.error(format!("DXIR's passes do not take `{ty}`: {KNOWN}")));
-            } else if is_on_tensors && !is_tensor_or_scalar(ty.untaped()) {
-                let name = pass.name;
+            } else if stage == Stage::Values && !is_tensor_or_scalar(ty) {
                 return Err(op.error(format!("`{name}` takes scalars and tensors, not `{ty}`")));
-            } else if is_on_buffers && ty.is_tensor() {
-                return Err(too_early(op));
+            } else if ty.is_tensor() {
+                too_early(op)?;
             }
         }
-        if matches!(op.kind(), Kind::Dim | Kind::MemDim) && !has_axis(op) {
-            return Err(op.error("the array has no such axis"));
-        } else if is_on_buffers && op.kind() == Kind::Return && op.operand_count() > 0 {
-            return Err(too_early(op));
+        match op.kind() {
+            Kind::Module if op != module => {
+                return Err(op.error("DXIR's passes do not look into a nested module"));
+            }
+            Kind::Dim | Kind::MemDim if !has_axis(op) => {
+                return Err(op.error("the array has no such axis"));
+            }
+            Kind::Load | Kind::Store if ON_ACCESSES.contains(&name) && !is_plain_access(op) => {
+                return Err(op.error(format!("in a loop, `{name}` takes only buffers of one axis")));
+            }
+            Kind::Return if op.operand_count() > 0 => too_early(op)?,
+            _ => {}
         }
     }
     for func in Func::all(module) {
-        if is_on_buffers && !func.block().args().into_iter().all(is_flat) {
-            return Err(too_early(func.0));
+        if name.starts_with("dxir-gpu-") && !func.block().args().into_iter().all(is_flat) {
+            too_early(func.0)?;
         }
         positions(func)?;
     }
@@ -44,9 +80,13 @@ pub fn check(pass: &Pass, module: Op) -> Result {
 const KNOWN: &str = "they take i1, i8, i16, i32, i64, index, f32 and f64, buffers of those, and \
                      tensors and vectors of one axis";
 
+/// The type of a tape's values, or of a tangent's primal.
+fn inner(ty: Type) -> Type {
+    ty.untaped().primal().unwrap_or(ty.untaped())
+}
+
 fn is_known(ty: Type) -> bool {
-    let inner = ty.untaped();
-    let inner = inner.primal().unwrap_or(inner);
+    let inner = inner(ty);
     let is_signless = !inner.element().to_string().starts_with(['s', 'u']);
     let has_one_axis = inner.is_buffer() || inner.rank().is_none_or(|rank| rank == 1);
     inner.element().scalar().is_some() && is_signless && has_one_axis
@@ -66,7 +106,13 @@ fn is_flat(arg: Value) -> bool {
 }
 
 fn is_tensor_or_scalar(ty: Type) -> bool {
-    ty.is_tensor() || ty.scalar().is_some()
+    inner(ty).is_tensor() || inner(ty).scalar().is_some()
+}
+
+/// Whether a load or a store has one index, or is in no loop.
+fn is_plain_access(op: Op) -> bool {
+    let buffer = op.operand(usize::from(op.kind() == Kind::Store));
+    buffer.ty().rank() == Some(1) || !op.ancestors().any(|op| op.kind().is_loop())
 }
 
 /// The attributes of a function that list its arguments or results by number.
