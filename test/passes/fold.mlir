@@ -118,3 +118,27 @@ func.func @jumps() {
 ^next:
   return
 }
+
+// -----
+
+// The `or` in the branch does not come before the one after it.
+// CHECK-LABEL: @unions
+// CHECK: %[[AB:.*]] = arith.ori %arg0, %arg1
+// CHECK-NEXT: %[[ABC:.*]] = arith.ori %[[AB]], %arg2
+// CHECK-NEXT: scf.if
+// CHECK-NEXT: arith.ori %arg0, %arg2
+// CHECK: %[[AC:.*]] = arith.ori %arg2, %arg0
+// CHECK-NEXT: return %[[ABC]], %[[ABC]], %[[ABC]], %[[AC]]
+func.func @unions(%a: i1, %b: i1, %c: i1) -> (i1, i1, i1, i1) {
+  %ab = arith.ori %a, %b : i1
+  %abc = arith.ori %ab, %c : i1
+  %bc = arith.ori %b, %c : i1
+  %bca = arith.ori %bc, %a : i1
+  %again = arith.ori %bca, %ab : i1
+  scf.if %b {
+    %inner = arith.ori %a, %c : i1
+    dxir.assert %inner, "neither"
+  }
+  %ac = arith.ori %c, %a : i1
+  return %abc, %bca, %again, %ac : i1, i1, i1, i1
+}

@@ -120,22 +120,25 @@ pub(super) fn compile(source: &Module) -> Result<Object> {
     unit.optimise()?;
     scalar_code().for_each(|it| it.remove_enum_attribute(AttributeLoc::Function, scalar_only));
     for block in module.get_functions().flat_map(|function| function.get_basic_blocks()) {
-        fence_stores(&context, block).map_err(|error| failed(&error))?;
+        fence_accesses(&context, block).map_err(|error| failed(&error))?;
     }
 
     let needs_frame = entry.get_first_param().is_some_and(|frame| frame.get_first_use().is_some());
     Ok(Object { assembly: unit.assembly()?, needs_frame })
 }
 
-/// Divides a long block by fences, which take no instruction. Instruction selection works out which
-/// stores may pass each other, in a time that is cubic in the number between two fences.
-fn fence_stores(context: &Context, block: BasicBlock) -> std::result::Result<(), BuilderError> {
-    const MAX_STORES: usize = 64;
+/// Divides a long block by fences, which take no instruction. Between two, the time of instruction selection
+/// is cubic in the stores, which may pass each other, and quadratic in the loads, which it sorts by address.
+fn fence_accesses(context: &Context, block: BasicBlock) -> std::result::Result<(), BuilderError> {
+    const MOST: [(InstructionOpcode, usize); 2] =
+        [(InstructionOpcode::Store, 64), (InstructionOpcode::Load, 128)];
     let builder = context.create_builder();
-    let stores = block.get_instructions().filter(|at| at.get_opcode() == InstructionOpcode::Store);
-    for store in stores.step_by(MAX_STORES).skip(1) {
-        builder.position_before(&store);
-        builder.build_fence(AtomicOrdering::SequentiallyConsistent, true, "")?;
+    for (opcode, most) in MOST {
+        let accesses = block.get_instructions().filter(|at| at.get_opcode() == opcode);
+        for access in accesses.step_by(most).skip(1) {
+            builder.position_before(&access);
+            builder.build_fence(AtomicOrdering::SequentiallyConsistent, true, "")?;
+        }
     }
     Ok(())
 }

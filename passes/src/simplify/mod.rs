@@ -10,6 +10,7 @@ mod control;
 mod dead;
 mod flags;
 mod floats;
+mod unions;
 
 pub(crate) use dead::remove as remove_dead;
 
@@ -34,7 +35,10 @@ pub(crate) fn simplify(func: Func) -> Result {
         fold.run()?;
         with_loops_told_apart(func, || merge.run())?;
         func.make_structured()?;
-        let changed = apply_rules(func) | control::simplify(func) | checks::remove_redundant(func);
+        let changed = apply_rules(func)
+            | unions::merge(func)
+            | control::simplify(func)
+            | checks::remove_redundant(func);
         if !(dead::remove(func) | changed) {
             break;
         }
