@@ -2,13 +2,7 @@
 
 use crate::tasks::{self, Job, Threads};
 use crate::{Level, scratch::Scratch};
-use std::cell::RefCell;
 use std::mem::offset_of;
-
-thread_local! {
-    /// A call inside another, as of a task, takes the next one down.
-static IDLE: RefCell<Vec<Scratch>> = const { RefCell::new(Vec::new()) };
-}
 
 /// The first argument of compiled code. Services are pointers here, so that the code has no symbol
 /// of this crate to link against.
@@ -25,7 +19,7 @@ pub struct Frame<'a> {
     pub(crate) threads: Option<Threads>,
     pub(crate) callbacks: &'a mut Callbacks<'a>,
     /// Taken from the thread on first use, so that code without scratch memory never touches it.
-    scratch: Option<Scratch>,
+    scratch: Option<Box<Scratch>>,
 }
 
 /// The plain Rust that compiled code calls, by number. The arguments are in the words, one each, and
@@ -95,9 +89,9 @@ impl Frame<'_> {
         frame
     }
 
+    #[inline]
     pub(crate) fn lend(&mut self, bytes: usize) -> *mut u8 {
-        let idle = || IDLE.try_with(|idle| idle.borrow_mut().pop()).ok().flatten();
-        self.scratch.get_or_insert_with(|| idle().unwrap_or_default()).lend(bytes)
+        self.scratch.get_or_insert_with(Scratch::take).lend(bytes)
     }
 
     pub(crate) fn take_back(&mut self, memory: *mut u8) {
@@ -140,16 +134,10 @@ impl Frame<'_> {
         };
         let status = code(&raw mut frame);
         if let Some(scratch) = frame.scratch {
-            give_back(scratch);
+            scratch.keep();
         }
         status.checked_sub(1).map_or(Ok(()), |site| Err(Failure { site, details: frame.details }))
     }
-}
-
-fn give_back(mut scratch: Scratch) {
-    scratch.reset();
-    // While the thread is ending there is nowhere to keep it, and it is freed.
-    let _ = IDLE.try_with(|idle| idle.borrow_mut().push(scratch));
 }
 
 extern "C-unwind" fn allocate(frame: &mut Frame, bytes: usize) -> *mut u8 {

@@ -47,6 +47,7 @@ impl Level {
     /// # Panics
     ///
     /// If `DXIR_CPU` names no level.
+    #[inline]
     pub fn current() -> Self {
         static CURRENT: OnceLock<Level> = OnceLock::new();
         *CURRENT.get_or_init(|| {

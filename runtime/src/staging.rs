@@ -23,7 +23,7 @@ impl<T> Staging<T> {
         let take = |idle: &RefCell<Vec<Box<dyn Any>>>| {
             let mut idle = idle.borrow_mut();
             let last = idle.iter().rposition(|kept| kept.is::<Vec<T>>())?;
-            idle.remove(last).downcast().ok()
+            idle.swap_remove(last).downcast().ok()
         };
         Self(Some(IDLE.try_with(take).ok().flatten().unwrap_or_default()))
     }
