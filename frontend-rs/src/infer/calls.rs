@@ -18,7 +18,7 @@ pub struct Signature {
 pub struct Unsettled {
     callback: Callback,
     args: Vec<Var>,
-    result: Var,
+    pub result: Var,
 }
 
 impl Inference<'_> {

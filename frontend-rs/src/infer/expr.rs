@@ -171,7 +171,11 @@ impl Inference<'_> {
                     _ => self.unit(),
                 }
             }
-            ExprKind::End => self.any(),
+            ExprKind::End => {
+                let ty = self.any();
+                self.ends.push(ty);
+                ty
+            }
             ExprKind::Derived(derived) => self.derived(derived, span)?,
             ExprKind::Routine(id) => self.table.add(Node::Routine(*id)),
             ExprKind::Member(id, named) => {

@@ -79,6 +79,7 @@ fn function(
         numbers: Vec::new(),
         tuples: Vec::new(),
         guessed: Vec::new(),
+        ends: Vec::new(),
         has_lanes_of_many_axes: false,
     };
     for param in &params {
@@ -91,12 +92,7 @@ fn function(
         inference.rule(rule, &params, span)?;
     }
     inference.uncalled();
-    // The result is a float, even if it is only a capture's.
-    if let Node::Open(class) = *inference.table.node(result)
-        && class.meet(Class::FLOAT).is_some()
-    {
-        inference.restrict(result, Class::FLOAT, body.span)?;
-    }
+    inference.settle_result(result, body.span)?;
 
     inference.finish(params, body)
 }
@@ -126,11 +122,30 @@ struct Inference<'a> {
     tuples: Vec<Var>,
     /// The elements of the captures that were taken for arrays of `ndarray`.
     guessed: Vec<Var>,
+    /// The types of the blocks that end in a statement, and may be left before that.
+    ends: Vec<Var>,
     /// Whether some iterator over lanes would have a shape of several axes in a `Zip`.
     has_lanes_of_many_axes: bool,
 }
 
 impl Inference<'_> {
+    /// A result that nothing has decided is a float of plain Rust's, or the `()` at the end of a block.
+    fn settle_result(&mut self, result: Var, span: Span) -> Result<()> {
+        let Node::Open(class) = *self.table.node(result) else { return Ok(()) };
+        let captures = self.captures.iter().map(|uses| uses.ty);
+        let mut plain = captures.chain(self.callbacks.iter().map(|call| call.result));
+        if class == Class::ANY
+            && self.ends.iter().any(|&end| self.table.is_same(end, result))
+            && !plain.any(|ty| self.table.contains(ty, result))
+        {
+            let unit = self.unit();
+            self.unify(unit, result, span)?;
+        } else if class.meet(Class::FLOAT).is_some() {
+            self.restrict(result, Class::FLOAT, span)?;
+        }
+        Ok(())
+    }
+
     /// Relates two types in one of the table's ways.
     fn relate<T>(
         &mut self,

@@ -289,6 +289,11 @@ impl Table {
         Ok(self.add(node))
     }
 
+    /// Whether `whole` is `part`, or has it at any depth.
+    pub fn contains(&self, whole: Var, part: Var) -> bool {
+        self.is_same(whole, part) || self.holds(self.node(whole), [self.root(part); 2])
+    }
+
     /// Whether one of `roots` is a part of `node`, which would make a type hold itself.
     fn holds(&self, node: &Node, roots: [usize; 2]) -> bool {
         let reaches = |part| roots.contains(&self.root(part)) || self.holds(self.node(part), roots);
