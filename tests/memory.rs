@@ -1,17 +1,13 @@
 //! Long loops in bounded memory. One test, since it measures the whole process.
 
 use dxir::grad;
+use support::close;
 
 /// The most memory that this process has held, in megabytes.
 fn peak() -> f64 {
     let status = std::fs::read_to_string("/proc/self/status").unwrap();
     let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
     line.trim().trim_end_matches(" kB").parse::<f64>().unwrap() * 1024e-6
-}
-
-#[track_caller]
-fn close(found: f64, expected: f64, tolerance: f64) {
-    assert!((found - expected).abs() <= tolerance * expected.abs(), "{found} is not {expected}");
 }
 
 #[test]

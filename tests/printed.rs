@@ -3,7 +3,6 @@
 
 use dxir::{grad, grad_into, source, value_and_grad};
 use std::fmt::Write;
-use std::{fs, path::Path, process::Command};
 
 /// Defines items both here and, as `SHARED`, in the program of printed files.
 macro_rules! shared {
@@ -61,7 +60,7 @@ macro_rules! case {
 }
 
 /// Compiles the printed files as one program, and gives the line that each case prints.
-fn run_printed(test: &str, cases: &[Case], opt_level: u8) -> Vec<String> {
+fn run_printed(cases: &[Case], opt_level: u8) -> Vec<String> {
     let (mut text, mut main) = (
         format!("#[allow(dead_code)] mod shared {{ {} }}\n", SHARED.replace("fn ", "pub fn ")),
         String::new(),
@@ -72,26 +71,17 @@ fn run_printed(test: &str, cases: &[Case], opt_level: u8) -> Vec<String> {
         writeln!(main, "let f = case{at}::{}; println!(\"{{:?}}\", {usage});", function.unwrap())
             .unwrap();
     }
-    let program =
-        Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("printed_{test}_{opt_level}"));
-    let file = program.with_extension("rs");
-    fs::write(&file, format!("{text}use shared::*;\nfn main() {{\n{main}}}\n")).unwrap();
-    let status = Command::new(std::env::var_os("RUSTC").unwrap_or("rustc".into()))
-        .args(["--edition=2024", "-Dwarnings", &format!("-Copt-level={opt_level}"), "-o"])
-        .args([&program, &file])
-        .status();
-    assert!(status.unwrap().success(), "{} does not compile", file.display());
-    let output = Command::new(&program).output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    String::from_utf8(output.stdout).unwrap().lines().map(str::to_owned).collect()
+    let program = format!("{text}use shared::*;\nfn main() {{\n{main}}}\n");
+    let output = support::rustc::output_of(&program, &[format!("-Copt-level={opt_level}")]);
+    output.lines().map(str::to_owned).collect()
 }
 
 /// Checks that the printed files give the same text as the compiled code, but for numbers that are
 /// `close`. `Debug` tells any two floats apart, unless both are NaN.
-fn check(test: &str, cases: &[Case], close: fn(f64, f64) -> bool) {
+fn check(cases: &[Case], close: fn(f64, f64) -> bool) {
     let mut faults = Vec::new();
     for opt_level in [0, 3] {
-        let lines = run_printed(test, cases, opt_level);
+        let lines = run_printed(cases, opt_level);
         assert_eq!(lines.len(), cases.len());
         for (case, line) in cases.iter().zip(&lines) {
             let [printed, compiled] =
@@ -137,7 +127,7 @@ fn float_methods_agree_to_the_bit() {
         x.max(y), x.min(y), x.max(0.0), x.min(0.0), x.clamp(0.0, 1.0),
         x.to_degrees(), x.to_radians(),
     );
-    check("methods", &cases, |_, _| false);
+    check(&cases, |_, _| false);
 }
 
 #[test]
@@ -226,7 +216,7 @@ fn scalar_programs_agree_to_the_bit() {
             |f| each(|x| f(x, 0.4, 6))
         ),
     ];
-    check("scalars", &cases, |_, _| false);
+    check(&cases, |_, _| false);
 }
 
 #[test]
@@ -265,7 +255,7 @@ fn closed_loops_agree_to_the_bit() {
             |f| each(f)
         ),
     ];
-    check("closed", &cases, |_, _| false);
+    check(&cases, |_, _| false);
 }
 
 #[test]
@@ -350,7 +340,7 @@ fn array_programs_agree_to_rounding() {
             })
         ),
     ];
-    check("arrays", &cases, |a, b| (a - b).abs() <= 1e-13 * a.abs().max(1.0));
+    check(&cases, |a, b| (a - b).abs() <= 1e-13 * a.abs().max(1.0));
 }
 
 #[test]

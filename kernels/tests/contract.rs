@@ -3,8 +3,8 @@
 use dxir_kernels::{Axis, Element, contract, contract_present, serve, spread};
 use proptest::prelude::*;
 use proptest::sample::select;
-use proptest::test_runner::{Config, RngSeed};
 use rayon_core::ThreadPoolBuilder;
+use support::seeded;
 
 /// The first position and the length of an array that holds every position of the axes.
 fn extent(axes: &[Axis], array: usize) -> (usize, usize) {
@@ -178,12 +178,8 @@ fn large() -> impl Iterator<Item = Vec<Axis>> {
     products.chain(images.into_iter().flat_map(convolutions)).chain([columns])
 }
 
-fn config(cases: u32) -> Config {
-    Config { cases, rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..Config::default() }
-}
-
 proptest! {
-    #![proptest_config(config(3000))]
+    #![proptest_config(seeded(3000))]
 
     #[test]
     fn any_strides(axes in prop::collection::vec(axis(), 0..5)) {
@@ -216,7 +212,7 @@ proptest! {
 }
 
 proptest! {
-    #![proptest_config(config(100))]
+    #![proptest_config(seeded(100))]
 
     #[test]
     fn any_convolution(shape in [1..4_usize, 1..20, 1..20, 1..9, 1..36, 1..4, 1..4]) {
@@ -230,7 +226,7 @@ proptest! {
 }
 
 proptest! {
-    #![proptest_config(config(300))]
+    #![proptest_config(seeded(300))]
 
     #[test]
     fn an_infinity_in_any_arrays(axes in prop_oneof![dense_axes(), prop::collection::vec(axis(), 0..5)], at: [usize; 2]) {

@@ -2,9 +2,10 @@
 
 use dxir_kernels::{parallel, threads};
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
-use std::sync::Barrier;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::{Barrier, mpsc};
+use std::{thread, time::Duration};
 
 fn pool(threads: usize) -> ThreadPool {
     ThreadPoolBuilder::new().num_threads(threads).build().unwrap()
@@ -20,7 +21,7 @@ fn each_task_runs_once() {
 
 #[test]
 fn from_many_threads_at_once() {
-    std::thread::scope(|scope| (0..4).for_each(|_| _ = scope.spawn(each_task_runs_once)));
+    thread::scope(|scope| (0..4).for_each(|_| _ = scope.spawn(each_task_runs_once)));
 }
 
 #[test]
@@ -52,17 +53,24 @@ fn a_helper_takes_part_and_its_panic_reaches_the_caller() {
 #[test]
 fn endless_regions_leave_the_pool_to_its_other_work() {
     let (pool, is_done) = (pool(3), AtomicBool::new(false));
+    let (finished, other_work) = mpsc::channel();
     pool.in_place_scope(|scope| {
         scope.spawn(|_| {
             while !is_done.load(Relaxed) {
                 parallel(3, &|_| {});
             }
         });
-        for _ in 0..10 {
-            pool.join(std::thread::yield_now, || {
-                std::thread::sleep(std::time::Duration::from_millis(1))
+        thread::scope(|threads| {
+            threads.spawn(|| {
+                for _ in 0..10 {
+                    pool.join(thread::yield_now, || thread::sleep(Duration::from_millis(1)));
+                }
+                finished.send(()).unwrap();
             });
-        }
-        is_done.store(true, Relaxed);
+            // The wait only turns a hang into a failure.
+            let is_served = other_work.recv_timeout(Duration::from_secs(60)).is_ok();
+            is_done.store(true, Relaxed);
+            assert!(is_served);
+        });
     });
 }

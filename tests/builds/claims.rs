@@ -1,7 +1,7 @@
 //! What the macros take a name to mean, rustc confirms.
 
 use crate::folder::Folder;
-use crate::project::Project;
+use support::Project;
 
 /// rustc words these itself, and differently from one release to the next, so they are not pinned.
 #[test]

@@ -1,8 +1,8 @@
 //! What rust-analyzer is given. The macros know it by its program's name, which rustc borrows here.
 
 use crate::folder::{Folder, SAMPLE};
-use crate::project::Run;
 use std::os::unix::process::CommandExt;
+use support::Run;
 
 fn analyse(library: &str) -> Run {
     let folder = Folder::new(&[("library.rs", library)]);

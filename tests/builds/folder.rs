@@ -1,8 +1,8 @@
 //! Builds by rustc alone, on the `dxir` of these tests. Cargo would build that again for each profile.
 
-use crate::project::{Run, with_usual_settings};
 use std::ffi::OsStr;
 use std::process::Command;
+use support::{Run, with_usual_settings};
 
 /// A library that uses a little of everything.
 pub const SAMPLE: &str = include_str!("crates/sample.rs");
@@ -31,7 +31,7 @@ impl Folder {
     /// rustc or one of its kin, which finds `dxir` and the crates in the folder.
     pub fn compiler(&self, program: impl AsRef<OsStr>, arguments: &str) -> Command {
         let mut command = self.command(program, arguments);
-        command.args(crate::rustc::flags()).arg("-L.").env("DXIR_BUILD_CPU", "baseline");
+        command.args(support::rustc::flags()).arg("-L.").env("DXIR_BUILD_CPU", "baseline");
         command.args((!arguments.contains("--edition")).then_some("--edition=2024"));
         command
     }

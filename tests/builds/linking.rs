@@ -1,9 +1,9 @@
 //! The assembly in each kind of crate, and under each kind of optimisation.
 
 use crate::folder::{Folder, SAMPLE};
-use crate::project::{Project, Run, TARGET, dependency};
 use std::fs;
 use std::process::Command;
+use support::{Project, Run, dependency, target};
 
 const SHARED: &str = include_str!("crates/shared.rs");
 
@@ -50,9 +50,9 @@ fn lto_and_a_panic_that_aborts() {
         let mut cargo = project.cargo("rustc");
         cargo.args(["--bin=whole", "--target", TRIPLE, "--", lto]);
         Run::of(cargo.env("RUSTFLAGS", "-Cembed-bitcode=yes -Cpanic=abort")).passed();
-        let mut program = Command::new(format!("{TARGET}/{TRIPLE}/debug/whole"));
+        let mut program = Command::new(target().join(TRIPLE).join("debug/whole"));
         assert_eq!(Run::of(&mut program).passed(), PRINTED);
-        let failed = Run::of(program.arg("far").current_dir(&project.0));
+        let failed = Run::of(program.arg("far").current_dir(&project.folder));
         assert!(!failed.succeeded && failed.stderr.contains("main.rs:4"), "{failed:?}");
     }
 }
@@ -91,8 +91,11 @@ fn main() { print!(\"{} {}\", a::slope(), b::slope()); }";
         let text =
             main.replace("FIRST", &format!("{first}.0")).replace("FACTOR", &format!("{factor}.0"));
         folder.write("main.rs", &text);
-        let mut rustc = crate::rustc::command(&folder.0.path().join("main"));
-        Run::of(rustc.arg("-Cincremental=kept").current_dir(&folder.0)).passed();
+        let mut rustc = support::rustc::command(&folder.0.path().join("main"));
+        Run::of(
+            rustc.args(support::rustc::flags()).arg("-Cincremental=kept").current_dir(&folder.0),
+        )
+        .passed();
         assert_eq!(folder.run("main", "").passed(), format!("{first} {factor}"));
     }
 }

@@ -1,7 +1,7 @@
 //! Lints see the user's code once, and none of ours.
 
 use crate::folder::{Folder, SAMPLE};
-use crate::project::Run;
+use support::Run;
 
 /// Of the lints that are off by default, those that crates often turn on.
 const FORBIDDEN: &str = "unsafe_code missing_docs unused_qualifications unreachable_pub \

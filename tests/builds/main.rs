@@ -5,13 +5,10 @@ mod editor;
 mod folder;
 mod linking;
 mod lints;
-mod project;
 mod renaming;
-#[path = "../support/rustc.rs"]
-mod rustc;
 mod variables;
 
-use project::Project;
+use support::Project;
 
 #[test]
 fn refusals_are_at_the_users_token() {

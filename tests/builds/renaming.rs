@@ -1,7 +1,7 @@
 //! `dxir` under other names.
 
 use crate::folder::{Folder, SAMPLE};
-use crate::project::{Project, Run, dependency};
+use support::{Project, Run, dependency};
 
 /// It reaches marked items of the sample, which has its own name for `dxir`.
 const MAIN: &str = "use sample::shapes::{Norm, Point};
@@ -35,7 +35,7 @@ struct Pair(f64, f64);
 fn main() { print!(\"{}\", facade::grad!(|p: Pair| p.0 * p.1)(Pair(2.0, 3.0)).0); }";
     let folder = Folder::new(&[("facade.rs", "pub use dxir::*;"), ("main.rs", main)]);
     folder.rustc("facade.rs --crate-type=lib").passed();
-    let [_, dependencies] = crate::rustc::flags();
+    let [_, dependencies] = support::rustc::flags();
     let mut rustc =
         folder.command("rustc", "main.rs --edition=2024 --extern=facade=libfacade.rlib");
     Run::of(rustc.arg(dependencies)).passed();

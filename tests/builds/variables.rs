@@ -1,7 +1,7 @@
 //! The variables that the macros read.
 
-use crate::project::Project;
 use std::fs;
+use support::Project;
 
 #[test]
 fn the_dump_follows_its_variable() {
@@ -15,9 +15,10 @@ fn main() {
     let plain = project.run(&[]);
     assert!(plain.succeeded && !plain.stderr.contains("src/main.rs"), "{plain:?}");
     for directory in ["first", "second/nested"] {
-        let _ = fs::remove_dir_all(project.0.join(directory));
+        let _ = fs::remove_dir_all(project.folder.join(directory));
         assert!(project.run(&[("DXIR_DUMP_DIR", directory)]).succeeded);
-        let read = |name: &str| fs::read_to_string(project.0.join(directory).join(name)).unwrap();
+        let read =
+            |name: &str| fs::read_to_string(project.folder.join(directory).join(name)).unwrap();
         assert_eq!(read("main_3_13_value_and_grad.rs"), plain.stdout);
         assert!(read("main_4_32_grad.rs").contains("pub fn grad(x: f64) -> f64"));
         let [before, after] =

@@ -1,9 +1,9 @@
 //! A closed form is no less accurate than its loop.
 
 use crate::exact::{self, constant, no_worse};
-use crate::support::{close, seeded};
 use dxir::{grad, hessian, jvp, value_and_grad, vmap};
 use proptest::prelude::*;
+use support::{close, seeded};
 
 const FEW_ULPS: f64 = 8.0 * f64::EPSILON;
 

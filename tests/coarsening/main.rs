@@ -3,9 +3,7 @@
 #![allow(clippy::int_plus_one, reason = "the loops are spelled in every way that users do")]
 
 #[macro_use]
-#[path = "../macros/support.rs"]
-#[allow(dead_code, unused_macros, reason = "the other suites use the rest")]
-mod support;
+extern crate support;
 
 /// The compiled value and gradient of a closure with coarsening on, and with it off.
 macro_rules! on_and_off {

@@ -1,8 +1,8 @@
 //! Which loops close, and what must stay as the program has it.
 
 use crate::loops;
-use crate::support::{agree, close, outcome};
 use dxir::{grad, hessian, source, value_and_grad};
+use support::{agree, close, panic_of};
 
 const ENDLESS: usize = 1 << 50;
 
@@ -95,7 +95,7 @@ fn a_counter_still_overflows() {
         x * (up as f64 + down as f64)
     });
     assert_eq!(compiled(1.0, 125).1, plain(1.0, 125));
-    assert_eq!(outcome(|| compiled(1.0, 126)).unwrap_err().message, "attempt to add with overflow");
+    assert_eq!(panic_of(|| compiled(1.0, 126)), "attempt to add with overflow");
 }
 
 #[test]
@@ -234,7 +234,7 @@ fn every_spelling_of_a_counted_while_closes() {
         d = 0.5 * d + 1.0;
         i += 1;
     });
-    let message = outcome(|| inclusive(0.7, i64::MAX)).unwrap_err().message;
+    let message = panic_of(|| inclusive(0.7, i64::MAX));
     assert_eq!(message, "attempt to add with overflow");
     _ = check!(|d, i, n| while -n <= i - 1 {
         d = 0.5 * d + 1.0;

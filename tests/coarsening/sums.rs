@@ -1,7 +1,7 @@
 //! Sums over data, pulled out of the loop around them.
 
-use crate::support::{agree, close, outcome};
 use dxir::value_and_grad;
+use support::{agree, close, panic_of};
 
 /// The error that batch gradient descent leaves, and its slope by the rate, closed and as written.
 fn descent(xs: &[f64], ys: &[f64], rate: f64, start: f64, passes: usize) -> [(f64, f64); 2] {
@@ -90,7 +90,7 @@ fn a_sum_that_is_never_reached_reads_nothing_and_one_that_is_panics() {
     let (value, slope) = compiled(0.5, false);
     agree((value, [slope]), |at| plain(at[0], false), &[0.5]);
     let message = "index out of bounds: the len is 2 but the index is 2";
-    assert_eq!(outcome(|| compiled(0.5, true)).unwrap_err().message, message);
+    assert_eq!(panic_of(|| compiled(0.5, true)), message);
 }
 
 #[test]

@@ -1,10 +1,10 @@
 //! Writes, builds and runs the crates of a batch of programs.
 
 use crate::program::{Generator, PARAMETERS};
-use crate::rustc;
 use dxir_runtime::Level;
 use std::path::{Path, PathBuf};
 use std::{collections::BTreeMap, fs, process::Command};
+use support::rustc;
 
 const UNPACK: &str = "let &Captures { data, order, sizes: [n, m, steps] } = captures;
     let (x, y, p, v) = (at[0], at[1], [at[2], at[3], at[4]], &at[5..]);";
@@ -71,6 +71,7 @@ impl Batch {
         self.write(stem, &format!("mod dual;\nmod harness;\n{modules}fn main() {{ {main} }}"));
 
         let mut build = rustc::command(&binary);
+        build.args(rustc::flags());
         build.args(["--cap-lints=allow", "-Ccodegen-units=1", "-Cdebug-assertions=off"]);
         build.env("DXIR_BUILD_CPU", self.level.map_or("", Level::name));
         // A refusal then fails its own program alone, when it runs.

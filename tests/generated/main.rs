@@ -8,8 +8,6 @@ mod crates;
 mod expressions;
 mod loops;
 mod program;
-#[path = "../support/rustc.rs"]
-mod rustc;
 mod verdict;
 
 use crates::Batch;

@@ -1,12 +1,12 @@
 //! The launcher alone. Host code and a kernel that are written by hand stand in for the compiler's.
 
-use super::panic_of;
 use dxir::__private::gpu::{Bound, Program, Value, assemble, call, columns, columns_mut};
 use dxir::gpu::{self, Device, Error};
 use dxir::ndarray::Array2;
 use dxir_mock_cuda::{Counts, counts, install};
 use dxir_runtime::gpu_abi::Service::{self, *};
 use dxir_runtime::{Failure, Frame};
+use support::panic_of;
 
 type List = Device<Vec<u64>>;
 

@@ -71,7 +71,7 @@ fn products_with_no_cublas() {
 #[test]
 fn a_cublas_that_is_named_and_not_there() {
     with_setting("DXIR_CUBLAS", "./missing.so", || {
-        let message = super::panic_of(|| super::launcher::multiply([false; 3]));
+        let message = support::panic_of(|| super::launcher::multiply([false; 3]));
         assert!(
             message.contains(r#"DXIR_CUBLAS is "./missing.so", which does not load"#),
             "{message}"

@@ -6,14 +6,3 @@ mod compiled;
 mod launcher;
 mod machines;
 mod values;
-
-use std::panic::{AssertUnwindSafe, catch_unwind};
-
-/// The message that `work` panics with.
-fn panic_of<T>(work: impl FnOnce() -> T) -> String {
-    let panic = catch_unwind(AssertUnwindSafe(work)).err().expect("it should panic");
-    panic
-        .downcast_ref::<&str>()
-        .map(|text| text.to_string())
-        .unwrap_or_else(|| *panic.downcast().unwrap())
-}

@@ -1,8 +1,8 @@
 //! Items from another crate.
 
-use crate::support::outcome;
 use dxir::{grad, source, value_and_grad};
 use far::spring::Spring;
+use support::outcome;
 
 #[dxir::differentiable]
 fn through(x: f64) -> f64 {

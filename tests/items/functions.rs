@@ -1,8 +1,8 @@
 //! Finding a function by every kind of name, and what its body may hold.
 
-use crate::support::{close, outcome};
 use dxir::{differentiable, grad, grad_into, source, value_and_grad};
 use std::cell::Cell;
+use support::{close, outcome};
 
 #[differentiable]
 fn softplus(z: f64) -> f64 {

@@ -1,7 +1,7 @@
 //! Slopes that the user gives.
 
-use crate::support::close;
 use dxir::{differentiable, grad, hessian, value_and_grad};
+use support::close;
 
 /// Rounds, and lets the slope through as if it did not.
 #[differentiable(slopes = unit)]

@@ -1,7 +1,7 @@
 //! Structs and enums, with their methods, operators and gradients.
 
-use crate::support::outcome;
 use dxir::{Flat, differentiable, grad, grad_into, value_and_grad};
+use support::outcome;
 
 #[differentiable]
 mod plane {

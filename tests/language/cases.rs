@@ -1,7 +1,7 @@
 //! Programs that other tools get wrong. The values come from separate calculations.
 
-use crate::support::close;
 use dxir::{grad, hessian};
+use support::close;
 
 #[test]
 fn a_tied_maximum_splits_evenly() {

@@ -1,6 +1,6 @@
 //! Loops, exits, patterns and panics.
 
-use crate::support::outcome;
+use support::outcome;
 
 #[test]
 fn loops_that_stop() {

@@ -250,5 +250,5 @@ fn a_message_shows_its_sizes() {
         assert!(n < v.len(), "item {n} of {}", v.len());
         v[n]
     });
-    assert_eq!(crate::support::outcome(|| f(&[1.0], 4)).unwrap_err().message, "item 4 of 1");
+    assert_eq!(support::panic_of(|| f(&[1.0], 4)), "item 4 of 1");
 }

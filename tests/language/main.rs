@@ -3,9 +3,7 @@
 #![allow(clippy::all, reason = "the programs spell things in every way that users do")]
 
 #[macro_use]
-#[allow(dead_code, unused_macros, reason = "shared with other tests")]
-#[path = "../macros/support.rs"]
-mod support;
+extern crate support;
 
 /// Checks closures of one slice, at points of several lengths and signs.
 macro_rules! check {

@@ -1,7 +1,7 @@
 //! Whole programs, as their authors wrote them. The values come from separate calculations.
 
-use crate::support::{agree, close};
 use dxir::{differentiable, value_and_grad};
+use support::{agree, close};
 
 #[differentiable]
 mod wind {

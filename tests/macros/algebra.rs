@@ -1,8 +1,8 @@
 //! What simplifying gains, and what it must leave alone. The values come from separate
 //! high-precision calculations, or from plain Rust.
 
-use crate::support::close;
 use dxir::{grad, hessian, jvp, source};
+use support::close;
 
 /// The statements of a printed function, without those of the functions that it defines.
 fn operations(source: &str) -> usize {
@@ -31,6 +31,10 @@ fn the_swish_gradient_is_short_and_stays_finite() {
     close(slope(89.0), 0.05329023, 3e-7);
     close(slope(100.0), 0.05024445, 3e-7);
     close(slope(-30.0), -2.71371066e-12, 1e-6);
+
+    let as_a_quotient =
+        grad!(|x: f32| x / (1.0 + (-x).exp()) / (1.0 + (1.0 + x.exp()).ln()).sqrt());
+    close(as_a_quotient(100.0), 0.05024445, 1e-6);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Arrays and slices.
 
-use crate::support::{agree, seeded};
 use proptest::prelude::*;
+use support::{agree, seeded};
 
 #[test]
 fn log_sum_exp_at_every_length() {

@@ -1,8 +1,8 @@
 //! `grad_into!`.
 
-use crate::allocations::ALLOCATIONS;
-use crate::support::outcome;
 use dxir::grad_into;
+use support::allocations::ALLOCATIONS;
+use support::outcome;
 
 /// The slope of a product by each factor needs the partial products, so this keeps a tape.
 fn product() -> impl Fn(f64, &[f64], usize, &mut f64, &mut [f64]) -> f64 {

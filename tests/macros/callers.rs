@@ -1,6 +1,5 @@
 //! One gradient with many callers at once. Each must get the bits that a lone caller gets.
 
-use crate::support::{close, outcome};
 use dxir::linalg::solve;
 use dxir::{differentiable, value_and_grad};
 use ndarray::Array2;
@@ -9,6 +8,7 @@ use std::cell::Cell;
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Barrier, LazyLock};
+use support::{close, outcome};
 
 const CASES: usize = 12;
 

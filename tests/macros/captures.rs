@@ -1,10 +1,10 @@
 //! What a closure reads from around it.
 
-use crate::support::{agree, outcome};
 use dxir::grad;
 use std::borrow::Cow;
 use std::cell::Cell;
 use std::sync::{Arc, LazyLock};
+use support::{agree, outcome};
 
 #[test]
 fn what_has_only_a_length_is_empty_when_that_is_zero() {
@@ -19,7 +19,7 @@ fn what_has_only_a_length_is_empty_when_that_is_zero() {
     }
     let slope = |blank: Blank| dxir::grad!(|x: f64| if blank.is_empty() { -x } else { x })(1.0);
     assert_eq!(slope(Blank(false)), 1.0);
-    let panic = crate::support::outcome(|| slope(Blank(true))).unwrap_err();
+    let panic = support::outcome(|| slope(Blank(true))).unwrap_err();
     assert!(panic.message.contains("`is_empty()` disagrees"), "{panic:?}");
 }
 

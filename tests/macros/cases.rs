@@ -1,8 +1,8 @@
 //! Programs that AD tools are known to get wrong. The values come from separate high-precision
 //! calculations.
 
-use crate::support::close;
 use dxir::grad;
+use support::close;
 
 #[test]
 fn a_value_that_the_branch_drops() {

@@ -1,7 +1,7 @@
 //! Variables, branches and loops.
 
-use crate::support::{agree, seeded};
 use proptest::prelude::*;
+use support::{agree, seeded};
 
 #[test]
 fn counted_loops() {

@@ -1,7 +1,7 @@
 //! Every method of floats, in both precisions.
 #![allow(deprecated, reason = "`abs_sub` is one of them")]
 
-use crate::support::{close, differences};
+use support::{close, differences};
 
 const ORDINARY: [f64; 8] = [-2.625, -0.8125, -0.3125, 0.1875, 0.6875, 1.3125, 3.375, 7.25];
 const SPECIAL: [f64; 12] = {
@@ -34,7 +34,7 @@ fn check(
         // std's inverse hyperbolic functions overflow early in some releases.
         if expected.is_finite() || x.abs() != f32::MAX as f64 {
             assert!(
-                crate::support::outcome(|| close(found, expected, tolerance)).is_ok(),
+                support::outcome(|| close(found, expected, tolerance)).is_ok(),
                 "{found} at {x}, {y}, not {expected}"
             );
         }

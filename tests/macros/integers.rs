@@ -1,8 +1,8 @@
 //! Integer operations give Rust's results, and panic where Rust's do.
 #![allow(clippy::unnecessary_cast, reason = "one closure serves every type")]
 
-use crate::support::{outcome, seeded};
 use proptest::prelude::*;
+use support::{outcome, seeded};
 
 /// Compares outcomes. Without overflow checks, plain Rust is an oracle only where we do not panic.
 #[track_caller]

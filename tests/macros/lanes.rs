@@ -1,12 +1,8 @@
 //! Loops whose ends, strides or rows need care to run on vectors, at every length around a few
 //! registers.
 
-use crate::support::{agree, outcome};
 use dxir::grad;
-
-fn numbers(count: usize, seed: f64) -> Vec<f64> {
-    (0..count).map(|at| (1.7 * at as f64 + seed).sin()).collect()
-}
+use support::{agree, numbers, outcome, panic_of};
 
 /// Checks a closure of one slice at each of these lengths.
 macro_rules! check {
@@ -58,7 +54,7 @@ fn a_count_that_wrapped_keeps_its_checks() {
         sum
     });
     assert_eq!(slope(&[1.0, 2.0, 3.0]), [1.0, 1.0, 0.0]);
-    assert!(outcome(|| slope(&[])).unwrap_err().message.starts_with("index out of bounds"));
+    assert!(panic_of(|| slope(&[])).starts_with("index out of bounds"));
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Long straight code, which the compiler lowers in ways of its own to keep its time in bounds.
 
-use crate::support::{agree, outcome};
+use support::{agree, outcome};
 
 /// Checks a closure of `v` in which some statements stand once for each of 35 values of `c`.
 macro_rules! check_repeated {

@@ -6,10 +6,7 @@
 #![allow(clippy::needless_range_loop, reason = "closures index, as the language asks")]
 
 #[macro_use]
-mod support;
-
-#[path = "../support/allocations.rs"]
-mod allocations;
+extern crate support;
 
 mod algebra;
 mod arrays;
@@ -29,3 +26,6 @@ mod optimisations;
 mod panics;
 mod signatures;
 mod threads;
+
+#[global_allocator]
+static ALLOCATOR: support::allocations::Counting = support::allocations::Counting;

@@ -1,11 +1,7 @@
 //! Nests and recursions that are compiled in several versions, on both sides of each guard.
 
-use crate::support::{agree, close, outcome};
 use dxir::{differentiable, grad, jacobian, value_and_grad};
-
-fn numbers(count: usize, seed: f64) -> Vec<f64> {
-    (0..count).map(|at| (1.7 * at as f64 + seed).sin()).collect()
-}
+use support::{agree, close, numbers, outcome};
 
 #[test]
 fn lanes_go_across_points_and_skip_what_was_not_nearest() {

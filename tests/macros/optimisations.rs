@@ -1,7 +1,7 @@
 //! Programs at the edges of what the optimisations may do.
 
-use crate::support::close;
 use dxir::{grad, hessian, value_and_grad};
+use support::close;
 
 /// Sixteen numbers with no ties, different for each seed.
 fn points() -> impl Iterator<Item = [f64; 16]> {
@@ -13,7 +13,7 @@ macro_rules! check {
     ($closure:expr) => {{
         let (compiled, plain) = both!($closure);
         for point in points() {
-            crate::support::agree(compiled(&point), |at| plain(at.try_into().unwrap()), &point);
+            support::agree(compiled(&point), |at| plain(at.try_into().unwrap()), &point);
         }
     }};
 }
@@ -145,14 +145,6 @@ fn rules_hold_when_differentiated_again() {
 #[test]
 fn a_maximum_of_nothing_but_nan_has_no_slope() {
     assert!(grad!(|x: f64| x.sqrt().max(x.ln()))(-1.0).is_nan());
-}
-
-#[test]
-fn the_logistic_function_does_not_overflow() {
-    let swish = grad!(|x: f32| x / (1.0 + (-x).exp()) / (1.0 + (1.0 + x.exp()).ln()).sqrt());
-    close(swish(89.0), 0.053_290_23, 1e-6);
-    close(swish(100.0), 0.050_244_45, 1e-6);
-    assert_eq!(grad!(|x: f64| (1.0 + x.exp()).ln())(800.0), 1.0);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! A failed check panics as the closure itself would.
 
-use crate::support::outcome;
 use dxir::grad;
+use support::{outcome, panic_of};
 
 #[test]
 fn messages_and_positions_are_rusts() {
@@ -52,7 +52,7 @@ fn clamp_and_step_by_check_their_arguments() {
         }
         x
     });
-    let message = |high, step| outcome(|| f(1.0, high, step)).unwrap_err().message;
+    let message = |high, step| panic_of(|| f(1.0, high, step));
     assert_eq!([message(-1.0, 1), message(f64::NAN, 1)], ["min > max, or either was NaN"; 2]);
     assert_eq!(message(2.0, 0), "assertion failed: step != 0");
 }

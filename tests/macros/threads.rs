@@ -1,7 +1,7 @@
 //! Loops that are large enough to run as tasks. Small integers make their sums exact.
 
-use crate::support::{close, outcome};
 use dxir::{compile, grad, value_and_grad, vmap};
+use support::{close, outcome};
 
 const LENGTHS: [usize; 4] = [0, 63, 70_001, 300_007];
 

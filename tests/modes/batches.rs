@@ -1,8 +1,8 @@
 //! `vmap!`.
 
-use crate::{near, numbers, panic_of};
 use dxir::ndarray::array;
 use dxir::{grad, hessian, value_and_grad, vmap};
+use support::{near, numbers, panic_of};
 
 #[test]
 fn items_take_their_own_branches_and_their_own_number_of_passes() {
@@ -20,7 +20,7 @@ fn items_take_their_own_branches_and_their_own_number_of_passes() {
         if x > 0.0 && flip { y * root } else { -y }
     });
     for count in [0, 1, 2, 4, 37] {
-        let xs = numbers(count);
+        let xs = numbers(count, 0.0);
         let passes: Vec<_> = (0..count).map(|at| at * 7 % 5).collect();
         let flips: Vec<_> = (0..count).map(|at| at % 3 != 0).collect();
         let each = |f: &dyn Fn(f64, usize, bool) -> f64| {

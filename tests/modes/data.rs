@@ -1,8 +1,9 @@
 //! What crosses the boundary: `Vec`s, slices of tuples, `&mut` outputs, failures and callbacks.
 
-use crate::{jacobian_of, near, numbers, panic_of};
+use crate::jacobian_of;
 use dxir::{compile, grad, grad_into, hessian, jacobian, jvp, opaque, value_and_grad, vjp, vmap};
 use std::cell::RefCell;
+use support::{near, numbers, panic_of};
 
 #[test]
 fn a_result_has_the_length_that_the_code_finds() {
@@ -20,7 +21,7 @@ fn a_result_has_the_length_that_the_code_finds() {
         }
         kept
     });
-    for point in [0, 1, 2, 40].map(numbers) {
+    for point in [0, 1, 2, 40].map(|count| numbers(count, 0.0)) {
         let (value, expected) = (plain(&point), jacobian_of(plain, &point));
         assert_eq!(compiled(&point), value);
         for found in [chosen(&point), forward(&point)] {

@@ -1,11 +1,9 @@
 //! `jvp!`, `vjp!`, `hvp!` and `compile!`, and outputs beside a loss.
 
-use crate::{jacobian_of, near, numbers, panic_of};
+use crate::jacobian_of;
 use dxir::{compile, grad, grad_into, hvp, jvp, source, value_and_grad, vjp};
-
-fn dot(a: &[f64], b: &[f64]) -> f64 {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
-}
+use support::values::inner;
+use support::{near, numbers, panic_of};
 
 #[test]
 fn forward_and_reverse_are_each_others_transpose() {
@@ -23,16 +21,17 @@ fn forward_and_reverse_are_each_others_transpose() {
         out
     });
     for count in [0, 1, 2, 11] {
-        let (point, weights) = (numbers(count), [0.3, -1.0, 2.0]);
-        let direction: Vec<_> = numbers(2 * count).split_off(count);
+        let (point, weights) = (numbers(count, 0.0), [0.3, -1.0, 2.0]);
+        let direction: Vec<_> = numbers(2 * count, 0.0).split_off(count);
         let ((value, tangent), (same, gradient)) =
             (forward(&point, &direction), reverse(&point, weights));
         for found in [value, same, compiled(&point)] {
             near(&found, &plain(&point), 1e-14);
         }
-        near(&[dot(&tangent, &weights)], &[dot(&gradient, &direction)], 1e-13);
+        near(&[inner(&tangent, &weights)], &[inner(&gradient, &direction)], 1e-13);
         let jacobian = jacobian_of(|at| plain(at).into(), &point);
-        let expected = [0, 1, 2].map(|row| dot(&jacobian[row * count..][..count], &direction));
+        let expected =
+            [0, 1, 2].map(|row| inner(&jacobian[row * count..][..count].to_vec(), &direction));
         near(&tangent, &expected, 1e-8);
     }
 }
@@ -67,10 +66,11 @@ fn a_hessian_vector_product_is_the_slope_of_the_gradient() {
         state * state
     });
     for count in [0, 1, 2, 9] {
-        let (point, direction) = (numbers(count), numbers(2 * count).split_off(count));
+        let (point, direction) = (numbers(count, 0.0), numbers(2 * count, 0.0).split_off(count));
         let hessian = jacobian_of(gradient, &point);
-        let expected: Vec<_> =
-            (0..count).map(|row| dot(&hessian[row * count..][..count], &direction)).collect();
+        let expected: Vec<_> = (0..count)
+            .map(|row| inner(&hessian[row * count..][..count].to_vec(), &direction))
+            .collect();
         near(&product(&point, &direction), &expected, 1e-7);
         near(&forward(&point, &direction).1, &expected, 1e-7);
         near(&reverse(&point, &direction).1, &expected, 1e-7);

@@ -1,8 +1,9 @@
 //! `jacobian!` and `hessian!`.
 
-use crate::{jacobian_of, near, numbers};
+use crate::jacobian_of;
 use dxir::ndarray::array;
 use dxir::{grad, hessian, jacobian, jvp};
+use support::{near, numbers};
 
 /// The Jacobian in the mode that the shape chooses, then forward and in reverse, and the closure.
 macro_rules! jacobians {
@@ -21,7 +22,7 @@ fn every_mode_gives_the_same_rows() {
         out
     });
     for count in [0, 1, 2, 3, 13] {
-        let point = numbers(count);
+        let point = numbers(count, 0.0);
         for found in [chosen(&point), forward(&point), reverse(&point)] {
             assert!(found.dim() == (3, count) && found.is_standard_layout());
             near(&found, &jacobian_of(|at| plain(at).into(), &point), 1e-8);
@@ -64,7 +65,7 @@ fn a_hessian_is_the_jacobian_of_the_gradient() {
         sum
     });
     for count in [0, 1, 2, 11] {
-        let point = numbers(count);
+        let point = numbers(count, 0.0);
         assert_eq!(second(&point).dim(), (count, count));
         near(&second(&point), &jacobian_of(gradient, &point), 1e-6);
         near(&second(&point), &nested(&point), 1e-13);
@@ -98,7 +99,7 @@ fn the_lines_of_a_large_matrix_share_the_functions_value() {
         }
         out
     });
-    for point in [0, 1, 16, 17, 41].map(numbers) {
+    for point in [0, 1, 16, 17, 41].map(|count| numbers(count, 0.0)) {
         let expected = jacobian_of(plain, &point);
         near(&forward(&point), &expected, 1e-7);
         near(&reverse(&point), &expected, 1e-7);
@@ -109,7 +110,7 @@ fn the_lines_of_a_large_matrix_share_the_functions_value() {
 #[test]
 fn the_columns_of_a_curve_fit_share_its_loops() {
     for count in [0, 1, 2, 3, 4, 8, 37] {
-        let (ts, point) = (numbers(count), [0.7, -0.4, 1.3]);
+        let (ts, point) = (numbers(count, 0.0), [0.7, -0.4, 1.3]);
         let (chosen, forward, _, plain) = jacobians!(|w: [f64; 3]| {
             let curve = |&t: &f64| if t < 0.0 { w[0] * t } else { (w[1] * t).exp() * w[2] };
             let values: Vec<f64> = ts.iter().map(curve).collect();

@@ -1,7 +1,7 @@
 //! Macros inside a closure.
 
-use crate::{near, numbers};
 use dxir::{compile, differentiable, grad, hessian, hvp, jacobian, jvp, value_and_grad, vjp, vmap};
+use support::{near, numbers};
 
 #[test]
 fn an_inner_derivative_captures_the_outer_variable() {
@@ -13,7 +13,7 @@ fn an_inner_derivative_captures_the_outer_variable() {
 
 #[test]
 fn an_optimiser_runs_inside_one_compile() {
-    let (xs, ys) = (numbers(9), numbers(12).split_off(3));
+    let (xs, ys) = (numbers(9, 0.0), numbers(12, 0.0).split_off(3));
     let step = value_and_grad!(|w: &[f64]| {
         (0..xs.len()).map(|i| (w[0] + w[1] * xs[i] - ys[i]).powi(2)).sum::<f64>()
     });

@@ -1,7 +1,6 @@
 //! The readable derivative of each macro, built by rustc alone, against the compiled one.
 
 use std::fmt::Write;
-use std::process::Command;
 
 /// A program that prints what readable derivatives give, and what it should print.
 #[derive(Default)]
@@ -20,15 +19,7 @@ impl Program {
     }
 
     fn run(&self) -> String {
-        let directory = tempfile::tempdir().unwrap();
-        let (source, binary) = (directory.path().join("main.rs"), directory.path().join("main"));
-        let text = format!("{}fn main() {{\n{}}}", self.modules, self.calls);
-        std::fs::write(&source, &text).unwrap();
-        let mut rustc = Command::new(std::env::var("RUSTC").unwrap_or("rustc".into()));
-        let built = rustc.args(["--edition=2024", "-Dwarnings", "-o"]).args([&binary, &source]);
-        let built = built.output().unwrap();
-        assert!(built.status.success(), "{text}\n{}", String::from_utf8_lossy(&built.stderr));
-        String::from_utf8(Command::new(binary).output().unwrap().stdout).unwrap()
+        support::rustc::output_of(&format!("{}fn main() {{\n{}}}", self.modules, self.calls), &[])
     }
 }
 

@@ -1,9 +1,10 @@
 //! Marked structs at the boundary, and whole programs in every mode.
 
-use crate::{jacobian_of, near};
+use crate::jacobian_of;
 use dxir::{
     compile, differentiable, grad, grad_into, hessian, jacobian, jvp, value_and_grad, vmap,
 };
+use support::near;
 
 #[differentiable]
 mod net {
@@ -54,7 +55,7 @@ fn the_gradient_of_a_struct_is_that_struct() {
     let (into, mut buffer) = (grad_into!(net::loss), model.clone());
     assert_eq!(into(&model, &config, &mut buffer), 64.0);
     assert_eq!(buffer, Net { name: "net".into(), ..expected });
-    crate::panic_of(|| into(&model, &Config { at: 2 }, &mut buffer));
+    support::panic_of(|| into(&model, &Config { at: 2 }, &mut buffer));
     assert!(buffer.scale.is_nan() && buffer.first.w[0].is_nan() && buffer.points[0].y.is_nan());
 }
 

@@ -1,12 +1,13 @@
 //! Rows that differ in length: as parameters, captures, variables and results.
 
-use crate::support::agree;
-use crate::{jacobian_of, near, numbers, panic_of};
+use crate::jacobian_of;
 use dxir::{
     Flat, compile, differentiable, grad, grad_into, hessian, hvp, jacobian, jvp, opaque,
     value_and_grad, vjp, vmap,
 };
 use std::cell::Cell;
+use support::values::{inner, scrambled, with_floats};
+use support::{agree, check_slice, near, numbers, panic_of};
 
 #[differentiable]
 mod net {
@@ -50,25 +51,14 @@ mod net {
 }
 use net::{Layer, Mlp};
 
-/// `model` with other floats.
-fn with<T: Flat + Clone>(model: &T, floats: &[f64]) -> T {
-    let mut value = model.clone();
-    value.copy_from_flat(floats);
-    value
-}
-
-fn filled<T: Flat + Clone>(model: T) -> T {
-    with(&model, &numbers(model.flat_len()))
-}
-
 fn rows(lengths: &[usize]) -> Vec<Vec<f64>> {
-    filled(lengths.iter().map(|&length| vec![0.0; length]).collect())
+    scrambled(&lengths.iter().map(|&length| vec![0.0; length]).collect(), 0.0)
 }
 
 fn mlp(sizes: &[usize]) -> Mlp {
     let layer =
         |n: &[usize]| Layer { w: vec![vec![0.0; n[0]]; n[1]], b: vec![0.0; n[1]], gain: 0.0 };
-    filled(Mlp { layers: sizes.windows(2).map(layer).collect() })
+    scrambled(&Mlp { layers: sizes.windows(2).map(layer).collect() }, 0.0)
 }
 
 /// No rows, empty rows, even rows and others.
@@ -82,12 +72,12 @@ fn check<T: Flat + Clone + PartialEq + std::fmt::Debug>(
     plain: impl Fn(&T) -> f64,
     point: &T,
 ) {
-    assert_eq!(&with(&gradient, &point.to_flat()), point);
-    agree((value, gradient.to_flat()), |floats| plain(&with(point, floats)), &point.to_flat());
-}
-
-fn dot(a: &impl Flat, b: &impl Flat) -> f64 {
-    a.to_flat().iter().zip(b.to_flat()).map(|(a, b)| a * b).sum()
+    assert_eq!(&with_floats(&gradient, &point.to_flat()), point);
+    agree(
+        (value, gradient.to_flat()),
+        |floats| plain(&with_floats(point, floats)),
+        &point.to_flat(),
+    );
 }
 
 #[test]
@@ -106,11 +96,11 @@ fn layers_of_different_sizes_in_every_mode() {
         check((into(&net, &mut buffer), buffer), plain, &net);
 
         let direction = Vec::from_iter(net.to_flat().iter().map(|x| (5.0 * x).cos()));
-        let along = with(&net, &direction);
-        near([&forward(&net, &along).1], [&dot(&gradient, &along)], 1e-12);
+        let along = with_floats(&net, &direction);
+        near([&forward(&net, &along).1], [&inner(&gradient, &along)], 1e-12);
         let moved = |t: &[f64]| {
             let floats = net.to_flat().into_iter().zip(&direction).map(|(x, v)| x + t[0] * v);
-            both(&with(&net, &Vec::from_iter(floats))).1.to_flat()
+            both(&with_floats(&net, &Vec::from_iter(floats))).1.to_flat()
         };
         near(&product(&net, &along).to_flat(), &jacobian_of(moved, &[0.0]), 1e-7);
     }
@@ -126,12 +116,12 @@ fn a_result_has_rows_of_their_own_lengths() {
     }
     let (compiled, forward, reverse, plain) = all!(|net: &Mlp| net.activations(&x));
     for net in [&[3][..], &[3, 0, 2], &[3, 9, 2, 5]].map(mlp) {
-        let (value, weights) = (compiled(&net), filled(plain(&net)));
-        assert_eq!(with(&value, &weights.to_flat()), weights);
+        let (value, weights) = (compiled(&net), scrambled(&plain(&net), 0.0));
+        assert_eq!(with_floats(&value, &weights.to_flat()), weights);
         near(&value.to_flat(), &plain(&net).to_flat(), 1e-14);
         let (value, gradient) = reverse(&net, &weights);
-        near([&dot(&forward(&net, &net).1, &weights)], [&dot(&gradient, &net)], 1e-12);
-        check((dot(&value, &weights), gradient), |net| dot(&plain(net), &weights), &net);
+        near([&inner(&forward(&net, &net).1, &weights)], [&inner(&gradient, &net)], 1e-12);
+        check((inner(&value, &weights), gradient), |net| inner(&plain(net), &weights), &net);
     }
     let message = panic_of(|| reverse(&mlp(&[3, 2]), &rows(&[2, 3])));
     assert_eq!(message, "the cotangent has length 2 where its result has length 3");
@@ -144,7 +134,7 @@ fn matrices_take_the_floats_row_by_row() {
         m.iter().map(|row| row.iter().product()).collect::<Vec<f64>>()
     });
     for point in SHAPES.map(rows) {
-        let expected = jacobian_of(|floats| plain(&with(&point, floats)), &point.to_flat());
+        let expected = jacobian_of(|floats| plain(&with_floats(&point, floats)), &point.to_flat());
         assert_eq!(found(&point).dim(), (point.len(), point.flat_len()));
         near(&found(&point), &expected, 1e-8);
     }
@@ -196,7 +186,7 @@ fn captures_have_rows_of_any_length() {
             }
             energy
         },
-        numbers(4),
+        numbers(4, 0.0),
     );
     let count = grad!(|x: f64, m: &[Vec<f64>]| x * m[1].len() as f64, wrt = [x]);
     assert_eq!(count(1.0, &lengths), 5.0);
@@ -208,7 +198,7 @@ macro_rules! check_rows {
         let (both, forward, plain) = (value_and_grad!($f), jvp!($f), $f);
         for point in SHAPES.map(rows) {
             let (value, gradient) = both(&point);
-            near([&forward(&point, &point).1], [&dot(&gradient, &point)], 1e-11);
+            near([&forward(&point, &point).1], [&inner(&gradient, &point)], 1e-11);
             check((value, gradient), |point| plain(point), &point);
         }
     )+};
@@ -306,7 +296,7 @@ fn rows_pass_through_recursion_and_inner_macros() {
             let mut log = Vec::new();
             subtree(&children, v, 0, &mut log) + digest(&log)
         },
-        numbers(5),
+        numbers(5, 0.0),
     );
 
     // The gradient of Σ x³ is 3x².

@@ -1,7 +1,7 @@
 //! Solvers find the entries of a Jacobian by a tangent or a cotangent that is NaN in one place.
 
-use crate::numbers;
 use dxir::{jvp, relu, vjp};
+use support::numbers;
 
 /// The row and the column of each entry that a probe finds, row after row. Both modes must agree.
 macro_rules! probed {
@@ -31,7 +31,7 @@ fn a_stencil_has_its_diagonals_and_no_more_even_where_slopes_are_zero() {
         out
     });
     for n in [2, 3, 8, 19] {
-        for point in [numbers(n), vec![0.0; n]] {
+        for point in [numbers(n, 0.0), vec![0.0; n]] {
             assert_eq!(probed(&point), entries(n, |i, j| i.abs_diff(j) <= 1));
         }
     }
@@ -46,7 +46,7 @@ fn a_recurrence_has_a_triangle() {
         }
         out
     });
-    assert_eq!(probed(&numbers(19)), entries(19, |i, j| j <= i));
+    assert_eq!(probed(&numbers(19, 0.0)), entries(19, |i, j| j <= i));
 }
 
 #[test]

@@ -1,11 +1,11 @@
 //! Arrays as captures, buffers and `&mut` parameters.
 
-use crate::allocations::ALLOCATIONS;
 use crate::checker::{assert_near, matrix};
-use crate::support::outcome;
 use dxir::{compile, differentiable, grad, grad_into, value_and_grad};
 use ndarray::{Array, Array1, Array2, ArrayRef1, ArrayView1, ArrayView2, ArrayViewMut2};
 use ndarray::{Axis, Ix2, Zip, array, s};
+use support::allocations::ALLOCATIONS;
+use support::outcome;
 
 #[test]
 fn the_ranks_of_captures_come_from_their_use() {
@@ -191,7 +191,7 @@ fn an_array_whose_bytes_overflow_panics() {
         a[n / 3]
     });
     assert_eq!(f(2.0, 1), 2.0);
-    assert!(crate::support::outcome(|| f(2.0, (1 << 61) + 1)).is_err());
+    assert!(support::outcome(|| f(2.0, (1 << 61) + 1)).is_err());
 }
 
 #[test]

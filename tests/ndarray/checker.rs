@@ -1,8 +1,8 @@
 //! One check for every method: the value against `ndarray`'s, forward mode against central
 //! differences, and reverse mode against forward mode, by ⟨Jv, u⟩ = ⟨v, Jᵀu⟩.
 
-use crate::support::outcome;
 use ndarray::{Array, Array2, ArrayD, ArrayRef, ArrayView2, Axis, Dimension, ShapeBuilder, arr0};
+use support::outcome;
 
 pub type Shape = (usize, usize);
 

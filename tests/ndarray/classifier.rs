@@ -85,6 +85,6 @@ fn its_layers_may_differ_in_shape_and_layout() {
         loss(&net, x.view(), &labels, 0.1).0
     };
     assert!((value - plain(&net.to_flat())).abs() < 1e-13);
-    let expected = Array1::from(crate::support::differences(plain, &net.to_flat()));
+    let expected = Array1::from(support::differences(plain, &net.to_flat()));
     assert_near(&Array1::from(gradient.to_flat()), &expected, 1e-7, "the gradient");
 }

@@ -1,10 +1,10 @@
 //! Factorisations and solves.
 
 use crate::checker::{assert_near, matrix};
-use crate::support::{close, outcome};
 use dxir::linalg::{cholesky, log_determinant, solve, solve_lower, solve_upper};
 use dxir::{grad, hessian, value_and_grad};
 use ndarray::{Array1, Array2, array};
+use support::{close, panic_of};
 
 const SQUARE_AND_NOT: [[(usize, usize); 2]; 7] = [
     [(0, 0), (0, 2)],
@@ -91,8 +91,7 @@ fn a_row_that_is_dropped_never_meets_its_missing_data() {
 #[test]
 fn shapes_that_do_not_fit_panic() {
     let slopes = grad!(|a: &Array2<f64>, b: &Array1<f64>| solve(a, b).sum());
-    let message =
-        |a, b| outcome(|| slopes(&Array2::ones(a), &Array1::ones(b))).unwrap_err().message;
+    let message = |a, b| panic_of(|| slopes(&Array2::ones(a), &Array1::ones(b)));
     assert_eq!(message((2, 3), 2), "a matrix of 2 rows and 3 columns is not square");
     assert_eq!(message((2, 2), 3), "a matrix of 2 rows has right-hand sides of 3");
 }

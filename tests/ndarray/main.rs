@@ -6,20 +6,12 @@
 #[macro_use]
 mod checker;
 
-#[macro_use]
-#[allow(dead_code, unused_macros, reason = "shared with the tests of the language")]
-#[path = "../macros/support.rs"]
-mod support;
-
-#[path = "../support/allocations.rs"]
-mod allocations;
-
-#[path = "../support/rustc.rs"]
-mod rustc;
-
 mod binding;
 mod classifier;
 mod linalg;
 mod methods;
 mod modes;
 mod programs;
+
+#[global_allocator]
+static ALLOCATOR: support::allocations::Counting = support::allocations::Counting;

@@ -1,9 +1,9 @@
 //! Arrays under the other macros.
 
 use crate::checker::{assert_near, matrix};
-use crate::support::outcome;
 use dxir::{compile, differentiable, grad, hessian, hvp, jacobian, jvp, vmap};
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, array};
+use support::outcome;
 
 #[differentiable]
 fn energy(a: ArrayView2<f64>, v: ArrayView1<f64>) -> f64 {
@@ -94,11 +94,6 @@ fn a_solve_is_printed_and_batched() {
 
 /// What a call of a printed function gives.
 fn run(text: &str, call: &str) -> String {
-    let directory = tempfile::tempdir().unwrap();
-    let binary = directory.path().join("main");
     let program = format!("{text}fn main() {{ print!(\"{{:?}}\", {call}); }}");
-    std::fs::write(binary.with_extension("rs"), &program).unwrap();
-    let built = crate::rustc::command(&binary).arg("-Dwarnings").output().unwrap();
-    assert!(built.status.success(), "{program}\n{}", String::from_utf8_lossy(&built.stderr));
-    String::from_utf8(std::process::Command::new(binary).output().unwrap().stdout).unwrap()
+    support::rustc::output_of(&program, &support::rustc::flags())
 }

@@ -1,5 +1,7 @@
 //! Axes that do not fit stop the build, with one error each.
 
+use support::rustc::{command, flags};
+
 /// The errors of a program, as their lines and messages.
 fn errors(functions: &str) -> Vec<(usize, String)> {
     let header = "use dxir::{Tensor, axes, grad}; axes!(Batch, SeqLen, Hidden); \
@@ -8,16 +10,16 @@ fn errors(functions: &str) -> Vec<(usize, String)> {
     let directory = tempfile::tempdir().unwrap();
     let output = directory.path().join("program");
     std::fs::write(output.with_extension("rs"), format!("{header}{functions}")).unwrap();
-    let mut rustc = crate::rustc::command(&output);
-    let built = rustc.args(["--crate-type=lib", "--error-format=short"]).output().unwrap();
+    let mut rustc = command(&output);
+    let built =
+        support::Run::of(rustc.args(flags()).args(["--crate-type=lib", "--error-format=short"]));
     let error = |line: &str| {
         let (place, message) = line.split_once(": error")?;
         let number = place.split_once("program.rs:").and_then(|it| it.1.split_once(':'));
         let message = message.split_once(": ")?.1.trim_start_matches("evaluation panicked: ");
         Some((number.map_or(0, |it| it.0.parse().unwrap()), message.to_owned()))
     };
-    let mut errors =
-        Vec::from_iter(String::from_utf8(built.stderr).unwrap().lines().filter_map(error));
+    let mut errors = Vec::from_iter(built.stderr.lines().filter_map(error));
     errors.sort();
     errors
 }

@@ -3,13 +3,6 @@
 // An expansion must not trip the lints of the crate that it lands in.
 #![deny(warnings)]
 
-#[allow(dead_code, unused_macros, reason = "shared with the tests of the language")]
-#[path = "../macros/support.rs"]
-mod support;
-
-#[path = "../support/rustc.rs"]
-mod rustc;
-
 #[macro_use]
 mod checker;
 mod errors;

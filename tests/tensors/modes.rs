@@ -1,10 +1,10 @@
 //! Tensors in the other macros, at the boundary, and where things go wrong.
 
-use crate::checker::{near, sample};
-use crate::support::outcome;
 use crate::{Batch, Column, Other, Row};
 use dxir::ndarray::{Array2, ShapeBuilder};
 use dxir::{Tensor, compile, differentiable, grad, grad_into, hessian, value_and_grad, vmap};
+use support::outcome;
+use support::values::{near, sample};
 
 #[differentiable]
 type Matrix = Tensor<f64, (Row, Column)>;

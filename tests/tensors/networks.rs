@@ -1,10 +1,10 @@
 //! Whole networks, in marked structs and generic helpers.
 
-use crate::checker::{is_gradient, near, sample, with_floats};
-use crate::support::differences;
 use crate::{Batch, Column, Row};
 use dxir::{Flat, Float, Tensor, axes, compile, differentiable, grad, silu, value_and_grad};
 use model::{Block, Class, Dense, Hidden, Position, Token};
+use support::differences;
+use support::values::{is_gradient, near, sample, with_floats};
 
 #[differentiable]
 mod model {

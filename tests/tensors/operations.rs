@@ -1,9 +1,10 @@
 //! Each operation, beside its definition by indices.
 
-use crate::checker::{SHAPES, sample};
+use crate::checker::SHAPES;
 use crate::{Batch, Column, Other, Row};
 use dxir::tensor::{Axes, Axis0, Unnamed};
 use dxir::{Tensor, axes, differentiable};
+use support::values::sample;
 
 #[differentiable]
 type Cube = Tensor<f64, (Batch, Row, Column)>;

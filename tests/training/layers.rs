@@ -1,10 +1,10 @@
 //! Each layer, plain and compiled in both modes, against loops over indices.
 
-use crate::checker::{check, sample, scrambled, with_floats};
 use crate::{Batch, Class, Hidden, Input, Position, Token};
 use dxir::nn::{Attention, Conv2d, Dense, Embedding, LayerNorm, Random};
 use dxir::tensor::Unnamed;
 use dxir::{Flat, Tensor, differentiable, jvp, vjp};
+use support::values::{check, sample, scrambled, with_floats};
 
 #[differentiable]
 type Sequences = Tensor<f64, (Batch, Position, Hidden)>;

@@ -1,11 +1,11 @@
 //! Whole compiled steps, against the update rules as PyTorch's manual states them.
 
-use crate::allocations::ALLOCATIONS;
-use crate::checker::{near, sample, with_floats};
 use crate::{Batch, Class, Hidden, Input};
 use dxir::nn::{Adam, AdamW, Dense, Random, Sgd};
 use dxir::{Flat, Float, Tensor, compile, differentiable, grad, value_and_grad};
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use support::allocations::ALLOCATIONS;
+use support::outcome;
+use support::values::{near, sample, with_floats};
 
 #[differentiable]
 #[derive(Clone, Debug, PartialEq)]
@@ -130,7 +130,7 @@ fn adam_refuses_settings_that_make_no_mean() {
     for step in [&compiled as &dyn Fn(&mut _, &mut Adam<_>), &|x, adam| adam.step(x, &[0.5])] {
         let runs = |[beta1, beta2, epsilon]: [f64; 3]| {
             let mut adam = Adam { beta1, beta2, epsilon, ..Adam::new(&[1.0], 0.1) };
-            catch_unwind(AssertUnwindSafe(|| step(&mut [1.0], &mut adam))).is_ok()
+            outcome(|| step(&mut [1.0], &mut adam)).is_ok()
         };
         assert!(runs([0.0; 3]));
         for bad in [[9.0, 0.9, 0.1], [0.9, 1.0, 0.1], [-0.5, 0.9, 0.1], [0.9, 0.9, -1.0]] {

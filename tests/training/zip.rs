@@ -1,10 +1,10 @@
 //! `zip_floats`, in plain Rust and compiled.
 
-use crate::checker::{sample, scrambled};
 use crate::{Hidden, Input};
 use dxir::ndarray::Array2;
 use dxir::{Flat, Float, Floats, Tensor, compile, differentiable, grad, zip_floats};
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use support::panic_of;
+use support::values::{sample, scrambled};
 
 #[differentiable]
 #[derive(Clone, Debug, PartialEq)]
@@ -54,14 +54,6 @@ fn mix<T: Float, M: Floats<T>>(a: &mut M, b: &M, c: &mut M) {
     });
 }
 
-fn message(call: impl FnOnce()) -> String {
-    let panic = catch_unwind(AssertUnwindSafe(call)).unwrap_err();
-    panic
-        .downcast_ref::<String>()
-        .cloned()
-        .unwrap_or_else(|| panic.downcast::<&str>().unwrap().to_string())
-}
-
 #[test]
 fn every_float_is_visited_once_and_shapes_must_agree() {
     let compiled = compile!(|a: &mut Whole, b: &Whole, c: &mut Whole| mix(a, b, c));
@@ -91,7 +83,7 @@ fn every_float_is_visited_once_and_shapes_must_agree() {
         for (change, field) in changes {
             let [mut a, mut b, mut c] = [1.0, 2.0, 3.0].map(whole);
             change(&mut b);
-            let message = message(|| run(&mut a, &b, &mut c));
+            let message = panic_of(|| run(&mut a, &b, &mut c));
             assert!(message.contains("the values differ") && message.contains(field), "{message}");
             for (found, old) in [(a, whole(1.0)), (c, whole(3.0))] {
                 // A compiled function may mark what it writes in place as lost.
@@ -142,7 +134,7 @@ fn it_has_a_derivative() {
         sum
     });
     let x = whole(1.0);
-    crate::checker::near(
+    support::values::near(
         &slopes(&x).to_flat(),
         &x.to_flat().iter().map(|x| 3.0 * x * x).collect(),
         1e-14,

@@ -2,20 +2,16 @@
 
 mod networks;
 mod peer;
-#[path = "../../src/bin/compare/rounds.rs"]
-mod rounds;
-#[path = "../../src/bin/compare/table.rs"]
-mod table;
 
 use dxir::nn::Random;
+use harness::rounds::{self, Timer, interleave};
+use harness::table::{duration, print_header, print_row};
 use networks::{CASES, Start, Training};
 use peer::Peer;
-use rounds::{Timer, interleave};
 use std::cell::Cell;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 use std::{env, process::ExitCode, thread};
-use table::{duration, print_header, print_row};
 use tempfile::TempDir;
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;

@@ -10,9 +10,9 @@
 //! | `save`, of PyTorch | 0, once it has put its own state in that file |
 
 use crate::Result;
-use std::io::{BufRead, BufReader, Write};
+use harness::child::Child;
 use std::path::Path;
-use std::process::{Child, ChildStdout, Command, Stdio};
+use std::process::Command;
 use std::{env, time::Duration};
 
 pub const PYTORCH: &str = "PyTorch";
@@ -22,7 +22,6 @@ pub struct Peer {
     pub name: &'static str,
     pub version: String,
     child: Child,
-    replies: BufReader<ChildStdout>,
 }
 
 impl Peer {
@@ -45,12 +44,9 @@ impl Peer {
         // Otherwise glibc gives each freed tensor back to the system, which slows a step up to fourfold.
         command.env("MALLOC_MMAP_THRESHOLD_", (32 << 20).to_string());
         command.env("MALLOC_TRIM_THRESHOLD_", (1 << 30).to_string());
-        command.arg(case).arg(folder).stdin(Stdio::piped()).stdout(Stdio::piped());
-        let mut child = command.spawn().map_err(|error| format!("cannot start {name}: {error}"))?;
-        let replies = BufReader::new(child.stdout.take().expect("it is piped"));
-        let mut peer = Self { name, version: String::new(), child, replies };
-        peer.version = peer.reply()?;
-        Ok(peer)
+        let started = Child::start(command.arg(case).arg(folder));
+        let (child, version) = started.map_err(|error| format!("cannot start {name}: {error}"))?;
+        Ok(Self { name, version, child })
     }
 
     /// How long so many steps take by the child's clock, and the loss before the last.
@@ -60,20 +56,8 @@ impl Peer {
     }
 
     pub fn ask<const N: usize>(&mut self, request: &str) -> Result<[f64; N]> {
-        writeln!(self.child.stdin.as_mut().expect("it is piped"), "{request}")?;
-        let reply = self.reply()?;
-        let numbers = Vec::from_iter(reply.split(' ').map_while(|word| word.parse().ok()));
-        Ok(numbers.try_into().map_err(|_| format!("{} answers `{reply}`", self.name))?)
-    }
-
-    fn reply(&mut self) -> Result<String> {
-        Ok((&mut self.replies).lines().next().ok_or(format!("{} ended early", self.name))??)
-    }
-}
-
-impl Drop for Peer {
-    fn drop(&mut self) {
-        // Waiting closes the child's input, which ends it.
-        let _ = self.child.wait();
+        let answer =
+            self.child.send(format!("{request}\n").as_bytes()).and_then(|()| self.child.answer());
+        Ok(answer.map_err(|error| format!("{} failed: {error}", self.name))?)
     }
 }

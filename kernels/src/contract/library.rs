@@ -93,7 +93,6 @@ mod tests {
     use super::*;
     use crate::vector::Portable;
     use proptest::prelude::*;
-    use proptest::test_runner::{Config, RngSeed};
 
     /// The integration tests hold the tiles to the definition.
     fn agrees_with_the_tiles(axes: &[Axis]) {
@@ -118,9 +117,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(Config {
-            cases: 3000, rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..Config::default()
-        })]
+        #![proptest_config(support::seeded(3000))]
 
         #[test]
         fn any_strides(axes in prop::collection::vec((1..7_usize, [0..9_usize, 0..9, 0..9]), 0..6)) {

@@ -9,7 +9,7 @@ use dxir_lowering::native::{self, Native};
 use dxir_lowering::rust::{Param, Returns, Signature, print};
 use generate::{Generator, LENGTH};
 use interpret::{Datum, run};
-use std::{fs, path::Path, process::Command};
+use std::{fs, path::Path};
 
 /// The Rust types of a generated function's parameters, or of their elements.
 const PARAMS: [&str; 8] = ["bool", "i8", "u32", "usize", "f64", "i32", "i32", "i32"];
@@ -67,16 +67,6 @@ fn wrapper(Native { assembly, symbol, .. }: Native) -> String {
     )
 }
 
-fn rustc(arguments: &[&str], source: &Path) {
-    let mut rustc = Command::new(std::env::var_os("RUSTC").unwrap_or("rustc".into()));
-    rustc
-        .current_dir(env!("CARGO_TARGET_TMPDIR"))
-        .arg("--edition=2024")
-        .args(arguments)
-        .arg(source);
-    assert!(rustc.status().unwrap().success(), "{} does not compile", source.display());
-}
-
 #[test]
 fn random_ir_keeps_its_meaning() {
     dxir_passes::register();
@@ -115,17 +105,15 @@ fn random_ir_keeps_its_meaning() {
         fn main() {{ {main} }}"#
     );
 
-    let source = folder.join("printed_ir.rs");
     // The frame needs none of the runtime's dependencies.
     for name in ["frame", "level", "memcheck", "scratch", "tasks"] {
         let path = format!("{}/../runtime/src/{name}.rs", env!("CARGO_MANIFEST_DIR"));
         file += &format!("#[allow(dead_code)] #[path = {path:?}] mod {name};");
     }
-    fs::write(&source, file + "use {frame::{Failure, Frame}, level::Level};").unwrap();
-    rustc(&["-Dwarnings"], &source);
-    let output = Command::new(folder.join("printed_ir")).output().unwrap();
-    let lines: Vec<_> = str::from_utf8(&output.stdout).unwrap().lines().collect();
-    let wrong: Vec<_> = lines.iter().zip(&expected).filter(|(got, wanted)| got != wanted).collect();
-    assert!(wrong.is_empty(), "in {}: {wrong:#?}", source.display());
-    assert_eq!(lines.len(), expected.len(), "{output:?}");
+    file += "use {frame::{Failure, Frame}, level::Level};";
+    let output = support::rustc::output_of(&file, &[]);
+    let wrong: Vec<_> =
+        output.lines().zip(&expected).filter(|(got, wanted)| got != wanted).collect();
+    assert!(wrong.is_empty(), "{wrong:#?}");
+    assert_eq!(output.lines().count(), expected.len());
 }

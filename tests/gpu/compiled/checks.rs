@@ -1,8 +1,8 @@
 //! Checks that fail, on the host and in kernels.
 
 use super::{Fetch, indices, noise, up};
-use crate::panic_of;
 use dxir::{grad, vmap};
+use support::panic_of;
 
 #[test]
 fn an_index_out_of_bounds_touches_nothing() {
@@ -79,5 +79,5 @@ fn an_index_out_of_bounds_in_a_sum() {
     let (_, gpu) = both!(compile!(|w: &[f32], at: &[usize]| at.iter().map(|&i| w[i]).sum::<f32>()));
     let sum = gpu(&up(&vec![1.0, 2.0]), &up(&vec![0, 7, 1]));
     let expected = "index out of bounds: the len is 2 but the index is 7";
-    assert_eq!(crate::panic_of(|| sum.to_host()), expected);
+    assert_eq!(support::panic_of(|| sum.to_host()), expected);
 }

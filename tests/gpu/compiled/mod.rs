@@ -3,6 +3,7 @@
 use dxir::gpu::{Device, Transfer, Upload};
 use dxir::tensor::Axes;
 use dxir::{Flat, Float, Tensor, axes};
+use support::near;
 
 /// A macro's closure for the CPU, and that for the GPU.
 macro_rules! both {
@@ -69,15 +70,6 @@ fn check(first: &[f64], second: &[f64], expected: &[f64], tolerance: f64) {
     near(first, expected, tolerance);
 }
 
-#[track_caller]
-fn near(found: &[f64], expected: &[f64], tolerance: f64) {
-    assert_eq!(found.len(), expected.len());
-    for (at, (&x, &y)) in found.iter().zip(expected).enumerate() {
-        let is_close = y.is_finite() && (x - y).abs() <= tolerance * (1.0 + y.abs());
-        assert!(is_close || x == y || x.is_nan() && y.is_nan(), "float {at} is {x}, and not {y}");
-    }
-}
-
 /// Numbers between -1 and 1, with no pattern that a wrong index would keep.
 fn noise<T: Float>(count: usize, seed: usize) -> Vec<T> {
     (0..count).map(|at| T::of((((at * at + 7 * seed) % 1009 + at) as f64 * 0.731).sin())).collect()
@@ -96,5 +88,5 @@ fn indices(count: usize, end: usize) -> Vec<usize> {
 fn launches_and_waits(work: impl FnOnce()) -> Option<(usize, usize)> {
     dxir_mock_cuda::counts();
     work();
-    dxir_mock_cuda::counts().map(|counts| (counts.launches, counts.downloads))
+    dxir_mock_cuda::counts().map(|counts| (counts.launches, counts.downloads + counts.waits))
 }

@@ -1,7 +1,7 @@
 //! What a call site adds to a build: the same program compiled with a plain closure, and with `grad!`.
 
-use crate::rounds::{Timer, interleave};
 use dxir_benches::{Error, Result};
+use harness::rounds::{Timer, interleave};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{env, fs, io, path::Path};

@@ -2,8 +2,8 @@
 
 use crate::call_sites::{compiler, failed, output};
 use crate::models::{self, Shape};
-use crate::table::{print_header, print_row};
 use dxir_benches::{Error, Result};
+use harness::table::{print_header, print_row};
 use std::{fs, io, path::Path, process::Command};
 
 const LINES: [usize; 2] = [500, 2000];

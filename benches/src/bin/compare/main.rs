@@ -5,17 +5,15 @@ mod jax;
 mod long_builds;
 mod models;
 mod paper;
-mod rounds;
 mod scaling;
-mod table;
 
 use dxir_benches::programs::{self, Program};
 use dxir_benches::{Case, Error, Result, Row};
 use dxir_runtime::Level;
+use harness::rounds::{self, Timer, interleave};
+use harness::table::{duration, print_header, print_row};
 use jax::Jax;
-use rounds::{Timer, interleave};
 use std::{env, fs, process::ExitCode};
-use table::{duration, print_header, print_row};
 
 const HELP: &str = "\
 usage: ./dev bench [--no-jax] [--rounds N] [--list] [filter..]

@@ -1,6 +1,6 @@
 //! The gains from coarsening beside those of Shen et al. (OOPSLA 2021).
 
-use crate::table::{print_header, print_row};
+use harness::table::{print_header, print_row};
 
 /// Each benchmark's name, how its programs' names start, and the speed-ups that the paper reports
 /// for differentiation alone and for the whole program.

@@ -1,8 +1,8 @@
 //! The table of what each macro costs, and how that grows.
 
-use crate::rounds::{Timer, interleave};
-use crate::table::{duration, print_header, print_row};
 use dxir_benches::{Result, macros};
+use harness::rounds::{Timer, interleave};
+use harness::table::{duration, print_header, print_row};
 use std::time::Instant;
 
 fn timer(work: &mut dyn FnMut()) -> Timer<'_, dxir_benches::Error> {

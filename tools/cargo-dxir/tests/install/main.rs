@@ -1,17 +1,17 @@
 //! DXIR as a user gets it: in a crate outside the checkout, set up as the README says.
 
+mod outside;
 mod prebuilt;
-mod project;
 mod sources;
 
-use project::{Llvm, Project};
+use outside::{Llvm, Outside};
 use sources::{GIT_URL, ROOT};
 use std::fs;
 use std::process::Command;
 
 /// The free throw, which checks its own gradient, in a crate with this dependency on `dxir`.
-fn free_throw(name: &str, dxir: &str) -> Project {
-    let project = Project::new(name, &format!("dxir = {dxir}"));
+fn free_throw(name: &str, dxir: &str) -> Outside {
+    let project = Outside::new(name, &format!("dxir = {dxir}"));
     let read = |path: &str| fs::read_to_string(ROOT.join("examples").join(path)).unwrap();
     project.write("src/main.rs", &read("differentiable_physics/main.rs"));
     project.write("src/court.rs", &read("differentiable_physics/court.rs"));
@@ -19,8 +19,8 @@ fn free_throw(name: &str, dxir: &str) -> Project {
     project
 }
 
-fn assert_scores(project: &Project, llvm: Llvm) {
-    let output = project.cargo(llvm, &["run"], &[]).passed();
+fn assert_scores(project: &Outside, llvm: Llvm) {
+    let output = project.cargo(llvm, &["run"], &[]).output();
     assert!(output.contains("pub fn grad(angle: f32, speed: f32)"), "{output}");
 }
 
@@ -28,7 +28,7 @@ fn assert_scores(project: &Project, llvm: Llvm) {
 fn the_free_throw_from_a_git_url() {
     let project = free_throw("from-git", &format!("{{ git = {:?} }}", *GIT_URL));
     // Offline, cargo does not even clone a folder.
-    project.cargo(Llvm::Configured, &["tree"], &[("CARGO_NET_OFFLINE", "false")]).passed();
+    project.cargo(Llvm::Configured, &["tree"], &[("CARGO_NET_OFFLINE", "false")]).output();
     assert_scores(&project, Llvm::Configured);
 }
 
@@ -41,8 +41,8 @@ fn the_free_throw_from_the_packages() {
 #[test]
 fn the_free_throw_from_prebuilt_derivatives() {
     let project = free_throw("from-prebuilt", prebuilt::WITHOUT_COMPILER).with_packages();
-    project.prebuild(&[]).passed();
-    let tree = project.cargo(Llvm::OutOfReach, &["tree"], &[]).passed();
+    project.prebuild(&[]).output();
+    let tree = project.cargo(Llvm::OutOfReach, &["tree"], &[]).output();
     assert!(!tree.contains("mlir") && !tree.contains("llvm"), "{tree}");
     assert_scores(&project, Llvm::OutOfReach);
 }

@@ -1,9 +1,10 @@
 //! The life of a folder of prebuilt derivatives.
 
-use crate::project::Llvm::{Configured, OutOfReach};
-use crate::project::{Project, Run};
+use crate::outside::Llvm::{Configured, OutOfReach};
+use crate::outside::Outside;
 use std::collections::BTreeMap;
 use std::fs;
+use support::Run;
 
 pub const WITHOUT_COMPILER: &str = "{ version = '*', default-features = false }";
 
@@ -46,8 +47,8 @@ const MAIN: &str = "fn main() {
 
 const VALUES: &str = "[3.0, 4.0, 5.0, 1.0, 6.0, 2.0]";
 
-fn folder(project: &Project) -> BTreeMap<String, String> {
-    let files = fs::read_dir(project.0.join("dxir-prebuilt")).unwrap().map(Result::unwrap);
+fn folder(project: &Outside) -> BTreeMap<String, String> {
+    let files = fs::read_dir(project.folder.join("dxir-prebuilt")).unwrap().map(Result::unwrap);
     let read = |it: fs::DirEntry| {
         let name = format!("dxir-prebuilt/{}", it.file_name().display());
         (name, fs::read_to_string(it.path()).unwrap())
@@ -64,9 +65,9 @@ fn errors(run: Run, text: &str) -> usize {
 #[test]
 fn entries_follow_their_sources() {
     let dxir = format!("dxir = {WITHOUT_COMPILER}");
-    Project::new("helper", &dxir).write("src/lib.rs", &[HELPER, CHECKED].concat());
+    Outside::new("helper", &dxir).write("src/lib.rs", &[HELPER, CHECKED].concat());
     let project =
-        Project::new("keeper", &format!("{dxir}\nhelper.path = '../helper'")).with_packages();
+        Outside::new("keeper", &format!("{dxir}\nhelper.path = '../helper'")).with_packages();
     project.write("src/lib.rs", LIBRARY);
     project.write("src/main.rs", MAIN);
     let run = || project.cargo(OutOfReach, &["run"], &[]);
@@ -74,13 +75,13 @@ fn entries_follow_their_sources() {
 
     // The command reaches tests and doctests, and leaves other files alone.
     project.write("dxir-prebuilt/notes.toml", "mine");
-    project.prebuild(&[]).passed();
+    project.prebuild(&[]).output();
     let first = folder(&project);
     assert_eq!(first.len(), 10);
     assert!(
-        project.cargo(OutOfReach, &["test"], &[]).passed().matches("ok. 1 passed").count() == 2
+        project.cargo(OutOfReach, &["test"], &[]).output().matches("ok. 1 passed").count() == 2
     );
-    assert_eq!(run().passed(), VALUES);
+    assert_eq!(run().output(), VALUES);
 
     // Damage is seen though no source has changed.
     let mut entries = first.iter().filter(|it| it.0.contains("/compile-"));
@@ -102,7 +103,7 @@ fn entries_follow_their_sources() {
     project.edit("../helper/src/lib.rs", |text| text.replace("#[", "\n/// New.\n#["));
     for portable in ["0", "1"] {
         let variables = [("DXIR_PORTABLE", portable)];
-        assert_eq!(project.cargo(OutOfReach, &["run"], &variables).passed(), VALUES);
+        assert_eq!(project.cargo(OutOfReach, &["run"], &variables).output(), VALUES);
         let panic = project.cargo(OutOfReach, &["run", "--", "far"], &variables).failed();
         assert!(panic.contains("helper/src/lib.rs:8:38:\ntoo far"), "{panic}");
     }
@@ -110,9 +111,9 @@ fn entries_follow_their_sources() {
     // A variable needs entries of its own, but not in a dependency.
     let debugging = project.cargo(OutOfReach, &["run"], &[("DXIR_DEBUG", "1")]);
     assert_eq!(errors(debugging, "with DXIR_DEBUG=1"), 7);
-    let user = Project::new("keeper-user", "keeper.path = '../keeper'").with_packages();
+    let user = Outside::new("keeper-user", "keeper.path = '../keeper'").with_packages();
     user.write("src/main.rs", MAIN);
-    assert_eq!(user.cargo(OutOfReach, &["run"], &[("DXIR_DEBUG", "1")]).passed(), VALUES);
+    assert_eq!(user.cargo(OutOfReach, &["run"], &[("DXIR_DEBUG", "1")]).output(), VALUES);
 
     // No change gives an old result, even with the compiler at hand and in a lenient build.
     project.edit("../helper/src/lib.rs", |text| text.replace("x * x", "x * x * x"));
@@ -133,25 +134,25 @@ fn entries_follow_their_sources() {
     project.write("examples/broken.rs", "fn main() { missing }");
     assert!(project.prebuild(&[]).failed().contains("no folder was changed"));
     assert_eq!(folder(&project), before);
-    fs::remove_dir_all(project.0.join("examples")).unwrap();
-    project.prebuild(&[]).passed();
+    fs::remove_dir_all(project.folder.join("examples")).unwrap();
+    project.prebuild(&[]).output();
     let last = folder(&project);
     let kept = last.iter().filter(|(name, text)| first.get(*name) == Some(text));
     assert_eq!((last.len(), kept.count()), (10, 4));
-    assert_eq!(run().passed(), "[8.0, 12.0, 1.0, 2.0, 6.0, 0.0]");
+    assert_eq!(run().output(), "[8.0, 12.0, 1.0, 2.0, 6.0, 0.0]");
 }
 
 #[test]
 fn a_run_under_a_variable_keeps_the_usual_entries() {
     let dxir = "ad = { package = 'dxir', version = '*', default-features = false }";
-    let project = Project::new("debugged", dxir).with_packages();
+    let project = Outside::new("debugged", dxir).with_packages();
     let main = "fn main() { print!(\"{}\", ad::grad!(|x: f64| x * x)(1.0)); OTHER }";
     project.write("src/main.rs", &main.replace("OTHER", "let _ = ad::grad!(|x: f64| x);"));
-    project.prebuild(&[]).passed();
+    project.prebuild(&[]).output();
     project.write("src/main.rs", &main.replace("OTHER", ""));
-    project.prebuild(&[("DXIR_DEBUG", "1")]).passed();
+    project.prebuild(&[("DXIR_DEBUG", "1")]).output();
     assert_eq!(folder(&project).len(), 2);
     for debug in ["0", "1"] {
-        assert_eq!(project.cargo(OutOfReach, &["run"], &[("DXIR_DEBUG", debug)]).passed(), "2");
+        assert_eq!(project.cargo(OutOfReach, &["run"], &[("DXIR_DEBUG", debug)]).output(), "2");
     }
 }

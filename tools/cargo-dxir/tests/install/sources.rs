@@ -19,9 +19,7 @@ pub static OUTSIDE: LazyLock<PathBuf> = LazyLock::new(|| {
 });
 
 fn run(command: &mut Command) -> String {
-    let output = command.output().unwrap();
-    assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
-    String::from_utf8(output.stdout).unwrap().trim().into()
+    support::Run::of(command).output().trim().into()
 }
 
 pub static GIT_URL: LazyLock<String> = LazyLock::new(|| {

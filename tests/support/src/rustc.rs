@@ -1,21 +1,29 @@
-//! Compiles a program that uses `dxir`, without the cost of starting cargo on a new project.
+//! Compiles a program, without the cost of starting cargo on a new project.
 
+use crate::Run;
 use std::path::{Path, PathBuf};
 use std::{env, fs, process::Command, sync::LazyLock};
 
 /// The command that makes `binary` from the `.rs` file beside it.
 pub fn command(binary: &Path) -> Command {
     let mut command = Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()));
-    command
-        .args(flags())
-        .arg("--edition=2024")
-        .arg(binary.with_extension("rs"))
-        .arg("-o")
-        .arg(binary);
+    command.arg("--edition=2024").arg(binary.with_extension("rs")).arg("-o").arg(binary);
     command
 }
 
-/// Those that give a crate `dxir`.
+/// What `program` prints. It must build with no warning. If it fails, its source is kept.
+#[track_caller]
+pub fn output_of(program: &str, flags: &[String]) -> String {
+    let folder = tempfile::tempdir().unwrap().keep();
+    let binary = folder.join("main");
+    fs::write(binary.with_extension("rs"), program).unwrap();
+    Run::of(command(&binary).arg("-Dwarnings").args(flags)).passed();
+    let output = Run::of(&mut Command::new(binary)).output();
+    fs::remove_dir_all(folder).unwrap();
+    output
+}
+
+/// The flags that give a crate `dxir`.
 pub fn flags() -> [String; 2] {
     static LIBRARY: LazyLock<PathBuf> = LazyLock::new(newest_library);
     let folder = LIBRARY.with_file_name("");

@@ -4,10 +4,12 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
 thread_local! {
+    /// How many there have been.
     pub static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
 }
 
-struct Counting;
+/// For a suite to make its `#[global_allocator]`.
+pub struct Counting;
 
 // SAFETY: it only counts, and passes each request on.
 unsafe impl GlobalAlloc for Counting {
@@ -22,6 +24,3 @@ unsafe impl GlobalAlloc for Counting {
         unsafe { System.dealloc(memory, layout) }
     }
 }
-
-#[global_allocator]
-static ALLOCATOR: Counting = Counting;

@@ -4,6 +4,7 @@
 const NAMES: [usize; 2] = [24, 10];
 const NUMBER: usize = 8;
 
+/// Starts a table.
 pub fn print_header(titles: &[&str]) {
     print_row(titles);
     let rule = |column| match NAMES.get(column) {
@@ -13,6 +14,7 @@ pub fn print_header(titles: &[&str]) {
     print_row(&Vec::from_iter((0..titles.len()).map(rule)));
 }
 
+/// Goes on with it.
 pub fn print_row(cells: &[impl AsRef<str>]) {
     for (column, cell) in cells.iter().map(AsRef::as_ref).enumerate() {
         match NAMES.get(column) {

@@ -10,7 +10,9 @@ pub type Timer<'a, E> = Box<dyn FnMut(u64) -> Result<Duration, E> + 'a>;
 
 /// Seconds per call, over the rounds.
 pub struct Timing {
+    /// In the quickest round.
     pub least: f64,
+    /// In the middle one.
     pub median: f64,
 }
 

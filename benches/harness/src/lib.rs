@@ -1,0 +1,5 @@
+//! What the benchmarks share.
+
+pub mod child;
+pub mod rounds;
+pub mod table;
