@@ -176,7 +176,7 @@ impl Interface {
     pub fn results(&self) -> Vec<(Slot, Home)> {
         let buffers: Vec<_> = self.buffers().into_iter().map(|(_, path)| path).collect();
         let home = |slot: &Slot| {
-            let is_flat = slot.is_plain() && slot.row_size().is_some();
+            let is_flat = slot.is_flat();
             let is_buffer = buffers.iter().any(|path| slot.path.starts_with(path));
             // Borrowing the next field of a struct would end a borrow of what lies in it.
             let is_in_struct = slot.path.iter().any(|step| matches!(step, Step::Member(..)));

@@ -133,6 +133,19 @@ impl Slot {
         self.path.split_at(first.unwrap_or(self.path.len()))
     }
 
+    /// The steps to the outermost array that it is in, as Rust has that.
+    pub fn place(&self) -> &[Step] {
+        match self.split().0 {
+            [owner @ .., Step::Entries(_)] => owner,
+            fields => fields,
+        }
+    }
+
+    /// Whether Rust lays its scalars out end to end.
+    pub fn is_flat(&self) -> bool {
+        self.is_plain() && self.row_size().is_some()
+    }
+
     /// Whether it is in nothing but arrays from the outermost on.
     pub fn is_plain(&self) -> bool {
         self.split().1.iter().all(|step| matches!(step, Step::Each(_)))

@@ -34,8 +34,8 @@ pub fn choose(func: Func, interface: &mut Interface) -> Vec<Passing> {
     passing
 }
 
-/// The arrays of several axes in `&mut` parameters that are known to keep their shapes. They hold
-/// floats, since only those can show that a panic left them half written.
+/// The arrays of floats in `&mut` parameters that are known to keep their shapes. One of several axes shows
+/// by NaNs that a panic left it half written. A slice or a `Vec` must come through a panic as it was.
 fn overwritten(func: Func, interface: &Interface) -> Vec<(usize, usize)> {
     // Then the wrapper may need the old values after the call has begun.
     let may_start_over = |op: &Op| {
@@ -47,10 +47,17 @@ fn overwritten(func: Func, interface: &Interface) -> Vec<(usize, usize)> {
     }
     let (results, end) = (interface.results(), func.block().terminator());
     let pair = |(at, (slot, _)): (usize, &(Slot, _))| {
-        let Some(Step::Entries(nd)) = slot.split().0.last() else { return None };
         let input = interface.former(slot).filter(|&it| interface.inputs[it].prim.is_float())?;
-        let is_kept = |axis| end.operand(at + axis) == func.block().arg(input + axis);
-        (1..=nd.rank).all(is_kept).then_some((input, at))
+        let sides = |after| (func.block().arg(input + after), end.operand(at + after));
+        let is_kept = match slot.split().0.last() {
+            Some(Step::Entries(nd)) => (1..=nd.rank).map(sides).all(|(old, new)| old == new),
+            _ if slot.is_flat() && slot.size().is_none() => {
+                let (old, new) = sides(0);
+                native::is_updated_last(func, old, new)
+            }
+            _ => false,
+        };
+        is_kept.then_some((input, at))
     };
     results.iter().enumerate().filter_map(pair).collect()
 }

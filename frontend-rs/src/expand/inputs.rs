@@ -43,12 +43,9 @@ pub fn bind(
     read.into_iter().for_each(|at| by_root[&inputs[at].root].push(at));
     // These come first, and as pointers, since the rest of their parameters stays borrowed.
     let written = written.into_iter().map(|at| {
-        let (name, copy, ty) = (local("input", at), local("copy", at), prim(inputs[at].prim));
-        let array = site.overwritten(at);
-        ours! {
-        let mut #copy = ::core::option::Option::None;
-        let #name: *mut [#ty] = ::dxir::__private::nd::entries_mut(&mut #array, &mut #copy);
-        }
+        let (name, slot, ty) = (local("input", at), &inputs[at].slot, prim(inputs[at].prim));
+        let (start, flat) = super::flat_mut(site.overwritten(at), slot, local("copy", at));
+        ours!(#start let #name: *mut [#ty] = #flat;)
     });
     // No plain Rust runs until the rows are known to be even.
     by_root.sort_by_cached_key(|&root, _| root.is_call(function));
@@ -135,14 +132,12 @@ impl Site<'_> {
         super::length(&slots, path, name)
     }
 
-    /// The array of several axes whose entries are an input that the code overwrites.
+    /// The array whose scalars are an input that the code overwrites.
     pub(super) fn overwritten(self, input: usize) -> TokenStream {
         let Input { root, slot, .. } = &self.interface.inputs[input];
-        let (Root::Param(at), [owner @ .., _, _]) = (root, &slot.path[..]) else {
-            unreachable!("it is a part of a parameter")
-        };
+        let Root::Param(at) = root else { unreachable!("it is a part of a parameter") };
         let param = local("param", *at);
-        self.project_mut(ours!((*#param)), owner)
+        self.project_mut(ours!((*#param)), slot.place())
     }
 
     /// The extent at `path` in a parameter. Inside an array it is the next one, as that length is.

@@ -332,3 +332,14 @@ fn field(tuple: TokenStream, position: usize) -> TokenStream {
     let position = syn::Index::from(position);
     ours!(#tuple.#position)
 }
+
+/// A statement, and then the scalars of `slot` in `array` as a `&mut` slice. Those of an array of several axes may
+/// be out of order, and then go by way of the variable `copy`.
+fn flat_mut(array: TokenStream, slot: &Slot, copy: Ident) -> (TokenStream, TokenStream) {
+    if slot.is_entries() {
+        let flat = ours!(::dxir::__private::nd::entries_mut(&mut #array, &mut #copy));
+        return (ours!(let mut #copy = ::core::option::Option::None;), flat);
+    }
+    let flatten = |rows, _| ours!(#rows.as_flattened_mut());
+    (TokenStream::new(), slot.axes()[1..].iter().fold(ours!((&mut #array[..])), flatten))
+}

@@ -80,12 +80,10 @@ impl<'a> Outputs<'a> {
                     continue;
                 }
                 Home::Buffer => {
-                    let (flat, copy) = (self.buffer(at, slot), local("staged", at));
-                    statements.extend(
-                        slot.is_entries()
-                            .then(|| ours!(let mut #copy = ::core::option::Option::None;)),
-                    );
+                    let (start, flat) =
+                        super::flat_mut(self.buffer(slot), slot, local("staged", at));
                     statements.extend(ours! {
+                        #start
                         let #name: &mut [#ty] = #flat;
                         let #name = (#name.as_mut_ptr(), #name.len());
                     });
@@ -114,12 +112,18 @@ impl<'a> Outputs<'a> {
         self.buffers().map(|(_, part, place)| self.store(&part, place, true)).collect()
     }
 
-    /// The same for the arrays that the code updates in place.
+    /// The same for the arrays of several axes that the code updates in place.
     pub fn spoil_inputs(&self) -> TokenStream {
         let spoil = |&(input, at): &(usize, usize)| {
             self.store(&self.part(self.results[at].0.split().0), self.site.overwritten(input), true)
         };
-        self.site.interface.in_place.iter().map(spoil).collect()
+        self.site
+            .interface
+            .in_place
+            .iter()
+            .filter(|it| self.results[it.1].0.is_entries())
+            .map(spoil)
+            .collect()
     }
 
     /// The end of the wrapper, after a call that passed its checks and so wrote every output.
@@ -175,19 +179,11 @@ Home::Vec | Home::Staging => ours!(unsafe { #request.finish() };),
         })
     }
 
-    /// The part of a buffer that a slot is built in, as a flat slice.
-    fn buffer(&self, at: usize, slot: &Slot) -> TokenStream {
+    /// The part of a buffer that a slot is built in.
+    fn buffer(&self, slot: &Slot) -> TokenStream {
         let owner = self.buffers().find(|(_, part, _)| slot.path.starts_with(&part.path));
         let (_, part, buffer) = owner.expect("the slot's home is a buffer");
-        let fields = &slot.split().0[part.path.len()..];
-        if let [owner @ .., Step::Entries(_)] = fields {
-            let (array, copy) = (self.site.project_mut(buffer, owner), local("staged", at));
-            return ours!(::dxir::__private::nd::entries_mut(&mut #array, &mut #copy));
-        }
-        let place = self.site.project_mut(buffer, fields);
-        slot.axes()[1..]
-            .iter()
-            .fold(ours!((&mut #place[..])), |rows, _| ours!(#rows.as_flattened_mut()))
+        self.site.project_mut(buffer, &slot.place()[part.path.len()..])
     }
 
     /// Statements that panic unless a buffer has the lengths of its parameter. The path of `part`
@@ -373,7 +369,7 @@ Home::Vec | Home::Staging => ours!(unsafe { #request.finish() };),
             }
             (Ty::Prim(_), _) if spoils => TokenStream::new(),
             (ty, _) if ty.as_nd().is_some() => self.store_entries(part, place, spoils),
-            (_, Some((_, Home::Buffer))) => TokenStream::new(),
+            (_, Some((_, Home::Buffer | Home::Input(_)))) => TokenStream::new(),
             (Ty::Prim(_) | Ty::Enum(_), _) | (_, Some(_)) => {
                 let value = self.build(part);
                 ours!(#place = #value;)

@@ -8,7 +8,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 /// What is written, and the highest that is read. It goes up whenever an earlier release could not
 /// run a new entry: for a new field, and for a new service of the runtime.
-pub const FORMAT: u32 = 2;
+pub const FORMAT: u32 = 3;
 
 const HEADER: &str = "# Written by `cargo dxir prebuild`. Do not edit.";
 

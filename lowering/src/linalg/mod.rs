@@ -9,7 +9,7 @@ pub(crate) mod sharing;
 pub(crate) mod varying;
 
 pub use memory::UNSIZED;
-pub use overwrite::IN_PLACE;
+pub use overwrite::{IN_PLACE, is_updated_last};
 
 use dxir_dialects::{Func, Op, Pass, Result};
 

@@ -14,7 +14,21 @@ pub(crate) fn pairs(func: Func) -> Vec<(Value, usize)> {
 
 /// The ops of the function's own block that may run after an argument has been written to.
 pub(crate) fn late_ops(func: Func) -> Vec<Op> {
-    let uses = pairs(func).into_iter().flat_map(|(arg, _)| arg.uses());
+    ops_from_first_write(func, pairs(func).into_iter().map(|(arg, _)| arg))
+}
+
+/// Whether `result` is an update of the argument `arg`, which begins only once nothing can panic.
+pub fn is_updated_last(func: Func, arg: Value, result: Value) -> bool {
+    let may_panic = |op: Op| match op.kind() {
+        Kind::Empty | Kind::Splat => op.value().ty().length().is_none(),
+        kind => kind == Kind::Assert,
+    };
+    let mut late = ops_from_first_write(func, [arg]).into_iter().flat_map(Op::walk);
+    result.length_source() == arg && !late.any(may_panic)
+}
+
+fn ops_from_first_write(func: Func, args: impl IntoIterator<Item = Value>) -> Vec<Op> {
+    let uses = args.into_iter().flat_map(Value::uses);
     let writes: Vec<_> = uses.filter(|at| !at.op.only_reads(at.operand)).map(|at| at.op).collect();
     let is_early = |op: &Op| !writes.iter().any(|&write| *op == write || op.contains(write));
     func.block().ops().into_iter().skip_while(is_early).collect()

@@ -6,7 +6,7 @@ mod valgrind;
 
 pub use crate::cpu::ONLY_LEVEL;
 pub use crate::gpu::{Column, describe, unsupported as unsupported_on_gpu};
-pub use crate::linalg::{IN_PLACE, UNSIZED};
+pub use crate::linalg::{IN_PLACE, UNSIZED, is_updated_last};
 pub use dxir_runtime::Level;
 pub use ptx::{Kernels, compile_for_gpu};
 
