@@ -26,14 +26,8 @@ fn stage(pass: &Pass) -> Stage {
 }
 
 /// The passes that compare the indices of a loop's loads and stores.
-const ON_ACCESSES: [&str; 6] = [
-    "dxir-outline-tasks",
-    "dxir-raise",
-    "dxir-to-linalg",
-    "dxir-reuse-buffers",
-    "dxir-gpu-reshape",
-    "dxir-gpu-launch",
-];
+const ON_ACCESSES: [&str; 5] =
+    ["dxir-outline-tasks", "dxir-raise", "dxir-to-linalg", "dxir-gpu-reshape", "dxir-gpu-launch"];
 
 /// Refuses a module that `pass` is not made for.
 pub fn check(pass: &Pass, module: Op) -> Result {
