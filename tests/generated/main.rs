@@ -18,11 +18,19 @@ use verdict::Tally;
 /// The programs in one crate.
 const BATCH: usize = 100;
 
+/// Programs that few others are like: one opens a tape on the GPU after a launch with sums, and one holds
+/// vectors across many calls of scalar elementary functions.
+const RARE: [u64; 2] = [4302, 4485];
+
 #[test]
 fn random_programs_agree_in_every_way() {
-    let range = env::var("DXIR_PROGRAMS").unwrap_or("0..20".into());
-    let (first, end) = range.split_once("..").expect("DXIR_PROGRAMS is a range");
-    let seeds: Vec<u64> = (first.parse().unwrap()..end.parse().unwrap()).collect();
+    let seeds: Vec<u64> = match env::var("DXIR_PROGRAMS") {
+        Ok(range) => {
+            let (first, end) = range.split_once("..").expect("DXIR_PROGRAMS is a range");
+            (first.parse().unwrap()..end.parse().unwrap()).collect()
+        }
+        Err(_) => (0..18).chain(RARE).collect(),
+    };
     let (mut tally, start, mut done) = (Tally::default(), Instant::now(), 0);
     // Each level costs a build of its own, so the batches of a long run take turns.
     let levels = Level::ALL.into_iter().filter(|&level| level <= Level::detected());

@@ -33,7 +33,6 @@ pub(super) fn outline(module: Op) -> Result {
             let callee = (callees.entry((kinds.clone(), x.ty())))
                 .or_insert_with(|| function_of(&kinds, x.ty(), &name, func));
             let results = Builder::before(ops[0]).call(*callee, &[x]);
-            results[0].def().into_iter().for_each(set_convention);
             ops.into_iter().zip(results).for_each(|(op, result)| op.replace_with(&[result]));
         }
     }
@@ -47,12 +46,6 @@ fn function_of(kinds: &[Kind], ty: Type, name: &str, caller: Func) -> Func {
     let results: Vec<_> = kinds.iter().map(|&kind| body.apply(kind, &[x])).collect();
     let func = b.func(name, false, body.return_(&results));
     levels::set_level(func, levels::level(caller));
-    set_convention(func.0);
     [OUTLINED, "no_inline"].into_iter().for_each(|flag| func.0.set_attr(flag, b.unit_attr()));
     func
-}
-
-/// Under this convention, half of the vector registers keep their values across a call.
-fn set_convention(op: Op) {
-    op.set_attr("CConv", Builder::before(op).parse_attr("#llvm.cconv<intel_ocl_bicc>"));
 }
