@@ -1,4 +1,5 @@
-// What MLIR's C API lacks: its global registry of passes, and the driver behind `mlir-opt`.
+// What MLIR's C API lacks: its global registry of passes, the driver behind `mlir-opt`, and a way to
+// take an op out of all use lists.
 
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Pass.h"
@@ -14,6 +15,11 @@
 using namespace mlir;
 
 extern "C" {
+void dxirUnlink(MlirOperation op) {
+  unwrap(op)->dropAllReferences();
+  unwrap(op)->remove();
+}
+
 void dxirRegisterPass(MlirPass (*create)(const void *), const void *definition) {
   registerPass([=] { return std::unique_ptr<Pass>(unwrap(create(definition))); });
 }

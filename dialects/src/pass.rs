@@ -98,7 +98,7 @@ impl Pass {
             GUARD.get().map_or(Ok(()), |guard| guard(self, module))?;
             (self.run)(module)
         };
-        let error = match catch_unwind(AssertUnwindSafe(run)) {
+        let error = match crate::ir::erased::keep_during(|| catch_unwind(AssertUnwindSafe(run))) {
             Ok(Ok(())) => return true,
             Ok(Err(error)) => error,
             Err(_) => module.error(format!("internal error: the pass `{}` panicked", self.name)),

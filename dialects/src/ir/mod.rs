@@ -1,7 +1,7 @@
 //! Handles to IR.
 //!
 //! A handle is a `Copy` pointer, as in MLIR's C++ and in melior, and has the same rule: it must not
-//! be used once its op is erased or its [`Module`](crate::Module) is dropped.
+//! be used once its op is erased or its [`Module`](crate::Module) is dropped. In a pass, it may still be a key.
 
 /// Calls MLIR's C API on handles.
 macro_rules! ffi {
@@ -61,6 +61,7 @@ macro_rules! handle {
 mod attr;
 mod block;
 mod contraction;
+pub(crate) mod erased;
 mod kind;
 mod loc;
 mod op;

@@ -186,7 +186,7 @@ impl Op {
             "erasing a used `{}`",
             self.name()
         );
-        ffi!(mlirOperationDestroy(self.0));
+        super::erased::erase(self);
     }
 
     /// Deletes this op, and gives the uses of its results to `values`.
