@@ -56,3 +56,24 @@ fn clamp_and_step_by_check_their_arguments() {
     assert_eq!([message(-1.0, 1), message(f64::NAN, 1)], ["min > max, or either was NaN"; 2]);
     assert_eq!(message(2.0, 0), "assertion failed: step != 0");
 }
+
+/// Each lane has such an array, and the length of all together must not wrap round.
+#[test]
+fn an_array_that_no_memory_holds() {
+    let compiled = dxir::compile!(|v: &[f64], count: usize| {
+        let mut total = 0.0;
+        for start in v {
+            let (mut states, mut state) = (vec![1.0; count], *start);
+            for it in states.iter_mut() {
+                state = (state + *it).sin();
+                *it = state;
+            }
+            total += states.iter().rev().fold(0.0, |sum, it| sum * it + 1.0);
+        }
+        total
+    });
+    for count in [1 << 60, 1 << 61, (1 << 61) + 1, 1 << 62, 1 << 63] {
+        let message = support::panic_of(|| compiled(&[1.0, 2.0, 3.0], count));
+        assert!(message.starts_with("capacity overflow"), "{message}");
+    }
+}

@@ -57,10 +57,13 @@ impl Lanes<'_> {
         match op.kind() {
             Kind::Alloc => {
                 let ty = op.value().ty();
-                let length = operands
-                    .first()
-                    .map(|&length| b.mul(self.values.get(length), b.index(self.width)));
-                let ty = ty.element().buffer(&[ty.length().map(|length| length * self.width)]);
+                // A length that would wrap round stays too large, and the allocator refuses it.
+                let most = isize::MAX as usize / self.width;
+                let length = operands.first().map(|&length| {
+                    let length = b.apply(Kind::MinUi, &[self.values.get(length), b.index(most)]);
+                    b.mul(length, b.index(self.width))
+                });
+                let ty = ty.element().buffer(&[ty.length().map(|it| it.min(most) * self.width)]);
                 return Some(b.allocate(Kind::Alloc, ty, length));
             }
             Kind::Load => {
