@@ -58,6 +58,12 @@ pub fn check(pass: &Pass, module: Op) -> Result {
             Kind::Load | Kind::Store if ON_ACCESSES.contains(&name) && !is_plain_access(op) => {
                 return Err(op.error(format!("in a loop, `{name}` takes only buffers of one axis")));
             }
+            Kind::Generic if name.starts_with("dxir-gpu-") => {
+                return Err(op.error(format!("`{name}` takes loops: leave out `dxir-raise`")));
+            }
+            Kind::Launch if name == "dxir-lower-abi" => {
+                return Err(op.error(format!("run `dxir-gpu-outline` before `{name}`")));
+            }
             Kind::Return if op.operand_count() > 0 => too_early(op)?,
             _ => {}
         }
