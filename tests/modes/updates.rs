@@ -89,6 +89,12 @@ fn a_panic_leaves_a_slice_as_it_was() {
         sums.iter().rev().fold(0.0, |sum, it| sum * it + 1.0)
     });
     panic_of(|| out_of_memory(&mut y, 1 << 61));
+    let too_long_a_result = compile!(|y: &mut [f64], count: usize| {
+        let zeros = vec![0.0; count];
+        y.iter_mut().for_each(|y| *y += 1.0);
+        zeros
+    });
+    panic_of(|| too_long_a_result(&mut y, 1 << 61));
     assert_eq!(y, before);
 
     let beside_an_array = compile!(|y: &mut [f64], a: &mut Array1<f64>, at: usize| {
@@ -118,6 +124,15 @@ fn a_body_that_may_leave_early_can_end_in_a_statement() {
         y[2] = 0.0;
     })(&mut y);
     assert_eq!(y, [5.0, -2.0, 0.0]);
+
+    let inside_an_option = compile!(|y: &mut [f64], at: usize| {
+        y.get(at).copied().map(|value| {
+            assert!(value > 0.0);
+            y[2] = value;
+        })
+    });
+    assert_eq!((inside_an_option(&mut y, 0), inside_an_option(&mut y, 3)), (Some(()), None));
+    assert_eq!(y[2], 5.0);
 
     let only_a_capture = compile!(|at: usize| {
         if at < 3 {

@@ -92,7 +92,13 @@ fn function(
         inference.rule(rule, &params, span)?;
     }
     inference.uncalled();
-    inference.settle_result(result, body.span)?;
+    inference.settle_ends(body.span)?;
+    // The result is a float, even if it is only a capture's.
+    if let Node::Open(class) = *inference.table.node(result)
+        && class.meet(Class::FLOAT).is_some()
+    {
+        inference.restrict(result, Class::FLOAT, body.span)?;
+    }
 
     inference.finish(params, body)
 }
@@ -129,19 +135,17 @@ struct Inference<'a> {
 }
 
 impl Inference<'_> {
-    /// A result that nothing has decided is a float of plain Rust's, or the `()` at the end of a block.
-    fn settle_result(&mut self, result: Var, span: Span) -> Result<()> {
-        let Node::Open(class) = *self.table.node(result) else { return Ok(()) };
-        let captures = self.captures.iter().map(|uses| uses.ty);
-        let mut plain = captures.chain(self.callbacks.iter().map(|call| call.result));
-        if class == Class::ANY
-            && self.ends.iter().any(|&end| self.table.is_same(end, result))
-            && !plain.any(|ty| self.table.contains(ty, result))
-        {
-            let unit = self.unit();
-            self.unify(unit, result, span)?;
-        } else if class.meet(Class::FLOAT).is_some() {
-            self.restrict(result, Class::FLOAT, span)?;
+    /// Gives `()` to each of the [`ends`](Self::ends) that nothing has decided, and that plain Rust has no say in.
+    fn settle_ends(&mut self, span: Span) -> Result<()> {
+        for end in std::mem::take(&mut self.ends) {
+            let captures = self.captures.iter().map(|uses| uses.ty);
+            let mut plain = captures.chain(self.callbacks.iter().map(|call| call.result));
+            if *self.table.node(end) == Node::Open(Class::ANY)
+                && !plain.any(|ty| self.table.contains(ty, end))
+            {
+                let unit = self.unit();
+                self.unify(unit, end, span)?;
+            }
         }
         Ok(())
     }

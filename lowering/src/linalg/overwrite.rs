@@ -19,9 +19,12 @@ pub(crate) fn late_ops(func: Func) -> Vec<Op> {
 
 /// Whether `result` is an update of the argument `arg`, which begins only once nothing can panic.
 pub fn is_updated_last(func: Func, arg: Value, result: Value) -> bool {
-    let may_panic = |op: Op| match op.kind() {
-        Kind::Empty | Kind::Splat => op.value().ty().length().is_none(),
-        kind => kind == Kind::Assert,
+    // A uniform array is allocated where it is used.
+    let is_allocated =
+        |value: Value| value.is_fresh() && value.ty().is_tensor() && value.ty().length().is_none();
+    let may_panic = |op: Op| {
+        matches!(op.kind(), Kind::Assert | Kind::Push)
+            || op.operands().into_iter().any(is_allocated)
     };
     let mut late = ops_from_first_write(func, [arg]).into_iter().flat_map(Op::walk);
     result.length_source() == arg && !late.any(may_panic)
