@@ -92,9 +92,8 @@ pub fn assert_near<D: Dimension>(
     tolerance: f64,
     what: &str,
 ) {
-    let is_near = |(a, b): (&f64, &f64)| (a - b).abs() <= tolerance * b.abs().max(1.0);
-    let is_same = found.shape() == expected.shape() && found.iter().zip(expected).all(is_near);
-    assert!(is_same, "{what}: {found:?} is not {expected:?}");
+    let is_near = outcome(|| support::near(found, expected, tolerance)).is_ok();
+    assert!(is_near && found.shape() == expected.shape(), "{what}: {found:?} is not {expected:?}");
 }
 
 fn views(pair: &[Array2<f64>; 2]) -> Pair<'_> {

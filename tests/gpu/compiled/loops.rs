@@ -1,6 +1,6 @@
 //! Loops that a user writes, parallel or not.
 
-use super::{Fetch, SIZES, indices, launches_and_waits, near, noise, up};
+use super::{Fetch, SIZES, alike, indices, launches_and_waits, noise, up};
 use dxir::ndarray::{Array2, ArrayView2, Axis};
 use dxir::{Flat, differentiable};
 
@@ -159,7 +159,7 @@ fn a_product_that_is_written_as_loops() {
     for (rows, columns) in [(0, 3), (3, 0), (5, 3), (41, 77)] {
         let a = Array2::from_shape_vec((rows, columns), noise(rows * columns, 0)).unwrap();
         let x = noise(columns, 1);
-        near(&gpu(&up(&a), &up(&x)).floats(), &cpu(a.view(), &x).to_flat(), 1e-13);
+        alike(&gpu(&up(&a), &up(&x)).floats(), &cpu(a.view(), &x).to_flat(), 1e-13);
     }
 }
 

@@ -3,7 +3,7 @@
 use dxir::gpu::{Device, Transfer, Upload};
 use dxir::tensor::Axes;
 use dxir::{Flat, Float, Tensor, axes};
-use support::near;
+use support::alike;
 
 /// A macro's closure for the CPU, and that for the GPU.
 macro_rules! both {
@@ -67,7 +67,7 @@ impl<A: Fetch, B: Fetch, C: Fetch> Fetch for (A, B, C) {
 fn check(first: &[f64], second: &[f64], expected: &[f64], tolerance: f64) {
     let bits = |floats: &[f64]| floats.iter().map(|x| x.to_bits()).collect::<Vec<_>>();
     assert!(bits(first) == bits(second), "two runs differ");
-    near(first, expected, tolerance);
+    alike(first, expected, tolerance);
 }
 
 /// Numbers between -1 and 1, with no pattern that a wrong index would keep.

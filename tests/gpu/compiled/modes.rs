@@ -1,6 +1,6 @@
 //! The other macros, and the other kinds of programs.
 
-use super::{Batch, Fetch, Hidden, Input, Token, indices, near, noise, tensor, up};
+use super::{Batch, Fetch, Hidden, Input, Token, alike, indices, noise, tensor, up};
 use dxir::ndarray::{Array1, Array2, ArrayView1, s};
 use dxir::{Flat, Tensor, differentiable, grad};
 
@@ -56,7 +56,7 @@ fn a_gradient_for_each_example() {
         let counts = super::launches_and_waits(|| slopes = Some(gpu(&items)));
         assert!(counts.is_none_or(|(launches, _)| launches <= 1), "{counts:?}");
         let found: Vec<Array1<f64>> = slopes.unwrap().to_host().unwrap();
-        near(&found.to_flat(), &cpu(x.view()).to_flat(), 1e-13);
+        alike(&found.to_flat(), &cpu(x.view()).to_flat(), 1e-13);
     }
 }
 

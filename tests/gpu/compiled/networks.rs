@@ -1,7 +1,7 @@
 //! Whole training steps.
 
 use super::{
-    Batch, Fetch, Hidden, Input, Output, Row, Token, indices, launches_and_waits, near, tensor, up,
+    Batch, Fetch, Hidden, Input, Output, Row, Token, alike, indices, launches_and_waits, tensor, up,
 };
 use dxir::nn::{Adam, Attention, Dense, LayerNorm, Random};
 use dxir::{Flat, Tensor, differentiable, relu, value_and_grad};
@@ -44,10 +44,10 @@ macro_rules! train {
                 counts.is_none_or(|(launches, waits)| launches <= $most_launches && waits == 0),
                 "{counts:?}"
             );
-            near(&loss.unwrap().floats(), &[cpu(&mut net, &mut adam, &x, &y).into()], 1e-5);
+            alike(&loss.unwrap().floats(), &[cpu(&mut net, &mut adam, &x, &y).into()], 1e-5);
         }
-        near(&its_net.floats(), &net.to_flat(), 1e-5);
-        near(&its_adam.floats(), &adam.to_flat(), 1e-5);
+        alike(&its_net.floats(), &net.to_flat(), 1e-5);
+        alike(&its_adam.floats(), &adam.to_flat(), 1e-5);
         assert_eq!(its_adam.to_host().unwrap().steps, $steps);
     };
 }

@@ -10,7 +10,7 @@ pub mod rustc;
 pub mod values;
 
 pub use inputs::{numbers, seeded};
-pub use oracles::{agree, close, differences, near};
+pub use oracles::{agree, alike, close, differences, near};
 pub use panics::{Panic, outcome, panic_of};
 pub use project::{Project, dependency, target, with_usual_settings};
 pub use run::Run;

@@ -34,17 +34,24 @@ pub fn close(found: impl Into<f64>, expected: f64, tolerance: f64) {
     assert!(is_within(tolerance * expected.abs(), found, expected), "{found} is not {expected}");
 }
 
-/// Asserts that two lists agree to `tolerance`, relative to their size or to 1. Infinities and NaN agree
-/// only exactly.
+/// Asserts that two lists of finite numbers agree to `tolerance`, relative to their size or to 1.
 #[track_caller]
 pub fn near<'a, 'b>(
     found: impl IntoIterator<Item = &'a f64>,
     expected: impl IntoIterator<Item = &'b f64>,
     tolerance: f64,
 ) {
-    let (found, expected) = (Vec::from_iter(found), Vec::from_iter(expected));
+    let [found, expected] =
+        [found.into_iter().copied().collect::<Vec<_>>(), expected.into_iter().copied().collect()];
+    assert!(expected.iter().all(|it| it.is_finite()), "{expected:?} is expected");
+    alike(&found, &expected, tolerance);
+}
+
+/// The same, but infinities and NaN agree with themselves.
+#[track_caller]
+pub fn alike(found: &[f64], expected: &[f64], tolerance: f64) {
     assert_eq!(found.len(), expected.len(), "{found:?} is not {expected:?}");
-    for (at, (&found, &expected)) in found.into_iter().zip(expected).enumerate() {
+    for (at, (&found, &expected)) in found.iter().zip(expected).enumerate() {
         let margin = tolerance * expected.abs().max(1.0);
         assert!(is_within(margin, found, expected), "float {at} is {found}, and not {expected}");
     }

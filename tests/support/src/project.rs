@@ -78,7 +78,7 @@ impl Project {
 }
 
 /// Where the running test was built.
-fn own_target() -> PathBuf {
+pub(crate) fn own_target() -> PathBuf {
     env::current_exe().unwrap().ancestors().nth(3).unwrap().into()
 }
 

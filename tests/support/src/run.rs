@@ -9,6 +9,8 @@ pub struct Run {
     pub succeeded: bool,
     pub stdout: String,
     pub stderr: String,
+    /// The command and its exit status.
+    ending: String,
 }
 
 impl Run {
@@ -16,13 +18,18 @@ impl Run {
     pub fn of(command: &mut Command) -> Self {
         let Output { status, stdout, stderr } = command.output().unwrap();
         let [stdout, stderr] = [stdout, stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        Self { succeeded: status.success(), stdout, stderr }
+        Self {
+            succeeded: status.success(),
+            stdout,
+            stderr,
+            ending: format!("{command:?}: {status}"),
+        }
     }
 
     /// What it printed, if it succeeded.
     #[track_caller]
     pub fn output(self) -> String {
-        assert!(self.succeeded, "{}{}", self.stdout, self.stderr);
+        assert!(self.succeeded, "{}\n{}{}", self.ending, self.stdout, self.stderr);
         self.stdout
     }
 

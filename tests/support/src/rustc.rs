@@ -11,16 +11,14 @@ pub fn command(binary: &Path) -> Command {
     command
 }
 
-/// What `program` prints. It must build with no warning. If it fails, its source is kept.
+/// What `program` prints. It must build with no warning. Its source stays under `target/tmp`, by the test's name.
 #[track_caller]
 pub fn output_of(program: &str, flags: &[String]) -> String {
-    let folder = tempfile::tempdir().unwrap().keep();
-    let binary = folder.join("main");
+    let test = std::thread::current().name().unwrap_or_default().replace("::", "_");
+    let binary = crate::project::own_target().join("tmp").join(format!("printed_{test}"));
     fs::write(binary.with_extension("rs"), program).unwrap();
     Run::of(command(&binary).arg("-Dwarnings").args(flags)).passed();
-    let output = Run::of(&mut Command::new(binary)).output();
-    fs::remove_dir_all(folder).unwrap();
-    output
+    Run::of(&mut Command::new(binary)).output()
 }
 
 /// The flags that give a crate `dxir`.

@@ -27,7 +27,7 @@ pub fn with_floats<V: Flat + Clone>(value: &V, floats: &[f64]) -> V {
 pub fn near<V: Flat + Clone + Debug>(found: &V, expected: &V, tolerance: f64) {
     let shape = |value: &V| format!("{:?}", with_floats(value, &vec![0.0; value.flat_len()]));
     assert!(shape(found) == shape(expected), "{found:?} is not {expected:?}");
-    crate::near(&found.to_flat(), &expected.to_flat(), tolerance);
+    crate::alike(&found.to_flat(), &expected.to_flat(), tolerance);
 }
 
 /// The inner product.
