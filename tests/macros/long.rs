@@ -39,6 +39,17 @@ fn an_array_that_is_still_needed_keeps_its_elements() {
 }
 
 #[test]
+fn one_captured_index_is_read_at_very_often() {
+    let at: usize = std::hint::black_box(2);
+    check_repeated!(|v, c| { let mut sum = 0.0; } {
+        let (mut a, mut b) = (v.to_vec(), v.to_vec());
+        a[c % v.len()] = sum;
+        b[(c + 1) % v.len()] = sum;
+        sum = 0.3 * a[at] - 0.2 * b[at] + v[0];
+    } { sum });
+}
+
+#[test]
 fn a_loop_holds_very_many_elementary_functions() {
     macro_rules! layers {
         ($($bias:literal)*) => {

@@ -48,7 +48,7 @@ pub(super) fn shorten(func: Func) {
     // Nothing writes to an argument's buffer, unless a result takes its place.
     let overwritten = super::overwrite::pairs(func);
     let mut args = func.block().args();
-    args.retain(|&arg| overwritten.iter().all(|pair| pair.0 != arg));
+    args.retain(|&arg| arg.ty().is_tensor() && overwritten.iter().all(|pair| pair.0 != arg));
     for arg in args.into_iter().filter(|&arg| reads(arg).len() >= MIN_READS) {
         load(arg, Builder::at_start(func.block(), arg.loc().unnamed()).buffer_of(arg));
     }
