@@ -1,6 +1,6 @@
 //! A module, with the context that owns its IR.
 
-use crate::ir::{ffi, text};
+use crate::ir::{erased, ffi, text};
 use crate::{Builder, Error, Loc, Op, Result, Runner, pass};
 use melior::diagnostic::DiagnosticSeverity;
 use melior::{Context, utility};
@@ -44,7 +44,7 @@ impl Module {
         if parsed.ptr.is_null() {
             return Err(self.first_error());
         }
-        std::mem::replace(&mut self.op, Op(ffi!(mlirModuleGetOperation(parsed)))).erase();
+        erased::free(std::mem::replace(&mut self.op, Op(ffi!(mlirModuleGetOperation(parsed)))));
         Ok(())
     }
 
@@ -114,6 +114,6 @@ impl Default for Module {
 
 impl Drop for Module {
     fn drop(&mut self) {
-        self.op.erase();
+        erased::free(self.op);
     }
 }

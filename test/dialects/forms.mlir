@@ -57,6 +57,34 @@ module {
 
 // -----
 
+// expected-error @+1 {{defined above its uses}}
+%itself = arith.negf %itself : f64
+
+// -----
+
+%condition = arith.constant true
+%outer = scf.if %condition -> f64 {
+  // expected-error @+1 {{defined above its uses}}
+  scf.yield %outer : f64
+} else {
+  scf.yield %outer : f64
+}
+
+// -----
+
+func.func @unreached() {
+  return
+^first:
+  // expected-error @+1 {{defined above its uses}}
+  %a = arith.negf %b : f64
+  cf.br ^second
+^second:
+  %b = arith.negf %a : f64
+  cf.br ^first
+}
+
+// -----
+
 // expected-error @+1 {{run `dxir-gpu-bufferize` before `dxir-gpu-bind`}}
 func.func @tensors(%x: tensor<?xf64>) { return }
 

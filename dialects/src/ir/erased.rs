@@ -29,7 +29,8 @@ pub(crate) fn keep_during<T>(pass: impl FnOnce() -> T) -> T {
     result
 }
 
-fn free(op: Op) {
+/// Frees at once. This is for a whole module, which must not outlive its context, and may end with its thread.
+pub(crate) fn free(op: Op) {
     ffi!(mlirOperationDestroy(op.0));
 }
 
@@ -51,5 +52,16 @@ mod tests {
         };
         let values: HashSet<_> = super::keep_during(|| (0..100).map(short_lived).collect());
         assert_eq!(values.len(), 100);
+    }
+
+    #[test]
+    fn a_module_may_end_inside_a_pass_or_with_its_thread() {
+        thread_local!(static MODULE: Module = Module::new());
+        let pass = || {
+            drop(Module::new());
+            super::KEPT.with_borrow(|kept| kept.as_ref().map(Vec::len))
+        };
+        let thread = std::thread::spawn(move || MODULE.with(|_| super::keep_during(pass)));
+        assert_eq!(thread.join().unwrap(), Some(0));
     }
 }

@@ -36,6 +36,7 @@ pub fn check(pass: &Pass, module: Op) -> Result {
         Stage::After(earlier) => Err(op.error(format!("run `{earlier}` before `{name}`"))),
         _ => Ok(()),
     };
+    in_order(module)?;
     let mut seen = HashSet::new();
     for op in module.walk() {
         let values = op.blocks().into_iter().flat_map(|block| block.args()).chain(op.results());
@@ -73,6 +74,19 @@ pub fn check(pass: &Pass, module: Op) -> Result {
             too_early(func.0)?;
         }
         positions(func)?;
+    }
+    Ok(())
+}
+
+/// MLIR lets an op depend on itself directly in a module, and in a block that nothing reaches.
+fn in_order(module: Op) -> Result {
+    let mut earlier = HashSet::new();
+    for op in module.walk() {
+        let mut definitions = op.operands().into_iter().filter_map(Value::def);
+        if definitions.any(|def| !earlier.contains(&def) || def.contains(op)) {
+            return Err(op.error("DXIR's passes need each value to be defined above its uses"));
+        }
+        earlier.insert(op);
     }
     Ok(())
 }
