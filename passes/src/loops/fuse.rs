@@ -7,7 +7,8 @@ use super::{hoist, sweeps};
 use crate::simplify::{remove_dead, simplify};
 use dxir_dialects::analysis::{Access, Mode, Slab, accesses, is_order_free};
 use dxir_dialects::{Block, Builder, Func, Kind, Loop, Mapping, Op, Result, Value};
-use rustc_hash::FxHashSet as HashSet;
+use rustc_hash::{FxBuildHasher, FxHashMap as HashMap, FxHashSet as HashSet};
+use std::hash::BuildHasher;
 
 /// A round fuses one level of nesting, and simplifying then shows the next.
 const MAX_ROUNDS: usize = 8;
@@ -18,7 +19,8 @@ const MAX_PARTNERS: usize = 8;
 /// How many ops of their block may lie between two such loops.
 const MAX_DISTANCE: usize = 4000;
 
-/// The most ops that two loops may hold together. More would only spill registers.
+/// The most ops that two loops may hold together, unless one [`repeats`] the other. More would only
+/// spill registers.
 pub(super) const MAX_FUSED: usize = 2000;
 
 pub(crate) fn fuse(func: Func) -> Result {
@@ -93,8 +95,11 @@ fn fuse_in(block: Block) -> bool {
 /// must then follow both.
 fn choose(first: Loop, mut partners: Vec<(usize, Loop)>) -> Option<(usize, Vec<Op>)> {
     let (is_nest, size) = (first.0.holds_loop(), first.0.walk().len());
-    partners
-        .retain(|(_, it)| it.0.holds_loop() == is_nest && size + it.0.walk().len() <= MAX_FUSED);
+    let pays = |second: Loop| match second.0.walk().len() {
+        other if size + other <= MAX_FUSED => true,
+        other => 2 * other >= size && repeats(second, first),
+    };
+    partners.retain(|&(_, it)| it.0.holds_loop() == is_nest && pays(it));
     // Reading an array after an op that overwrites it would take a copy.
     let is_read = |input: &Value| input.ty().is_tensor() && !input.is_fresh();
     let read: HashSet<_> = first.0.inputs().into_iter().filter(is_read).collect();
@@ -126,6 +131,26 @@ fn choose(first: Loop, mut partners: Vec<(usize, Loop)>) -> Option<(usize, Vec<O
         }
     }
     chosen
+}
+
+/// Whether `second` seems to compute most of what `first` does, as a return sweep does that saves nothing.
+/// However many such loops are fused, they stay within twice the size of the last.
+fn repeats(second: Loop, first: Loop) -> bool {
+    let (earlier, later) = (fingerprints(first), HashSet::from_iter(fingerprints(second)));
+    2 * earlier.iter().filter(|it| later.contains(it)).count() >= earlier.len()
+}
+
+/// A hash of each op's formula, which tells values from outside apart, but no arguments of the loop's blocks.
+fn fingerprints(looped: Loop) -> Vec<u64> {
+    let hash = |input| (input, FxBuildHasher.hash_one(input));
+    let mut hashes: HashMap<_, _> = looped.0.inputs().into_iter().map(hash).collect();
+    let fingerprint = |op: Op| {
+        let operands: Vec<_> = op.operands().iter().map(|it| hashes.get(it).copied()).collect();
+        let hash = FxBuildHasher.hash_one((op.kind(), operands));
+        hashes.extend(op.results().into_iter().map(|result| (result, hash)));
+        hash
+    };
+    looped.0.walk().into_iter().map(fingerprint).collect()
 }
 
 /// Whether `value` is an array of which a pass of `second` needs only what the same pass of `first` left.
