@@ -47,6 +47,10 @@ fn run(module: &mut Module, text: &str) -> Corpus {
     let Some(passes) = text.lines().next().and_then(|line| line.strip_prefix("// ")) else {
         return Corpus::Reject;
     };
+    // Each run of this pass makes the module several times as large.
+    if passes.matches(dxir_passes::CHECK_FINITE).count() > 2 {
+        return Corpus::Reject;
+    }
     // Upstream's parser crashes on a dense array of `index`.
     if text.contains("array<index") || module.read(text).is_err() {
         return Corpus::Reject;

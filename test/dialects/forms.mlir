@@ -104,6 +104,28 @@ func.func @positions(%x: tensor<?xf64>) -> tensor<?xf64> attributes {dxir.in_pla
 
 // -----
 
+// expected-error @+1 {{`dxir.in_place` must pair tensors of the same type, each once}}
+func.func @wider(%x: tensor<?xf32>, %y: tensor<?xf64>) -> tensor<?xf64> attributes {dxir.in_place = array<i64: 0, 0>} {
+  return %y : tensor<?xf64>
+}
+
+// -----
+
+// expected-error @+1 {{must pair tensors}}
+func.func @scalar(%x: f64) -> f64 attributes {dxir.in_place = array<i64: 0, 0>} {
+  return %x : f64
+}
+
+// -----
+
+// expected-error @+1 {{must pair tensors}}
+func.func @shared(%x: tensor<?xf64>, %y: tensor<?xf64>) -> (tensor<?xf64>, tensor<?xf64>)
+    attributes {dxir.in_place = array<i64: 0, 0, 0, 1>} {
+  return %x, %y : tensor<?xf64>, tensor<?xf64>
+}
+
+// -----
+
 func.func @axis(%x: tensor<?xf64>) -> index {
   %last = arith.constant -1 : index
   // expected-error @+1 {{the array has no such axis}}

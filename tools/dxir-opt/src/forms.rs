@@ -1,7 +1,7 @@
 //! What IR each of DXIR's passes takes. The macros make no other, so the passes do not look: to them an
 //! `f16` is no float, and would get no derivative.
 
-use dxir_dialects::{Func, Kind, Op, Pass, Result, Type, Value};
+use dxir_dialects::{Attr, Func, Kind, Op, Pass, Result, Type, Value};
 use dxir_lowering::native::{IN_PLACE, UNSIZED};
 use std::collections::HashSet;
 
@@ -74,6 +74,7 @@ pub fn check(pass: &Pass, module: Op) -> Result {
             too_early(func.0)?;
         }
         positions(func)?;
+        in_place(func)?;
     }
     Ok(())
 }
@@ -136,12 +137,26 @@ fn positions(func: Func) -> Result {
     let lists =
         [("dxir.buffers", &[results][..]), (UNSIZED, &[results]), (IN_PLACE, &[inputs, results])];
     for (name, counts) in lists {
-        let numbers = func.0.attr(name).map_or(Vec::new(), |list| list.ints());
+        let numbers = func.0.attr(name).map_or_else(Vec::new, Attr::ints);
         let is_in_range = |(&at, &count): (&i64, &usize)| (0..count as i64).contains(&at);
         if !numbers.len().is_multiple_of(counts.len())
             || !numbers.iter().zip(counts.iter().cycle()).all(is_in_range)
         {
             return Err(func.0.error(format!("`{name}` lists what the function does not have")));
+        }
+    }
+    Ok(())
+}
+
+/// A result fits in the memory of one argument of its own type, and shares it with no other.
+fn in_place(func: Func) -> Result {
+    let (inputs, results) = func.signature();
+    let (mut taken, mut placed) = (HashSet::new(), HashSet::new());
+    for pair in func.0.attr(IN_PLACE).map_or_else(Vec::new, Attr::ints).chunks_exact(2) {
+        let (old, new) = (inputs[pair[0] as usize], results[pair[1] as usize]);
+        if !(old == new && old.is_tensor() && taken.insert(pair[0]) && placed.insert(pair[1])) {
+            let rule = "must pair tensors of the same type, each once";
+            return Err(func.0.error(format!("`{IN_PLACE}` {rule}")));
         }
     }
     Ok(())
